@@ -1,0 +1,1 @@
+"""Any torch module plus a contract, to phone formats and back."""

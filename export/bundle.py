@@ -1,0 +1,97 @@
+"""The folder that an app developer receives: its record, and opening it with checksums verified."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from export.contract import Array, Contract, Precision, Target
+from export.errors import InputError
+from export.files import checksum
+from export.parity import Verdict
+from export.records import Record, read_record
+
+FORMAT = 1
+
+RECORD = "bundle.json"
+MODELS = "app/models"
+INPUTS = "verify/inputs.npy"
+EXPECTED = "verify/expected.npz"
+
+
+def _inside(path: str) -> str:
+    for flavour in (PurePosixPath(path), PureWindowsPath(path)):
+        if flavour.anchor or ".." in flavour.parts or not flavour.parts:
+            raise ValueError(f"the path {path!r} is not inside the bundle")
+    return path
+
+
+InnerPath = Annotated[str, AfterValidator(_inside)]
+
+
+class ModelFile(Record):
+    path: InnerPath
+    precision: Precision
+    sha256: str
+    size: int  # bytes
+    requires: str  # the oldest operating system or runtime that loads it
+    tools: dict[str, str] = Field(default_factory=dict)  # package to version
+    parity: list[Verdict] = Field(default_factory=list)  # as measured at export
+
+
+class BundleRecord(Record):
+    format: Literal[1] = 1
+    model_id: str
+    source_sha256: str | None = None  # of the checkpoint
+    contract: Contract
+    files: dict[Target, ModelFile] = Field(min_length=1)
+    checksums: dict[InnerPath, str] = Field(default_factory=dict)  # of all that export wrote
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    record: BundleRecord
+
+    @property
+    def contract(self) -> Contract:
+        return self.record.contract
+
+    def model_path(self, target: Target) -> Path:
+        return self.folder / self.record.files[target].path
+
+    def inputs(self) -> Array:
+        """The reference cases, (cases, *shape): uint8 for pictures, else float32."""
+        inputs: Array = np.load(self.folder / INPUTS)
+        return inputs
+
+    def expected(self) -> dict[str, Array]:
+        """Float32 PyTorch's outputs for the reference cases."""
+        with np.load(self.folder / EXPECTED) as arrays:
+            return dict(arrays)
+
+
+def open_bundle(folder: Path) -> Bundle:
+    """Read a bundle, and refuse it unless all that export wrote is there unchanged."""
+    if not (folder / RECORD).is_file():
+        raise InputError(f"{folder} is not a bundle: it has no {RECORD}. Export one first.")
+    record = read_record(folder / RECORD, BundleRecord, FORMAT)
+    models = {file.path: file.sha256 for file in record.files.values()}
+    references = dict.fromkeys((INPUTS, EXPECTED), "")  # so that leaving them out is a mismatch
+    for name, recorded in (references | record.checksums | models).items():
+        path = folder / name
+        if not path.resolve().is_relative_to(folder.resolve()):
+            problem = "is a link that leads out of it"
+        elif not path.exists():
+            problem = "is missing"
+        elif checksum(path) != recorded:
+            problem = "does not match its checksum"
+        else:
+            continue
+        raise InputError(
+            f"The bundle {folder} is damaged: {name} {problem}. "
+            "Restore it, or export again into a new folder."
+        )
+    return Bundle(folder, record)

@@ -1,0 +1,50 @@
+"""Progress and messages, all on standard error. Standard output is for results."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich import progress
+from rich.console import Console
+
+T = TypeVar("T")
+
+_SECONDS_BETWEEN_LOG_LINES = 15
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def step(description: str) -> Iterator[None]:
+    """A spinner on a terminal, one line in a log."""
+    if sys.stderr.isatty():
+        with Console(file=sys.stderr, markup=False).status(printable(description)):
+            yield
+    else:
+        say(f"{description}...")
+        yield
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """A progress bar on a terminal. In a log, a line now and then; quick work prints nothing."""
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    if sys.stderr.isatty():
+        console = Console(file=sys.stderr)
+        yield from progress.track(items, description, total, console=console, transient=True)
+        return
+    last_line = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LOG_LINES:
+            say(f"{description}: {done}" + (f" of {total}" if total else ""))
+            last_line = time.monotonic()
+        yield item

@@ -1,0 +1,146 @@
+"""Judges a run against PyTorch's outputs, by the measures and limits that it is given."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from export.contract import Array, Arrays, Contract, Precision, Target, coarser
+from export.errors import InputError
+from export.records import Record
+from export.results import Run, Setting
+
+Status = Literal["passed", "failed", "not run"]
+
+
+class Finding(Record):
+    """One measure of one output beside its limit."""
+
+    output: str
+    measure: str
+    value: float
+    limit: float
+    worst_case: int | None = None  # index into the cases
+
+    @property
+    def passed(self) -> bool:
+        return self.value <= self.limit
+
+    def __str__(self) -> str:
+        worst = "" if self.worst_case is None else f"; worst case {self.worst_case}"
+        return f"{self.output}: {self.measure} is {self.value:.4g}, limit {self.limit:.4g}{worst}"
+
+
+# (the file's outputs, PyTorch's, the precision whose limits apply); both float64, (cases, *shape)
+Gates = Callable[[Arrays, Arrays, Precision], list[Finding]]
+
+
+class Verdict(Record):
+    target: Target
+    precision: Precision
+    lane: str
+    setting: Setting | None = None  # None when not run
+    cases: int = 0
+    findings: list[Finding] = Field(default_factory=list)
+    faults: list[str] = Field(default_factory=list)
+    why_not_run: str | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        return [*self.faults, *(str(finding) for finding in self.findings if not finding.passed)]
+
+    @property
+    def status(self) -> Status:
+        if self.failures:
+            return "failed"
+        return "passed" if self.findings else "not run"
+
+
+def mean(output: str, measure: str, errors: Array, limit: float) -> Finding:
+    """Hold the mean of per-case `errors` to `limit`."""
+    return _finding(output, f"mean {measure}", errors.mean(), errors, limit)
+
+
+def percentile_99(output: str, measure: str, errors: Array, limit: float) -> Finding:
+    return _finding(output, f"99th percentile {measure}", np.percentile(errors, 99), errors, limit)
+
+
+def largest(output: str, measure: str, errors: Array, limit: float) -> Finding:
+    return _finding(output, f"largest {measure}", errors.max(), errors, limit)
+
+
+def none_of(output: str, measure: str, wrong: Array) -> Finding:
+    """Allow no case for which `wrong` is true."""
+    return _finding(output, f"number of cases {measure}", wrong.sum(), wrong, 0)
+
+
+def largest_difference(actual: Array, expected: Array) -> Array:
+    """Per case, the largest absolute difference between any two values."""
+    differences: Array = np.abs(actual - expected).reshape(len(actual), -1).max(axis=1)
+    return differences
+
+
+def within(limits: Mapping[Precision, float]) -> Gates:
+    """Gates that hold every value of every output to an absolute difference."""
+
+    def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
+        return [
+            largest(name, "difference", largest_difference(actual[name], values), limits[level])
+            for name, values in expected.items()
+        ]
+
+    return gates
+
+
+def judge(
+    run: Run,
+    expected: Arrays,
+    contract: Contract,
+    gates: Gates,
+    target: Target,
+    precision: Precision,
+) -> Verdict:
+    """Apply the limits of the coarser of the file's precision and the run's arithmetic."""
+    reference = {name: v.astype(np.float64) for name, v in contract.shaped(expected).items()}
+    cases = len(reference[contract.outputs[0].name])
+    _require_whole(run, contract, cases)
+    actual = contract.shaped(run.arrays())
+    findings = [
+        none_of(name, "with NaN or infinity", ~np.isfinite(values).reshape(cases, -1).all(axis=1))
+        for name, values in actual.items()
+    ]
+    if all(finding.passed for finding in findings):
+        with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
+            findings = gates(actual, reference, coarser(precision, run.arithmetic)) + findings
+    return Verdict(
+        target=target,
+        precision=precision,
+        lane=run.lane,
+        setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
+        cases=cases,
+        findings=findings,
+        faults=run.faults,
+    )
+
+
+def _finding(output: str, measure: str, value: float, errors: Array, limit: float) -> Finding:
+    # JSON has no NaN, and a measure that is not a number must fail.
+    finite = float(np.nan_to_num(value, nan=np.finfo(np.float64).max))
+    worst = int(np.argmax(errors)) if errors.any() else None
+    return Finding(output=output, measure=measure, value=finite, limit=limit, worst_case=worst)
+
+
+def _require_whole(run: Run, contract: Contract, cases: int) -> None:
+    for tensor in contract.outputs:
+        values = run.outputs.get(tensor.name, [])
+        if len(values) != cases:
+            raise InputError(
+                f"The run on {run.device} has {len(values)} cases of `{tensor.name}`, "
+                f"and the reference has {cases}. Run every case again."
+            )
+        if any(len(case) != tensor.size for case in values):
+            raise InputError(
+                f"The run on {run.device} does not have {tensor.size} values of `{tensor.name}` "
+                "in every case."
+            )

@@ -1,0 +1,1 @@
+"""One module per file format: convert, quantize, and inspect the saved file."""

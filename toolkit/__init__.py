@@ -1,0 +1,1 @@
+"""Skin colour with oriented uncertainty."""

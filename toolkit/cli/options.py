@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Shades = Annotated[
+    Path | None,
+    typer.Option("--shades", metavar="CSV", help="A shade catalogue: name, L, a, b."),
+]
+AllowWebColours = Annotated[
+    bool,
+    typer.Option(
+        "--allow-web-colours",
+        help="Rank a catalogue of hex colours, although it is not on an instrument's scale.",
+    ),
+]
+FaceModel = Annotated[
+    Path | None,
+    typer.Option("--face-model", metavar="FILE", help="A YuNet file to find faces with."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Show the converters' and runtimes' logs.")
+]

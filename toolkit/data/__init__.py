@@ -1,0 +1,1 @@
+"""Manifests, folds, shade catalogues and the simulator."""

@@ -1,0 +1,1 @@
+"""Failure prediction for any classifier or segmenter: ConfidNet, its baselines and metrics."""

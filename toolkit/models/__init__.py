@@ -1,0 +1,1 @@
+"""Trunks, heads, the Gaussian's maths, the fused graph and checkpoints."""

@@ -1,0 +1,1 @@
+"""The skin model's contract, its parity gates, its export and its model card."""
