@@ -1,0 +1,11 @@
+"""The networks that learn a confidence."""
+
+from torch import nn
+
+
+def confidence_head(width: int, hidden: int = 400, layers: int = 4) -> nn.Sequential:
+    """Features (N, width) to a confidence (N, 1) between 0 and 1."""
+    modules: list[nn.Module] = []
+    for inputs in [width] + [hidden] * (layers - 1):
+        modules += [nn.Linear(inputs, hidden), nn.ReLU()]
+    return nn.Sequential(*modules, nn.Linear(hidden, 1), nn.Sigmoid())

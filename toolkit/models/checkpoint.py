@@ -1,0 +1,116 @@
+"""A trained model as one safetensors file."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+
+from export.errors import InputError
+from export.files import checksum
+from toolkit.models.checkpoint_info import FORMAT, CheckpointInfo, Preprocessing
+from toolkit.models.gaussian import rescale
+from toolkit.models.network import Gaussians, SkinNet
+from toolkit.models.tensor_file import is_kind, read_tensors, write_tensors
+
+STARTER = Path(__file__).parents[1] / "assets" / "starter.safetensors"
+KIND = "checkpoint"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A network in evaluation mode on the CPU, and what is known about it."""
+
+    network: SkinNet
+    info: CheckpointInfo
+    sha256: str
+    is_starter: bool
+
+    def has_seen(self, people: Collection[str]) -> NDArray[np.bool_]:
+        """Who trained or calibrated this model, or any model that it was fine-tuned from."""
+        seen = np.zeros(len(people), dtype=bool)
+        for run in self.info.seen:
+            seen |= run.includes(people)
+        return seen
+
+    def gaussians(self, crops: NDArray[np.uint8]) -> Gaussians:
+        """The mean (N, 3) and the calibrated covariance (N, 3, 3), where there is one."""
+        mean, covariance = self.network.gaussians(self.network.features(crops))
+        if covariance is None or self.info.calibration is None:
+            return mean, None
+        return mean, rescale(covariance, self.info.calibration.beta)
+
+
+def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:
+    """Write the file whole or not at all, and never over anything but a checkpoint."""
+    check_destination(path)
+    weights = {name: value.cpu() for name, value in network.state_dict().items()}
+    _check_finite(weights, "The trained network")
+    write_tensors(path, weights, KIND, info.model_dump_json())
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path that holds something which the toolkit did not write."""
+    if path.exists() and not is_kind(path, KIND):
+        raise InputError(
+            f"{path} exists and is not a checkpoint of this toolkit, so it was left alone. "
+            "Choose another --out."
+        )
+
+
+def load_checkpoint(path: Path | None = None) -> Checkpoint:
+    """Open a checkpoint, or the starter model. Anything wrong with it is an `InputError`."""
+    path = STARTER if path is None else Path(path)
+    weights, text = read_tensors(path, KIND)
+    info = _parse_info(text, path)
+    _check_finite(weights, str(path))
+    # Building draws starting weights, which must not disturb the caller's random numbers.
+    with torch.random.fork_rng(devices=[]):
+        network = SkinNet(info.architecture)
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(
+            f"The weights in {path} do not fit its architecture. Restore the file from a copy, "
+            "or train again."
+        ) from error
+    sha256 = checksum(path)
+    return Checkpoint(
+        network.eval(), info, sha256, STARTER.exists() and sha256 == checksum(STARTER)
+    )
+
+
+def _parse_info(text: str, path: Path) -> CheckpointInfo:
+    try:
+        version = _Versioned.model_validate_json(text).format
+        if version > FORMAT:
+            raise InputError(
+                f"{path} has format version {version}, and this toolkit reads up to {FORMAT}. "
+                "Upgrade the toolkit."
+            )
+        info = CheckpointInfo.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"The metadata of {path} is not valid ({'.'.join(map(str, first['loc']))}: "
+            f"{first['msg']}). Restore the file from a copy, or train again."
+        ) from error
+    if info.preprocessing != Preprocessing():
+        raise InputError(
+            f"{path} expects pictures prepared otherwise than this toolkit does "
+            f"({info.preprocessing}). Use the release that trained it, or train again."
+        )
+    return info
+
+
+class _Versioned(BaseModel):
+    format: int
+
+
+def _check_finite(weights: Mapping[str, torch.Tensor], owner: str) -> None:
+    for name, values in weights.items():
+        if not values.isfinite().all():
+            raise InputError(f"{owner} has NaN or infinite weights in {name}. Train again.")

@@ -1,0 +1,82 @@
+"""What a checkpoint says about its weights."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from toolkit.evaluation.summary import Summary
+from toolkit.models.network import Architecture
+from toolkit.models.people import SeenPeople
+from toolkit.shipping.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
+
+FORMAT = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Preprocessing(Record):
+    """How the pictures were aligned, and what the labels mean."""
+
+    size: int = SIZE
+    left_eye: tuple[float, float] = LEFT_EYE
+    right_eye: tuple[float, float] = RIGHT_EYE
+    resampler: str = RESAMPLER
+    illuminant: Literal["D65"] = "D65"
+    observer_degrees: Literal[2] = 2
+
+
+class Calibration(Record):
+    """Beta scales the covariance; `flag_rate` of the photos had a log_det above `threshold`."""
+
+    beta: Annotated[float, Field(gt=0)]
+    threshold: float
+    flag_rate: Annotated[float, Field(gt=0, lt=1)]
+
+
+class Count(Record):
+    people: int
+    photos: int
+
+
+class DataSummary(Record):
+    """The sizes of the three sets, and the people per `group` in all of them together."""
+
+    training: Count
+    calibration: Count
+    test: Count
+    people_per_group: dict[str, int] = {}
+
+
+class Provenance(Record):
+    """How the weights were made. `starting_weights` is the SHA-256 of the fine-tuned model."""
+
+    recipe: str
+    epochs: int
+    seed: int
+    starting_weights: str | None = None
+    started_from_starter: bool = False
+
+
+class Epoch(Record):
+    """Mean ΔE and mean loss of one epoch, on the training and the calibration people."""
+
+    training_error: float
+    training_loss: float
+    held_out_error: float
+    held_out_loss: float
+
+
+class CheckpointInfo(Record):
+    """A checkpoint's metadata. The method `none` has no calibration."""
+
+    format: int = FORMAT
+    architecture: Architecture
+    preprocessing: Preprocessing = Preprocessing()
+    calibration: Calibration | None
+    provenance: Provenance
+    data: DataSummary
+    metrics: Summary | None = None
+    history: tuple[Epoch, ...] = ()
+    seen: tuple[SeenPeople, ...] = ()
