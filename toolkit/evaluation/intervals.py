@@ -1,0 +1,83 @@
+"""95% confidence intervals that resample people, since photos of one person err together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from toolkit.evaluation.metrics import Floats
+
+RESAMPLES = 1000
+FEWEST_PEOPLE = 5  # with fewer, resampling gives intervals that are far too narrow
+
+
+class Estimate(BaseModel):
+    """A figure and its 95% interval, which is absent when too few people stand behind it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.2f}"` gives `3.54 (3.41 to 3.68)`."""
+        if self.low is None or self.high is None:
+            return format(self.value, spec)
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def mean_estimates(values: pd.DataFrame, people: pd.Series) -> dict[str, Estimate]:
+    """The mean over photos of each column. NaN marks a photo that a column does not apply to."""
+    values = values.dropna(axis="columns", how="all")
+    by_person = values.groupby(people.to_numpy())
+    sums, counts = by_person.sum().to_numpy(float), by_person.count().to_numpy(float)
+    with np.errstate(invalid="ignore"):  # a resample may hold no photo that a column applies to
+        resampled = np.concatenate([draws @ sums / (draws @ counts) for draws in _draws(len(sums))])
+    means = sums.sum(axis=0) / counts.sum(axis=0)
+    behind = np.count_nonzero(counts, axis=0)
+    return {
+        name: _estimate(means[column], resampled[:, column], behind[column])
+        for column, name in enumerate(values.columns)
+    }
+
+
+def auc_estimate(score: Floats, positive: NDArray[np.bool_], people: pd.Series) -> Estimate | None:
+    """The area under the ROC curve, or None unless there are positives and negatives."""
+    if positive.all() or not positive.any():
+        return None
+    person, names = pd.factorize(people.to_numpy(), sort=True)
+    order = np.argsort(score[~positive])
+    negatives, negative_person = score[~positive][order], person[~positive][order]
+    below = np.searchsorted(negatives, score[positive], side="left")
+    not_above = np.searchsorted(negatives, score[positive], side="right")
+    positive_person = person[positive]
+
+    def area(weights: Floats) -> float:
+        passed = np.concatenate([[0], np.cumsum(weights[negative_person])])
+        hits = weights[positive_person]
+        return float(hits @ (passed[below] + passed[not_above]) / (2 * hits.sum() * passed[-1]))
+
+    with np.errstate(invalid="ignore"):  # a resample may hold no positive
+        resampled = np.array([area(row) for draws in _draws(len(names)) for row in draws])
+    behind = min(len(np.unique(positive_person)), len(np.unique(negative_person)))
+    return _estimate(area(np.ones(len(names))), resampled, behind)
+
+
+def _draws(people: int) -> Iterator[Floats]:
+    """How often each person is drawn in each resample, a few rows at a time."""
+    random = np.random.default_rng(0)
+    step = max(1, 1_000_000 // people)
+    for start in range(0, RESAMPLES, step):
+        rows = min(step, RESAMPLES - start)
+        drawn = random.integers(people, size=(rows, people)) + people * np.arange(rows)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
+def _estimate(value: float, resampled: Floats, people: int) -> Estimate:
+    if people < FEWEST_PEOPLE:
+        return Estimate(value=value)
+    low, high = np.percentile(resampled[~np.isnan(resampled)], [2.5, 97.5])
+    return Estimate(value=value, low=low, high=high)

@@ -1,0 +1,138 @@
+"""Per-photo measures of a predicted colour and its Gaussian. Equation numbers are the paper's.
+
+`error` is the measured colour minus the predicted one, (N, 3); `covariance` is (N, 3, 3).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from toolkit.shipping.contract import BAR_LENGTH
+
+Floats = NDArray[np.float64]
+
+PERCEPTIBLE = 1.0  # ΔE; the E of equation 10
+
+_NODES = 20  # per axis of the quadrature in `probability_within`
+_TAIL = 6.0  # standard deviations beyond which that quadrature drops the density
+_BLOCK = 4096  # photos handled at once where each needs hundreds of temporaries
+
+
+def delta_e2000(first: Floats, second: Floats) -> Floats:
+    """CIEDE2000 between two arrays of Lab colours."""
+    # Imported here because colour-science loads matplotlib, and checkpoints import this module.
+    from colour.difference import delta_E_CIE2000
+
+    return np.asarray(delta_E_CIE2000(first, second), dtype=np.float64)
+
+
+def squared_mahalanobis(error: Floats, covariance: Floats) -> Floats:
+    solved = np.linalg.solve(covariance, error[..., None])[..., 0]
+    return np.asarray((error * solved).sum(axis=-1))
+
+
+def log_density(error: Floats, covariance: Floats) -> Floats:
+    """The logarithm of equation 2."""
+    log_det = np.linalg.slogdet(covariance).logabsdet
+    distance = squared_mahalanobis(error, covariance)
+    return np.asarray(-0.5 * (distance + log_det + 3 * np.log(2 * np.pi)))
+
+
+def inside_ellipsoid(error: Floats, covariance: Floats, mass: float) -> NDArray[np.bool_]:
+    """Whether each error lies in the ellipsoid that holds `mass` of its Gaussian."""
+    return np.asarray(squared_mahalanobis(error, covariance) <= special.chdtri(3, 1 - mass))
+
+
+def probability_within(covariance: Floats, radius: float = PERCEPTIBLE) -> Floats:
+    """Equation 10: the Gaussian's mass inside the ball of this radius around its mean."""
+    sigma = np.sqrt(np.linalg.eigvalsh(covariance))
+    blocks = np.split(sigma, range(_BLOCK, len(sigma), _BLOCK))
+    return np.concatenate([_ball_mass(block, radius) for block in blocks])
+
+
+def _ball_mass(sigma: Floats, radius: float) -> Floats:
+    """Slice the ball along the two narrow axes; the chord along the widest is an erf."""
+    disc, disc_mass = _slices(np.full(len(sigma), radius), sigma[:, 0])
+    chord, chord_mass = _slices(disc, sigma[:, 1, None])
+    along_chord = special.erf(chord / (np.sqrt(2) * sigma[:, 2, None, None]))
+    return np.asarray((disc_mass * (chord_mass * along_chord).sum(axis=-1)).sum(axis=-1))
+
+
+def _slices(radius: Floats, sigma: Floats) -> tuple[Floats, Floats]:
+    """Gauss-Legendre cuts through a ball: each cut's radius and the normal mass it stands for.
+
+    The cuts lie at radius * sin(angle), which makes the integrand smooth at the ball's edge.
+    """
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+    radius, sigma = radius[..., None], sigma[..., None]
+    last_angle = np.arcsin(np.minimum(1, _TAIL * sigma / radius))
+    angle = last_angle * (nodes + 1) / 2
+    cut = radius * np.cos(angle)
+    density = np.exp(-0.5 * (radius * np.sin(angle) / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi))
+    return cut, last_angle * weights * cut * density
+
+
+def main_axis(covariance: Floats) -> Floats | None:
+    """Equation 6, with L* not negative; None for an isotropic model, which has no direction."""
+    variances, vectors = np.linalg.eigh(covariance)
+    if np.allclose(variances[:, 0], variances[:, 2], rtol=1e-6, atol=0):
+        return None
+    axis = vectors[:, :, 2]
+    return np.where(axis[:, :1] < 0, -axis, axis)
+
+
+def angle_error(error: Floats, axis: Floats) -> Floats:
+    """Degrees between the error and the axis, 0-90: an axis has no sign."""
+    across = np.linalg.norm(np.cross(error, axis), axis=-1)
+    return np.asarray(np.degrees(np.arctan2(across, np.abs((error * axis).sum(axis=-1)))))
+
+
+def bar_error(error: Floats, axis: Floats) -> Floats:
+    """The ΔE that is left when the slider stands at the best point of the colour bar."""
+    move = np.clip((error * axis).sum(axis=-1, keepdims=True), -BAR_LENGTH / 2, BAR_LENGTH / 2)
+    return np.asarray(np.linalg.norm(error - move * axis, axis=-1))
+
+
+def shade_rank(
+    mean: Floats, covariance: Floats | None, shades: Floats, best: NDArray[np.intp]
+) -> Floats:
+    """The place of shade `best` (1 is first): by likelihood, or by distance given no covariance.
+
+    Shades that tie share the mean of their places.
+    """
+    ranks = np.empty(len(mean))
+    for block, cost in _shade_costs(mean, covariance, shades):
+        own = np.take_along_axis(cost, best[block, None], axis=1)
+        ranks[block] = (cost < own).sum(axis=1) + ((cost == own).sum(axis=1) + 1) / 2
+    return ranks
+
+
+def top_shade(mean: Floats, covariance: Floats | None, shades: Floats) -> NDArray[np.intp]:
+    """The index of each photo's first shade, ranked as in `shade_rank`."""
+    costs = _shade_costs(mean, covariance, shades)
+    return np.concatenate([cost.argmin(axis=1) for _, cost in costs])
+
+
+def _shade_costs(
+    mean: Floats, covariance: Floats | None, shades: Floats
+) -> Iterator[tuple[slice, Floats]]:
+    """Squared distances to every shade, in blocks of photos so that memory stays flat."""
+    step = max(1, _BLOCK * 64 // len(shades))
+    for start in range(0, len(mean), step):
+        block = slice(start, start + step)
+        offset = shades - mean[block, None]  # (photos, shades, 3)
+        weighted = offset if covariance is None else offset @ np.linalg.inv(covariance[block])
+        yield block, (weighted * offset).sum(axis=-1)
+
+
+def error_against_recall(delta_e: Floats, doubt: Floats, recall: Floats) -> Floats:
+    """Figure 2: the mean ΔE of the least doubtful photos, for each share of photos kept.
+
+    Photos of equal doubt cannot be told apart, so each counts with their mean error.
+    """
+    _, level, counts = np.unique(doubt, return_inverse=True, return_counts=True)
+    ordered = np.repeat(np.bincount(level, weights=delta_e) / counts, counts)
+    kept = np.maximum(1, np.round(recall * len(ordered)).astype(np.intp))
+    return np.asarray(np.cumsum(ordered)[kept - 1] / kept)

@@ -1,0 +1,95 @@
+"""One row of measures per photo: everything else in an evaluation averages or plots this table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toolkit.data.bands import BANDS, band_of
+from toolkit.evaluation import metrics
+from toolkit.evaluation.metrics import Floats
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What a model says of N photos; a part that the model lacks is None."""
+
+    mean: Floats  # (N, 3)
+    covariance: Floats | None = None  # (N, 3, 3), calibrated
+    uncertain: NDArray[np.bool_] | None = None
+    confidence: Floats | None = None  # (N,), trust in the likeliest band
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What is known of the same N photos."""
+
+    lab: Floats  # (N, 3)
+    people: NDArray[np.object_]
+    groups: NDArray[np.object_] | None = None  # missing or empty where a photo has no group
+    shades: Floats | None = None  # (K, 3), the catalogue
+    best_shade: NDArray[np.intp] | None = None  # index into `shades`, or -1 where none was chosen
+
+
+def describe_photos(truth: Truth) -> pd.DataFrame:
+    """The columns by which photos are grouped: `person`, `band` and `group`."""
+    groups = pd.Series(truth.groups, index=range(len(truth.lab)), dtype=object)
+    return pd.DataFrame(
+        {
+            "person": pd.Categorical(truth.people),
+            "band": pd.Categorical.from_codes(band_of(truth.lab), pd.Index(BANDS)),
+            "group": pd.Categorical(groups.mask(groups == "")),
+        }
+    )
+
+
+def score_photos(truth: Truth, predictions: Predictions) -> pd.DataFrame:
+    """`describe_photos`, and a column for each measure that this model and this truth allow."""
+    error = truth.lab - predictions.mean
+    columns = {
+        "delta_e": np.linalg.norm(error, axis=1),
+        "delta_e2000": metrics.delta_e2000(truth.lab, predictions.mean),
+        "lightness_bias": -error[:, 0],
+    }
+    if predictions.covariance is not None:
+        columns |= _gaussian_columns(error, predictions.covariance)
+    if predictions.uncertain is not None:
+        columns["flagged"] = predictions.uncertain.astype(float)
+    photos = describe_photos(truth).assign(**columns)
+    if truth.shades is None or truth.best_shade is None:
+        return photos
+    return photos.join(_shade_columns(predictions, truth.shades, truth.best_shade))
+
+
+def _gaussian_columns(error: Floats, covariance: Floats) -> dict[str, Floats]:
+    columns = {
+        "log_likelihood": metrics.log_density(error, covariance),
+        "log_det": np.linalg.slogdet(covariance).logabsdet,
+        "probability_close": metrics.probability_within(covariance),
+    }
+    for percent in (50, 90, 95):
+        inside = metrics.inside_ellipsoid(error, covariance, percent / 100)
+        columns[f"coverage_{percent}"] = inside.astype(float)
+    axis = metrics.main_axis(covariance)
+    if axis is not None:
+        columns["angle"] = metrics.angle_error(error, axis)
+        columns["bar_error"] = metrics.bar_error(error, axis)
+    return columns
+
+
+def _shade_columns(
+    predictions: Predictions, shades: Floats, best_shade: NDArray[np.intp]
+) -> pd.DataFrame:
+    chosen = np.flatnonzero(best_shade >= 0)
+    mean, best = predictions.mean[chosen], best_shade[chosen]
+    error = shades[best] - mean
+    columns = {
+        "shade_delta_e": np.linalg.norm(error, axis=1),
+        "rank_by_distance": metrics.shade_rank(mean, None, shades, best),
+    }
+    if predictions.covariance is not None:
+        covariance = predictions.covariance[chosen]
+        columns["shade_log_likelihood"] = metrics.log_density(error, covariance)
+        columns["rank_by_likelihood"] = metrics.shade_rank(mean, covariance, shades, best)
+    return pd.DataFrame(columns, index=chosen)
