@@ -1,0 +1,106 @@
+"""Trunks: an aligned picture (N, 128, 128, 3), values 0-255, to features (N, `width`).
+
+Exporters quantize a trunk's `convolutions` and nothing else.
+"""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from export.errors import InputError
+
+
+class Trunk(nn.Module):
+    """What heads and exporters may rely on."""
+
+    width: int
+    convolutions: nn.Sequential
+
+
+def _stage(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, bias=False), nn.BatchNorm2d(outputs), nn.ReLU6()
+    )
+
+
+class MobileTrunk(Trunk):
+    """Five unpadded convolutions, the last of which spans the whole face.
+
+    Pixels enter as they are: 0-255 is already int8's grid, and the first batch norm, which
+    converters fold into the weights, does the normalising. ReLU6 bounds every later range.
+    """
+
+    width = 64
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.convolutions = nn.Sequential(
+            _stage(3, 16, kernel=4, stride=4),  # 32 x 32
+            _stage(16, 24, kernel=3, stride=2),  # 15 x 15
+            _stage(24, 48, kernel=3, stride=2),  # 7 x 7
+            _stage(48, 96, kernel=3, stride=2),  # 3 x 3
+            _stage(96, self.width, kernel=3, stride=1),  # 1 x 1
+        )
+
+    def forward(self, image: Tensor) -> Tensor:
+        features: Tensor = self.convolutions(image.permute(0, 3, 1, 2))
+        return features.flatten(1)
+
+
+class _ResidualBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.residual = nn.Sequential(
+            nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False),
+            nn.BatchNorm2d(outputs),
+            nn.ReLU(),
+            nn.Conv2d(outputs, outputs, 3, padding=1, bias=False),
+            nn.BatchNorm2d(outputs),
+        )
+        # Pooling does the striding: LiteRT's GPU accelerator miscomputes an int8 1x1
+        # convolution of stride 2.
+        self.shortcut = (
+            nn.Sequential(
+                nn.AvgPool2d(stride),
+                nn.Conv2d(inputs, outputs, 1, bias=False),
+                nn.BatchNorm2d(outputs),
+            )
+            if stride > 1
+            else nn.Identity()
+        )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return functional.relu(self.residual(maps) + self.shortcut(maps))
+
+
+class ResNet16(Trunk):
+    """The paper's style of trunk: a stem, then two residual blocks at each of four widths."""
+
+    width = 128
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.convolutions = nn.Sequential(
+            nn.Conv2d(3, 16, 3, stride=2, padding=1, bias=False),
+            nn.BatchNorm2d(16),
+            nn.ReLU(),
+            nn.MaxPool2d(2),  # 32 x 32
+            _ResidualBlock(16, 16, stride=1),
+            _ResidualBlock(16, 16, stride=1),
+        )
+        for channels in (32, 64, self.width):
+            self.convolutions.append(_ResidualBlock(channels // 2, channels, stride=2))
+            self.convolutions.append(_ResidualBlock(channels, channels, stride=1))
+
+    def forward(self, image: Tensor) -> Tensor:
+        maps = self.convolutions(image.permute(0, 3, 1, 2) / 127.5 - 1)
+        return functional.avg_pool2d(maps, 4).flatten(1)
+
+
+TRUNKS: dict[str, type[Trunk]] = {"mobile": MobileTrunk, "resnet16": ResNet16}
+
+
+def build_trunk(name: str = "mobile") -> Trunk:
+    """A freshly initialised trunk of that name."""
+    if name not in TRUNKS:
+        raise InputError(f"There is no trunk called {name!r}. Choose from: {', '.join(TRUNKS)}.")
+    return TRUNKS[name]()

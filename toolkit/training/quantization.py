@@ -1,0 +1,61 @@
+"""Quantization-aware tuning: a trunk that loses almost nothing when it is exported in int8."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from toolkit.models.trunks import Trunk
+
+# Exporters choose the activations' grid later, from pictures, so tuning cannot learn that grid.
+# It learns to bear a coarser one instead.
+ACTIVATION_LEVELS = 63
+
+
+def _round(values: Tensor, step: Tensor) -> Tensor:
+    """Round to multiples of `step`, passing the gradient straight through."""
+    step = step.clamp_min(torch.finfo(step.dtype).tiny)
+    return values + (torch.round(values / step) * step - values).detach()
+
+
+class _Int8Weights(nn.Module):
+    """The converters' grid: symmetric, one scale for each output channel.
+
+    Folding a batch norm only rescales a channel, so weights on this grid stay on it.
+    """
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return _round(weight, weight.detach().abs().amax((1, 2, 3), keepdim=True) / 127)
+
+
+def _round_activations(_layer: nn.Module, _inputs: object, output: Tensor) -> Tensor:
+    return _round(output, output.detach().max() / ACTIVATION_LEVELS)
+
+
+@contextmanager
+def int8_arithmetic(trunk: Trunk) -> Iterator[None]:
+    """Within the block, the convolutions round their weights and activations.
+
+    The stored weights stay unrounded, so save checkpoints outside the block and finish with
+    `round_weights`.
+    """
+    with ExitStack() as undo:
+        for layer in list(trunk.convolutions.modules()):
+            if isinstance(layer, nn.Conv2d):
+                parametrize.register_parametrization(layer, "weight", _Int8Weights())
+                undo.callback(
+                    parametrize.remove_parametrizations, layer, "weight", leave_parametrized=False
+                )
+            elif isinstance(layer, nn.ReLU | nn.ReLU6):
+                undo.enter_context(layer.register_forward_hook(_round_activations))
+        yield
+
+
+@torch.no_grad()
+def round_weights(trunk: Trunk) -> None:
+    """Move the convolutions' weights onto int8's grid, so that quantizing them changes nothing."""
+    for layer in trunk.convolutions.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.weight.copy_(_Int8Weights()(layer.weight))
