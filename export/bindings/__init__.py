@@ -1,0 +1,1 @@
+"""Typed Swift and Kotlin I/O, generated from a contract."""

@@ -1,0 +1,1 @@
+"""The Swift package and the Gradle module that go into a bundle."""
