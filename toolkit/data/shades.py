@@ -1,0 +1,74 @@
+"""Shade catalogues: the products that a prediction is matched against."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from export.console import say
+from export.errors import InputError
+from toolkit.data.headers import LAB
+from toolkit.data.sheets import Sheet, read_sheet
+
+MAX_SHADES = 10_000
+
+_WEB_SCALE = (
+    "web colours are not on an instrument's scale: they tend to be lighter than the product "
+    "measures, so matches will be systematically off"
+)
+
+
+@dataclass(frozen=True)
+class Shades:
+    """Distinct shade names, and their colours as (K, 3) Lab."""
+
+    names: tuple[str, ...]
+    lab: NDArray[np.float64]
+
+
+def read_shades(path: Path | str, *, allow_web_colours: bool = False) -> Shades:
+    """Read a catalogue with `name, L, a, b`, or with `hex` if web colours are allowed."""
+    sheet = read_sheet(Path(path), [("name", *LAB), ("hex",)], ("brand", "product"), MAX_SHADES)
+    if all(axis in sheet.columns for axis in LAB):
+        lab = sheet.lab()
+    elif allow_web_colours:
+        say(f"Note: {_WEB_SCALE}.")
+        lab = _web_lab(sheet)
+    else:
+        raise InputError(
+            f"{path} gives hex colours, and {_WEB_SCALE}. Measure the shades and give name, L, a, "
+            "b, or pass --allow-web-colours to rank them as they are."
+        )
+    shades = _distinct(sheet, lab)
+    sheet.raise_faults()
+    return Shades(tuple(shades), lab[list(shades.values())])
+
+
+def _distinct(sheet: Sheet, lab: NDArray[np.float64]) -> dict[str, int]:
+    """Each shade's position, by name. A row that repeats another counts once."""
+    names = sheet.text("name" if "name" in sheet.columns else "hex")
+    if "name" not in sheet.columns:
+        names = [f"#{name.removeprefix('#')}" for name in names]
+    if "name" not in sheet.columns or len(set(names)) < len(names):
+        makers = [sheet.text(c, required=False) for c in ("brand", "product") if c in sheet.columns]
+        names = [" ".join(filter(None, parts)) for parts in zip(*makers, names, strict=True)]
+    shades: dict[str, int] = {}
+    for position, name in enumerate(names):
+        first = shades.setdefault(name, position)
+        if name and (abs(lab[first] - lab[position]) > 0).any():
+            sheet.reject(position, "an earlier row gives this name another colour. Rename it", name)
+    return shades
+
+
+def _web_lab(sheet: Sheet) -> NDArray[np.float64]:
+    import cv2
+
+    srgb = np.zeros((len(sheet.numbers), 1, 3), np.float32)
+    for position, cell in enumerate(sheet.columns["hex"]):
+        if digits := re.fullmatch(r"#?([0-9a-fA-F]{6})", cell):
+            srgb[position] = list(bytes.fromhex(digits[1]))
+        else:
+            sheet.reject(position, "hex is not six hex digits. Write it like #c68e6f", cell)
+    return cv2.cvtColor(srgb / 255, cv2.COLOR_RGB2Lab)[:, 0].astype(np.float64)

@@ -1,0 +1,140 @@
+"""From the colour space that a photo declares to sRGB."""
+
+import io
+import struct
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageCms
+
+from toolkit.photos.errors import PhotoError
+
+Values = NDArray[np.float64]
+Curve = Callable[[Values], Values]  # encoded 0-1 to linear light
+Primaries = tuple[float, ...]  # x and y of white, red, green and blue
+
+_SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
+_ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
+_STRIP_PIXELS = 1 << 20  # converted at a time, which bounds the memory for floats
+
+
+def _srgb_curve(encoded: Values) -> Values:
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
+def _power(gamma: float) -> Curve:
+    return lambda encoded: encoded**gamma
+
+
+# The code points of ITU-T H.273, as HEIC's nclx box and PNG's cICP chunk use them; 2 is
+# "unspecified". Still pictures tagged with a video camera's curve (1, 6, 14, 15) are read as sRGB.
+_CODED_PRIMARIES: dict[int, Primaries] = {
+    1: _SRGB,
+    2: _SRGB,
+    5: (0.3127, 0.329, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06),  # BT.601, 625 lines
+    6: (0.3127, 0.329, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07),  # BT.601, 525 lines
+    9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),  # BT.2020
+    12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),  # Display P3
+}
+_CODED_CURVES: dict[int, Curve] = {
+    **dict.fromkeys((1, 2, 6, 13, 14, 15), _srgb_curve),
+    4: _power(2.2),
+    8: _power(1),
+}
+
+
+def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
+    """Convert a decoded photo to 8-bit sRGB. Alpha is dropped; an untagged photo is sRGB."""
+    profile = image.info.get("icc_profile")
+    space = None if profile else _declared_space(image, content)
+    if image.mode != "RGB" and not (profile and image.mode == "CMYK"):
+        image = (image.convert("RGBA") if image.mode == "P" else image).convert("RGB")
+    if profile:
+        return _profile_transform(profile, image.mode).apply(image)
+    if space is None or space == (_SRGB, _srgb_curve):
+        return image
+    return _convert(image, *space)
+
+
+@lru_cache(maxsize=8)
+def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
+    try:
+        return ImageCms.buildTransform(
+            io.BytesIO(profile),  # type: ignore[arg-type]  # a stream is accepted
+            ImageCms.createProfile("sRGB"),
+            mode,
+            "RGB",
+            ImageCms.Intent.RELATIVE_COLORIMETRIC,
+            ImageCms.Flags.NOCACHE,  # threads share the transform
+        )
+    except ImageCms.PyCMSError as error:
+        raise PhotoError(
+            "The photo's colour profile is damaged or does not fit its pixels, so its colours "
+            "are unknown. Export it again as sRGB."
+        ) from error
+
+
+def _declared_space(image: Image.Image, content: bytes) -> tuple[Primaries, Curve] | None:
+    """The colour space of a photo without an ICC profile, from its format's own tags."""
+    if nclx := image.info.get("nclx_profile"):
+        return _coded_space(nclx["color_primaries"], nclx["transfer_characteristics"])
+    if image.format == "PNG":
+        return _png_space(image, content)
+    exif = image.getexif()
+    # Cameras mark Adobe RGB as "uncalibrated" with the interoperability index R03.
+    details = exif.get_ifd(ExifTags.IFD.Exif)
+    if (
+        details.get(ExifTags.Base.ColorSpace) == 0xFFFF
+        and ExifTags.IFD.Interop in details
+        and exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+    ):
+        return _ADOBE_RGB, _power(563 / 256)
+    return None
+
+
+def _png_space(image: Image.Image, content: bytes) -> tuple[Primaries, Curve] | None:
+    chunk = content.find(b"\0\0\0\4cICP", 0, content.find(b"IDAT"))  # Pillow skips this chunk
+    if chunk >= 0:
+        return _coded_space(*struct.unpack_from("BB", content, chunk + 8))
+    if "srgb" in image.info:
+        return None
+    exponent = image.info.get("gamma") or 1 / 2.2  # writers put 1/2.2 to mean sRGB
+    curve = _srgb_curve if abs(exponent - 1 / 2.2) < 0.01 else _power(1 / exponent)
+    primaries = tuple(image.info.get("chromaticity", _SRGB))
+    if len(primaries) != len(_SRGB) or not np.allclose(primaries[:2], _SRGB[:2], atol=0.002):
+        raise PhotoError("The photo declares a white other than D65. Export it as sRGB.")
+    return primaries, curve
+
+
+def _coded_space(primaries: int, curve: int) -> tuple[Primaries, Curve]:
+    if curve in (16, 18):
+        raise PhotoError("The photo is HDR (PQ or HLG). Export it in standard dynamic range.")
+    if primaries not in _CODED_PRIMARIES or curve not in _CODED_CURVES:
+        raise PhotoError(
+            f"The photo's colour space (primaries {primaries}, transfer {curve}) is not "
+            "supported. Export it as sRGB or Display P3."
+        )
+    return _CODED_PRIMARIES[primaries], _CODED_CURVES[curve]
+
+
+def _rgb_to_xyz(primaries: Primaries) -> Values:
+    x, y = np.reshape(primaries, (4, 2)).T
+    xyz = np.stack([x, y, 1 - x - y])
+    matrix: Values = xyz[:, 1:] * np.linalg.lstsq(xyz[:, 1:], xyz[:, 0] / y[0])[0]
+    return matrix
+
+
+def _convert(image: Image.Image, primaries: Primaries, curve: Curve) -> Image.Image:
+    matrix = np.linalg.solve(_rgb_to_xyz(_SRGB), _rgb_to_xyz(primaries)).astype(np.float32)
+    steps = 65535  # of linear light; the darkest sRGB level spans 20 of them
+    to_linear = (steps * curve(np.arange(256) / 255)).astype(np.float32)
+    boundaries = steps * _srgb_curve((np.arange(255) + 0.5) / 255)
+    to_encoded = np.searchsorted(boundaries, np.arange(steps + 1) + 0.5).astype(np.uint8)
+    pixels = np.array(image)
+    flat = pixels.reshape(-1, 3)
+    for start in range(0, len(flat), _STRIP_PIXELS):
+        strip = flat[start : start + _STRIP_PIXELS]
+        strip[:] = to_encoded[(to_linear[strip] @ matrix.T).clip(0, steps).astype(np.uint16)]
+    return Image.fromarray(pixels)
