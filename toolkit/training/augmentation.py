@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from toolkit.training.lighting import FAULTS, Light, relight
+from toolkit.data.simulator.framing import reframe
+from toolkit.data.simulator.lighting import Light, bad_light, relight
 
 Pictures = NDArray[np.uint8]
 
@@ -21,38 +22,17 @@ def paired_views(crops: Pictures, rng: np.random.Generator) -> tuple[Pictures, N
     Also says which second views (n,) were spoiled by bad light.
     """
     spoiled = rng.random(len(crops)) < SPOILED_SHARE
-    first = [relight(_reframe(crop, rng), _ordinary_light(rng)) for crop in crops]
+    first = [relight(crop, _ordinary_light(rng)) for crop in crops]
     second = [
-        relight(
-            _reframe(_hide_mouth(crop, rng), rng), _bad_light(rng) if bad else _ordinary_light(rng)
-        )
+        relight(_hide_mouth(crop, rng), bad_light(rng) if bad else _ordinary_light(rng))
         for crop, bad in zip(crops, spoiled, strict=True)
     ]
-    return np.stack(first + second), spoiled
+    return np.stack([reframe(view, rng, cv2.INTER_NEAREST) for view in first + second]), spoiled
 
 
 def _ordinary_light(rng: np.random.Generator) -> Light:
     exposure, warmth, tint = rng.normal(0, (0.2, 0.08, 0.02))
     return Light(gains=np.exp(exposure + np.array([warmth, tint, -1.3 * warmth])))
-
-
-def _bad_light(rng: np.random.Generator) -> Light:
-    fault = list(FAULTS.values())[rng.integers(len(FAULTS))]
-    return fault(rng.uniform(0.6, 1.2))
-
-
-def _reframe(crop: Pictures, rng: np.random.Generator) -> Pictures:
-    """Mirror, turn, zoom and shift by about as much as face detectors disagree."""
-    size = len(crop)
-    angle, zoom, *shift = rng.normal(0, (4, 0.06, 2, 2))
-    matrix = cv2.getRotationMatrix2D((size / 2, size / 2), angle, np.exp(zoom))
-    matrix[:, 2] += shift
-    if rng.random() < 0.5:
-        matrix[0] = (0, 0, size - 1) - matrix[0]
-    moved = cv2.warpAffine(
-        crop, matrix, (size, size), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-    )
-    return np.asarray(moved, np.uint8)
 
 
 def _hide_mouth(crop: Pictures, rng: np.random.Generator) -> Pictures:

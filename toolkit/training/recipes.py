@@ -8,6 +8,7 @@ class Recipe:
     """Everything about a training run but its data, method and seed."""
 
     trunk: str
+    dropout: float
     epochs: int
     batch_size: int  # photos a step; with `augment`, each is shown twice
     learning_rate: float  # AdamW's, at its peak
@@ -20,6 +21,7 @@ class Recipe:
 RECIPES = {
     "default": Recipe(
         trunk="mobile",
+        dropout=0.0,
         epochs=30,
         batch_size=32,
         learning_rate=3e-3,
@@ -30,6 +32,7 @@ RECIPES = {
     ),
     "paper": Recipe(
         trunk="resnet16",
+        dropout=0.1,
         epochs=400,
         batch_size=16,
         learning_rate=1e-4,

@@ -1,6 +1,5 @@
 """Relighting an aligned crop, and the kinds of bad light that selfies suffer from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -13,7 +12,6 @@ from toolkit.shipping.contract import SIZE
 _LINEAR = decode(np.arange(256, dtype=np.float32) / 255)[:, None]
 _Y, _X = (np.mgrid[:SIZE, :SIZE].astype(np.float32) + 0.5) / SIZE
 _ON_FACE = np.clip(4.5 - 4 * np.hypot((_X - 0.5) / 0.34, (_Y - 0.5) / 0.5), 0, 1)
-_ON_LEFT = np.clip(0.5 + 8 * (0.5 - _X), 0, 1)
 
 
 @dataclass(frozen=True)
@@ -34,19 +32,20 @@ def relight(crop: NDArray[np.uint8], light: Light) -> NDArray[np.uint8]:
     return encode(linear * cv2.merge([light.field] * 3) + light.flare)
 
 
-def _back_light(strength: float) -> Light:
-    field = 3.0 ** (strength * (1 - _ON_FACE)) * 0.35 ** (strength * _ON_FACE)
-    return Light(np.ones(3), field.astype(np.float32), flare=0.02 * strength)
-
-
-def _half_shadow(strength: float) -> Light:
-    return Light(np.ones(3), (0.25 ** (strength * _ON_LEFT)).astype(np.float32))
-
-
-# Each takes a strength: 0 changes nothing, and at 1 anyone would retake the photo.
-FAULTS: dict[str, Callable[[float], Light]] = {
-    "back light": _back_light,
-    "yellow cast": lambda strength: Light(np.array([1.25, 1.0, 0.35]) ** strength),
-    "half in shadow": _half_shadow,
-    "underexposed": lambda strength: Light(np.full(3, 0.15**strength)),
-}
+def bad_light(rng: np.random.Generator) -> Light:
+    """Back light, a strong cast, a shadow across the face or underexposure."""
+    strength = rng.uniform(0.6, 1.2)  # at 1, anyone would retake the photo
+    match rng.integers(4):
+        case 0:
+            field = np.exp(strength * (rng.uniform(0.3, 1.3) * (1 - _ON_FACE) - _ON_FACE))
+            return Light(np.ones(3), field.astype(np.float32), flare=rng.uniform(0, 0.03))
+        case 1:
+            warmth = strength if rng.random() < 0.75 else -0.6 * strength
+            return Light(np.array([rng.uniform(1, 1.4), 1, 0.4]) ** warmth)
+        case 2:
+            slant, offset = rng.normal(0, (0.3, 0.04))
+            across = rng.choice((-1, 1)) * (_X - 0.5 + slant * (_Y - 0.5) + offset)
+            shadow = np.clip(0.5 + rng.uniform(3, 30) * across, 0, 1)
+            return Light(np.ones(3), np.exp(-1.3 * strength * shadow).astype(np.float32))
+        case _:
+            return Light(np.full(3, 0.15**strength))
