@@ -21,6 +21,7 @@ from export.files import cache_folder
 from toolkit.photos.align import Pixels
 from toolkit.shipping.contract import SIZE
 
+_CROPS = "crops.rgb"
 _CROP_BYTES = SIZE * SIZE * 3
 _WAIT_SECONDS = 300  # for another run's write
 
@@ -45,11 +46,15 @@ class Result:
 
 @dataclass(frozen=True)
 class Usage:
-    """Where aligned faces are kept, how many, and the bytes that they take."""
+    """One kind of thing that is kept from people's photos."""
 
+    kind: str
+    count: int
     folder: Path
-    faces: int
-    size: int
+    size: int  # bytes
+
+    def __str__(self) -> str:
+        return f"{self.count:,} {self.kind} ({self.size / 1e6:,.1f} MB) in {self.folder}"
 
 
 class CropFile:
@@ -124,7 +129,7 @@ def open_cache() -> Iterator[FaceCache]:
     damaged = f"The face cache in {folder} is damaged. Run `toolkit cache clear` and try again."
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        crops = CropFile(folder / "crops.rgb")
+        crops = CropFile(folder / _CROPS)
         (folder / "index.sqlite").touch(mode=0o600)
         with closing(sqlite3.connect(folder / "index.sqlite", _WAIT_SECONDS)) as index:
             index.execute(
@@ -144,20 +149,33 @@ def open_cache() -> Iterator[FaceCache]:
         raise InputError(damaged) from error
 
 
-def cache_usage() -> Usage:
-    """What the cache of faces holds."""
-    folder = _folder()
-    sizes = {path.name: path.stat().st_size for path in folder.glob("*")}
-    return Usage(folder, sizes.get("crops.rgb", 0) // _CROP_BYTES, sum(sizes.values()))
+def comparisons_folder() -> Path:
+    """Where `toolkit compare` keeps the runs that it can resume, one folder each."""
+    return cache_folder() / "comparisons"
 
 
-def clear_cache() -> Usage:
-    """Delete every cached face, and return what was deleted. Installed lanes stay."""
-    usage = cache_usage()
-    if usage.folder.exists():
-        shutil.rmtree(usage.folder)
-    return usage
+def cache_usage() -> list[Usage]:
+    """What the cache holds that comes from people's photos."""
+    faces, runs = _folder(), comparisons_folder()
+    crops = sum(path.stat().st_size for path in faces.glob(_CROPS)) // _CROP_BYTES
+    return [
+        Usage("aligned faces", crops, faces, _size(faces)),
+        Usage("resumable comparisons", len([*runs.glob("*/")]), runs, _size(runs)),
+    ]
+
+
+def clear_cache() -> list[Usage]:
+    """Delete all that comes from people's photos, and return what it was. Installed lanes stay."""
+    held = cache_usage()
+    for usage in held:
+        if usage.folder.exists():
+            shutil.rmtree(usage.folder)
+    return held
 
 
 def _folder() -> Path:
     return cache_folder() / "aligned-faces"
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

@@ -66,6 +66,14 @@ class Faces:
         """Who each row shows, (N,) strings."""
         return np.array(self.rows["person"], object)
 
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the crops in order, to tell whether a resumed run sees the same faces."""
+        digest = hashlib.sha256()
+        for start in range(0, len(self), _BATCH):
+            digest.update(self.crops(slice(start, start + _BATCH)).data)
+        return digest.hexdigest()
+
     def crops(self, indices: Indices) -> Pixels:
         """These rows' aligned faces, (n, 128, 128, 3)."""
         return self._file.read(self._slots[indices])

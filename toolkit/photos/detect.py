@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from export.errors import InputError
+import numpy as np
+
 from export.files import checksum
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
@@ -18,10 +19,13 @@ def find_faces(pixels: Pixels, face_model: Path | str | None = None) -> list[Fac
     return sorted(found, key=lambda face: -face.eye_distance)
 
 
+def check_face_model(face_model: Path | str | None) -> None:
+    """Refuse a file that cannot find faces, before any photo is read."""
+    if face_model is not None:
+        find_faces(np.zeros((64, 64, 3), np.uint8), face_model)
+
+
 def detector_name(face_model: Path | str | None) -> str:
     """A name that changes whenever the detector's answers may."""
-    if face_model is None:
-        return _BUILT_IN
-    if not Path(face_model).is_file():
-        raise InputError(f"The face model {face_model} is not a file. Check --face-model.")
-    return f"yunet-{checksum(Path(face_model))}"
+    check_face_model(face_model)
+    return _BUILT_IN if face_model is None else f"yunet-{checksum(Path(face_model))}"

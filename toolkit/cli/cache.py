@@ -1,0 +1,29 @@
+"""`toolkit cache`."""
+
+import typer
+
+app = typer.Typer(
+    help="Show or delete the aligned faces that are kept between runs.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+@app.command("list")
+def list_command() -> None:
+    """Show what is kept of people's photos, and where."""
+    from export.console import printable
+    from toolkit.data.cache import cache_usage
+
+    for usage in cache_usage():
+        print(printable(str(usage)))
+
+
+@app.command("clear")
+def clear_command() -> None:
+    """Delete all of it, for when someone withdraws consent. Installed lanes stay."""
+    from export.console import printable
+    from toolkit.data.cache import clear_cache
+
+    for usage in clear_cache():
+        print(printable(f"Deleted {usage}"))

@@ -1,0 +1,66 @@
+"""`toolkit predict`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from export.errors import InputError
+from toolkit.cli.options import AllowWebColours, FaceModel, Shades
+
+
+def command(
+    photos: Annotated[list[str], typer.Argument(metavar="PHOTO...", help="Photos of faces.")],
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL|BUNDLE", help="A checkpoint or bundle; else the starter."),
+    ] = None,
+    target: Annotated[
+        Literal["coreml", "tflite", "onnx"] | None,
+        typer.Option(help="Which of a bundle's files to run."),
+    ] = None,
+    shades: Shades = None,
+    allow_web_colours: AllowWebColours = False,
+    face_model: FaceModel = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a photo.")] = False,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the face, its colour and the bar.")
+    ] = None,
+) -> None:
+    """Predict the skin colour in photos, and how sure the model is."""
+    from export.console import printable, say
+    from toolkit.cli.prediction_text import print_prediction
+    from toolkit.model import load
+    from toolkit.photos.errors import PhotoError
+    from toolkit.picture import check_picture, save_picture
+
+    if picture:
+        check_picture(picture, len(photos))
+    loaded = load(model, shades, face_model, allow_web_colours=allow_web_colours, target=target)
+    if loaded.is_starter:
+        say(
+            "Using the starter model. It learned from simulated photos, and its accuracy on real "
+            "ones is unmeasured."
+        )
+    drawn, failed = [], 0
+    for photo in photos:
+        try:
+            prediction = loaded.predict(photo)
+        except PhotoError as error:
+            failed += 1
+            say(f"Error: {printable(photo)}: {error}")
+            if as_json:
+                print(json.dumps({"image": photo, "error": str(error)}), flush=True)
+            continue
+        if as_json:
+            print(json.dumps({"image": photo} | prediction.to_json()), flush=True)
+        else:
+            print_prediction(photo, prediction)
+        if picture:
+            drawn.append(prediction)
+    if picture and drawn:
+        save_picture(drawn, picture)
+        say(f"Wrote {picture}")
+    if failed:
+        raise typer.Exit(InputError.exit_code)
