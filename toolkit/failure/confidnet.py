@@ -1,0 +1,122 @@
+"""ConfidNet (Corbière et al.): learn the true class probability of a trained classifier."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Literal, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from toolkit.failure.classifier import Batches, Classifier
+from toolkit.failure.criteria import normalised_true_class_probability, true_class_probability
+from toolkit.failure.learning import Lesson, Lessons, fit_confidence, resized
+from toolkit.failure.networks import confidence_head, pixel_confidence_head
+
+Target = Literal["tcp", "normalised-tcp", "bce"]
+
+_TARGETS = {
+    "tcp": true_class_probability,
+    "normalised-tcp": normalised_true_class_probability,
+    "bce": lambda probability, labels: (probability.argmax(1) == labels).to(probability.dtype),
+}
+
+
+class ConfidNet(nn.Module):
+    """A classifier with a confidence. It stays in evaluation mode.
+
+    The outputs are `probability` (N, K) and `confidence` (N, 1), followed by (H, W) for a
+    segmenter. `encoder` is the confidence's own copy of the features, if it has one.
+    """
+
+    def __init__(self, classifier: Classifier, encoder: nn.Module | None, head: nn.Module) -> None:
+        super().__init__()
+        self.classifier, self.encoder, self.head = classifier, encoder, head
+        self.eval()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+    def forward(self, inputs: Tensor) -> dict[str, Tensor]:
+        features = self.classifier.features(inputs)
+        probability = self.classifier.head(features).softmax(1)
+        confidence = self.head(features if self.encoder is None else self.encoder(inputs))
+        return {
+            "probability": probability,
+            "confidence": resized(confidence, probability.shape[2:]),
+        }
+
+
+def train_confidnet(
+    classifier: Classifier,
+    training: Batches,
+    validation: Batches,
+    *,
+    epochs: int = 20,
+    fine_tuning_epochs: int = 5,
+    learning_rate: float = 3e-4,
+    fine_tuning_rate: float = 1e-5,
+    target: Target = "tcp",
+    learn_on: Literal["training", "validation"] = "training",
+    head: nn.Module | None = None,
+    cache_features: bool = False,
+    ignore_index: int = -100,
+) -> ConfidNet:
+    """Train a confidence head on frozen features, then with its own copy of the encoder.
+
+    `classifier` is copied and never changed. Epochs are chosen on `validation`; to learn on it
+    too, its cases are dealt into two halves. `cache_features` computes the frozen features once,
+    and holds them in memory. Labels equal to `ignore_index` are left out.
+    """
+    frozen = copy.deepcopy(classifier).eval()
+    device = next(frozen.parameters()).device
+    learn, choose = (training, slice(None)), (validation, slice(None))
+    if learn_on == "validation":
+        learn, choose = (validation, slice(0, None, 2)), (validation, slice(1, None, 2))
+
+    @torch.no_grad()
+    def lessons(batches: Batches, cases: slice, on_features: bool) -> Iterator[Lesson]:
+        for all_inputs, all_labels in batches:
+            inputs, labels = all_inputs[cases].to(device), all_labels[cases].to(device)
+            if len(labels):
+                features = frozen.features(inputs)
+                probability = frozen.head(features).softmax(1)
+                unknown = labels == ignore_index
+                wanted = _TARGETS[target](probability, labels.masked_fill(unknown, 0))
+                yield Lesson(
+                    features if on_features else inputs,
+                    wanted.masked_fill(unknown, torch.nan),
+                    probability.argmax(1) == labels,
+                )
+
+    loss = functional.binary_cross_entropy if target == "bce" else functional.mse_loss
+    first: list[Lessons] = [partial(lessons, *part, True) for part in (learn, choose)]
+    if cache_features:
+        first = [_remembered(part()) for part in first]
+    head = (_default_head(next(iter(first[0]()))) if head is None else head).to(device)
+    merit = fit_confidence(head, *first, epochs=epochs, learning_rate=learning_rate, loss=loss)
+
+    encoder = copy.deepcopy(frozen.features).requires_grad_()
+    tuned = fit_confidence(
+        nn.Sequential(encoder, head),
+        partial(lessons, *learn, False),
+        partial(lessons, *choose, False),
+        epochs=fine_tuning_epochs,
+        learning_rate=fine_tuning_rate,
+        loss=loss,
+        to_beat=merit,
+    )
+    # An encoder that fine-tuning did not improve would double the model for nothing.
+    return ConfidNet(frozen, encoder if tuned > merit else None, head)
+
+
+def _default_head(lesson: Lesson) -> nn.Module:
+    if lesson.target.ndim > 1:
+        return pixel_confidence_head(lesson.inputs.shape[1])
+    return nn.Sequential(nn.Flatten(), confidence_head(lesson.inputs[0].numel()))
+
+
+def _remembered(lessons: Iterable[Lesson]) -> Lessons:
+    kept = list(lessons)
+    return lambda: (kept[index] for index in torch.randperm(len(kept)).tolist())

@@ -1,0 +1,81 @@
+"""Fit a network to a confidence target, and keep its best epoch on validation data."""
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from export.console import track
+from toolkit.failure.metrics import failure_metrics
+
+
+class Lesson(NamedTuple):
+    """A batch of inputs, the confidence wanted, and where the classifier was right.
+
+    The target is NaN at a pixel with no label.
+    """
+
+    inputs: Tensor
+    target: Tensor
+    correct: Tensor
+
+
+Lessons = Callable[[], Iterable[Lesson]]  # one epoch's
+Loss = Callable[[Tensor, Tensor], Tensor]
+
+
+def fit_confidence(
+    network: nn.Module,
+    training: Lessons,
+    validation: Lessons,
+    *,
+    epochs: int,
+    learning_rate: float,
+    loss: Loss = functional.mse_loss,
+    to_beat: float = float("-inf"),
+) -> float:
+    """Keep the epoch with the best validation AUPR-Error, and return that figure.
+
+    The starting weights stay if no epoch does better than `to_beat`. The network is in evaluation
+    mode throughout: dropout is off, and batch statistics do not move.
+    """
+    network.eval()
+    optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
+    best = copy.deepcopy(network.state_dict())
+    for _ in track(range(epochs), "Learning confidence"):
+        for inputs, target, _correct in training():
+            known = ~target.isnan()
+            if known.any():
+                optimiser.zero_grad()
+                loss(_predict(network, inputs, target)[known], target[known]).backward()
+                optimiser.step()
+        if (merit := _merit(network, validation())) > to_beat:
+            to_beat, best = merit, copy.deepcopy(network.state_dict())
+    network.load_state_dict(best)
+    return to_beat
+
+
+def resized(confidence: Tensor, size: torch.Size) -> Tensor:
+    """A map (N, 1, h, w) at the size (H, W) of the prediction. Cases have no size, and pass."""
+    if confidence.shape[2:] == size:
+        return confidence
+    return functional.interpolate(confidence, size, mode="bilinear")
+
+
+def _predict(network: nn.Module, inputs: Tensor, like: Tensor) -> Tensor:
+    return resized(network(inputs), like.shape[1:]).squeeze(1)
+
+
+@torch.no_grad()
+def _merit(network: nn.Module, lessons: Iterable[Lesson]) -> float:
+    parts = []
+    for inputs, target, correct in lessons:
+        known = ~target.isnan()
+        parts.append((_predict(network, inputs, target)[known], target[known], correct[known]))
+    confidence, target, correct = (torch.cat(part).cpu() for part in zip(*parts, strict=True))
+    if correct.all() or not correct.any():  # nothing to rank
+        return -float(functional.mse_loss(confidence, target))
+    return failure_metrics(confidence.numpy(), correct.numpy()).aupr_error
