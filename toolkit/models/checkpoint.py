@@ -26,8 +26,8 @@ class Checkpoint:
 
     network: SkinNet
     info: CheckpointInfo
-    sha256: str
-    is_starter: bool
+    sha256: str = ""  # of its file; empty for a model that is only in memory
+    is_starter: bool = False
 
     def has_seen(self, people: Collection[str]) -> NDArray[np.bool_]:
         """Who trained or calibrated this model, or any model that it was fine-tuned from."""
@@ -38,7 +38,11 @@ class Checkpoint:
 
     def gaussians(self, crops: NDArray[np.uint8]) -> Gaussians:
         """The mean (N, 3) and the calibrated covariance (N, 3, 3), where there is one."""
-        mean, covariance = self.network.gaussians(self.network.features(crops))
+        return self.read(self.network.features(crops))
+
+    def read(self, features: torch.Tensor) -> Gaussians:
+        """`gaussians`, given the trunk's output."""
+        mean, covariance = self.network.gaussians(features)
         if covariance is None or self.info.calibration is None:
             return mean, None
         return mean, rescale(covariance, self.info.calibration.beta)
@@ -47,7 +51,7 @@ class Checkpoint:
 def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:
     """Write the file whole or not at all, and never over anything but a checkpoint."""
     check_destination(path)
-    weights = {name: value.cpu() for name, value in network.state_dict().items()}
+    weights = network.state_dict()
     _check_finite(weights, "The trained network")
     write_tensors(path, weights, KIND, info.model_dump_json())
 

@@ -45,7 +45,7 @@ class DataSummary(Record):
 
     training: Count
     calibration: Count
-    test: Count
+    test: Count = Count(people=0, photos=0)
     people_per_group: dict[str, int] = {}
 
 
@@ -54,6 +54,8 @@ class Provenance(Record):
 
     recipe: str
     epochs: int
+    batch_size: int
+    learning_rate: float
     seed: int
     starting_weights: str | None = None
     started_from_starter: bool = False

@@ -75,13 +75,28 @@ class Head(nn.Module):
         """The uncalibrated covariance, (N, 3, 3), where the method has one."""
         return None
 
+    def log_det(self, features: Tensor) -> Tensor | None:
+        """The log-determinant of a covariance that is learned, (N,)."""
+        return None
 
-class IsotropicHead(Head):
+
+class AleatoricHead(Head):
+    """A head that learns its covariance, whose determinant is the product of its variances."""
+
+    def __init__(self, width: int, dropout: float, start: tuple[float, ...]) -> None:
+        super().__init__(width, dropout)
+        self.sigma = Sigma(width, start)
+
+    def log_det(self, features: Tensor) -> Tensor:
+        sigma: Tensor = self.sigma(features)
+        return 2 * sigma.expand(-1, 3).log().sum(-1)
+
+
+class IsotropicHead(AleatoricHead):
     """One sigma for every direction."""
 
     def __init__(self, width: int, dropout: float) -> None:
-        super().__init__(width, dropout)
-        self.sigma = Sigma(width, (sum(STARTING_SIGMA) / 3,))
+        super().__init__(width, dropout, (sum(STARTING_SIGMA) / 3,))
 
     def loss(self, features: Tensor, lab: Tensor) -> Tensor:
         features = self.dropout(features)
@@ -91,12 +106,11 @@ class IsotropicHead(Head):
         return torch.diag_embed(self.sigma(features).square().expand(-1, 3))
 
 
-class CholeskyHead(Head):
+class CholeskyHead(AleatoricHead):
     """Covariance L D L^T, with L unit lower triangular."""
 
     def __init__(self, width: int, dropout: float) -> None:
-        super().__init__(width, dropout)
-        self.sigma = Sigma(width, STARTING_SIGMA)
+        super().__init__(width, dropout, STARTING_SIGMA)
         self.lower = _quiet_linear(width, 3)
 
     def loss(self, features: Tensor, lab: Tensor) -> Tensor:
@@ -143,12 +157,11 @@ class SamplingFreeHead(Head):
         return _definite(compose(jacobian, features * (rate / (1 - rate)) ** 0.5))
 
 
-class EulerHead(Head):
+class EulerHead(AleatoricHead):
     """Three sigmas, and the three Euler angles that turn them."""
 
     def __init__(self, width: int, dropout: float) -> None:
-        super().__init__(width, dropout)
-        self.sigma = Sigma(width, STARTING_SIGMA)
+        super().__init__(width, dropout, STARTING_SIGMA)
         self.angles = _quiet_linear(width, 3)
 
     def components(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -13,6 +13,7 @@ from toolkit.models.heads import HEADS, Method
 from toolkit.models.trunks import build_trunk
 
 INFERENCE_BATCH = 64
+CONFIDENCE_SHAPE = (32, 2)  # units and hidden layers: small, as it runs in float on the phone
 
 Gaussians = tuple[NDArray[np.float64], NDArray[np.float64] | None]
 
@@ -37,7 +38,9 @@ class SkinNet(nn.Module):
         self.trunk = build_trunk(architecture.trunk)
         width = self.trunk.width
         self.head = HEADS[architecture.method](width, architecture.dropout)
-        self.confidence = confidence_head(width, 64, 2) if architecture.confidence else None
+        self.confidence = (
+            confidence_head(width, *CONFIDENCE_SHAPE) if architecture.confidence else None
+        )
 
     @property
     def device(self) -> torch.device:

@@ -14,7 +14,7 @@ from export.files import replacing
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], kind: str, text: str) -> None:
-    packed = {name: values.contiguous() for name, values in tensors.items()}
+    packed = {name: values.cpu().contiguous() for name, values in tensors.items()}
     metadata = {_key(kind): text, "sha256": _digest(packed, text)}
     with replacing(path) as temporary:
         temporary.write_bytes(safetensors.torch.save(packed, metadata))

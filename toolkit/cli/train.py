@@ -1,0 +1,68 @@
+"""`toolkit train`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from toolkit.cli.options import FaceModel
+
+
+def command(
+    data: Annotated[Path, typer.Option(metavar="CSV", help="A manifest: image, person, L, a, b.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The checkpoint to write.")],
+    method: Annotated[
+        Literal["euler", "isotropic", "cholesky", "dropout", "sampling-free", "none"],
+        typer.Option(help="How uncertainty is estimated. Only euler can be exported."),
+    ] = "euler",
+    recipe: Annotated[
+        str, typer.Option(metavar="NAME", help="default, or paper: its trunk and its settings.")
+    ] = "default",
+    epochs: Annotated[int | None, typer.Option(help="Instead of the recipe's.")] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(help="Instead of the recipe's; shared among all processes.")
+    ] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Instead of the recipe's.")] = None,
+    flag_rate: Annotated[
+        float, typer.Option(help="The share of photos to flag as uncertain.")
+    ] = 0.2,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Also learn a confidence in the skin-tone band.")
+    ] = False,
+    init: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Fine-tune this checkpoint, or 'starter'.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with an interrupted run, if there is one.")
+    ] = False,
+    seed: Annotated[int, typer.Option(help="Decides the split and the weights.")] = 0,
+    face_model: FaceModel = None,
+) -> None:
+    """Train a model on your photos, then calibrate and test it on other people."""
+    from export.console import printable
+    from toolkit.training.train import train
+
+    model = train(
+        data,
+        out,
+        method=method,
+        recipe=recipe,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        flag_rate=flag_rate,
+        confidence=confidence,
+        init=init,
+        resume=resume,
+        seed=seed,
+        face_model=face_model,
+    )
+    if model is None or model.info.metrics is None:
+        return
+    scores = model.info.metrics.overall
+    print(f"Wrote {printable(str(out))}")
+    print(f"On {scores.people} test people ({scores.photos} photos), with 95% intervals:")
+    print(f"  mean ΔE            {scores.delta_e:.2f}")
+    if scores.coverage_90 and scores.flagged:
+        print(f"  in 90% ellipsoid   {scores.coverage_90:.0%}")
+        print(f"  flagged uncertain  {scores.flagged:.0%}")

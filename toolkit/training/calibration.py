@@ -1,0 +1,19 @@
+"""Scale the covariance and place the threshold, on people the network did not learn from."""
+
+import numpy as np
+
+from toolkit.models.checkpoint_info import Calibration
+from toolkit.models.gaussian import best_scale, rescale
+from toolkit.models.network import SkinNet
+from toolkit.training.examples import Examples, features_of
+
+
+def calibrate(network: SkinNet, examples: Examples, flag_rate: float) -> Calibration | None:
+    """Beta, then the log_det that `flag_rate` of the photos exceed. None without a covariance."""
+    mean, covariance = network.gaussians(features_of(network, examples, "Calibrating"))
+    if covariance is None:
+        return None
+    beta = best_scale(examples.lab - mean, covariance)
+    log_det = np.linalg.slogdet(rescale(covariance, beta)).logabsdet
+    threshold = float(np.quantile(log_det, 1 - flag_rate))
+    return Calibration(beta=beta, threshold=threshold, flag_rate=flag_rate)

@@ -1,0 +1,28 @@
+"""Where training runs: CUDA, Apple MPS or the CPU, in one process or several."""
+
+import os
+from datetime import timedelta
+
+import torch
+from accelerate import Accelerator, InitProcessGroupKwargs
+from accelerate.utils import is_bf16_available
+
+# The other processes wait while the first one aligns every photo.
+LONGEST_WAIT = timedelta(hours=12)
+
+
+def start_accelerator() -> Accelerator:
+    """The best device here, with mixed precision on a GPU unless the launcher says otherwise."""
+    gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    automatic = ("bf16" if is_bf16_available() else "fp16") if gpu else "no"
+    return Accelerator(
+        cpu=not gpu,
+        mixed_precision=os.environ.get("ACCELERATE_MIXED_PRECISION", automatic),
+        kwargs_handlers=[InitProcessGroupKwargs(timeout=LONGEST_WAIT)],
+    )
+
+
+def describe(accelerator: Accelerator) -> str:
+    precision = "float32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
+    processes = f", {accelerator.num_processes} processes" if accelerator.num_processes > 1 else ""
+    return f"{accelerator.device.type} ({precision}{processes})"

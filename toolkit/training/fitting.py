@@ -1,0 +1,81 @@
+"""Fit and calibrate a model on given faces."""
+
+import torch
+
+from export.errors import InputError
+from toolkit.models.checkpoint import Checkpoint
+from toolkit.models.checkpoint_info import CheckpointInfo, DataSummary, Provenance
+from toolkit.models.heads import SQUARED_ERROR_METHODS, Method
+from toolkit.models.network import SkinNet
+from toolkit.models.people import remember
+from toolkit.training.calibration import calibrate
+from toolkit.training.confidence import add_confidence
+from toolkit.training.devices import start_accelerator
+from toolkit.training.examples import Examples, count
+from toolkit.training.journal import Journal
+from toolkit.training.optimisation import Optimisation
+from toolkit.training.plan import Plan
+
+
+def fit(
+    training: Examples,
+    calibration: Examples,
+    plan: Plan,
+    *,
+    init: Checkpoint | None = None,
+    journal: Journal | None = None,
+) -> Checkpoint:
+    """Learn from `training`, then fit beta and the threshold on `calibration`: other people."""
+    if set(training.people) & set(calibration.people) or (
+        init and init.has_seen(calibration.people).any()
+    ):
+        raise InputError("Some calibration people also trained the model. Split by person.")
+    torch.manual_seed(plan.seed)
+    network = SkinNet(plan.architecture)
+    if init:
+        _inherit(network, init.network)
+    history = Optimisation(network, plan, start_accelerator()).run(training, calibration, journal)
+    calibrated = calibrate(network, calibration, plan.flag_rate)
+    info = CheckpointInfo(
+        architecture=network.architecture,
+        calibration=calibrated,
+        provenance=Provenance(
+            recipe=plan.recipe_name,
+            epochs=plan.recipe.epochs,
+            batch_size=plan.recipe.batch_size,
+            learning_rate=plan.recipe.learning_rate,
+            seed=plan.seed,
+            starting_weights=init.sha256 if init else None,
+            started_from_starter=bool(init and init.is_starter),
+        ),
+        data=DataSummary(training=count(training), calibration=count(calibration)),
+        history=tuple(history),
+        seen=(*(init.info.seen if init else ()), remember([*training.people, *calibration.people])),
+    )
+    model = Checkpoint(network.cpu(), info)
+    return add_confidence(model, training, calibration, plan.seed) if plan.confidence else model
+
+
+def reread(
+    checkpoint: Checkpoint, method: Method, calibration: Examples, flag_rate: float = 0.2
+) -> Checkpoint:
+    """The same squared-error network under another of the three methods that can share it."""
+    fitted = checkpoint.info.architecture
+    if not {fitted.method, method} <= set(SQUARED_ERROR_METHODS):
+        raise InputError(f"The methods {fitted.method} and {method} cannot share a network.")
+    network = SkinNet(fitted.model_copy(update={"method": method})).eval()
+    network.load_state_dict(checkpoint.network.state_dict())
+    changes = {
+        "architecture": network.architecture,
+        "calibration": calibrate(network, calibration, flag_rate),
+    }
+    return Checkpoint(network, checkpoint.info.model_copy(update=changes))
+
+
+def _inherit(network: SkinNet, start: SkinNet) -> None:
+    """Take the trunk and the mean, and the rest of the head if the method is the same."""
+    network.trunk.load_state_dict(start.trunk.state_dict())
+    if network.architecture.method == start.architecture.method:
+        network.head.load_state_dict(start.head.state_dict())
+    else:
+        network.head.mean.load_state_dict(start.head.mean.state_dict())

@@ -1,0 +1,124 @@
+"""What a run keeps on disk after each epoch: the state to resume from, and TensorBoard logs."""
+
+import hashlib
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from pydantic import BaseModel, JsonValue, ValidationError
+from torch import nn
+from torch.optim import Optimizer
+from torch.utils.tensorboard import SummaryWriter
+
+from export.console import say
+from export.errors import InputError
+from toolkit.models.checkpoint_info import Epoch
+from toolkit.models.tensor_file import read_tensors, write_tensors
+from toolkit.training.examples import Examples
+from toolkit.training.plan import Plan
+
+KIND = "training state"
+SAMPLED_PICTURES = 256
+
+
+class State(BaseModel):
+    """The part of the state that is not tensors. Random numbers restart from the seed."""
+
+    settings: dict[str, JsonValue]
+    history: list[Epoch]
+    loss_scaler: dict[str, JsonValue] | None
+
+
+def state_path(out: Path) -> Path:
+    return out.with_name(f"{out.name}.resume")
+
+
+def logs_path(out: Path) -> Path:
+    return out.with_name(f"{out.name}.logs")
+
+
+def run_settings(plan: Plan, training: Examples, starting_weights: str) -> dict[str, JsonValue]:
+    """All that decides the weights, and so must not change between two parts of a run."""
+    digest = hashlib.sha256(np.ascontiguousarray(training.lab).tobytes())
+    sample = np.linspace(0, len(training) - 1, min(len(training), SAMPLED_PICTURES), dtype=np.int64)
+    digest.update(training.crops(sample).tobytes())
+    return asdict(plan.recipe) | {
+        "method": plan.method,
+        "seed": plan.seed,
+        "init": starting_weights,
+        "data": digest.hexdigest(),
+    }
+
+
+class Journal:
+    """Every process reads it; only the first one writes."""
+
+    def __init__(self, out: Path, settings: dict[str, JsonValue], accelerator: Accelerator) -> None:
+        self.path, self.logs = state_path(out), logs_path(out)
+        self.settings, self.accelerator = settings, accelerator
+        self.writer: SummaryWriter | None = None
+
+    def restore(self, network: nn.Module, optimiser: Optimizer) -> list[Epoch]:
+        """Load the last finished epoch, if there is one, and return the history up to it."""
+        history = self._load(network, optimiser) if self.path.exists() else []
+        done = torch.tensor([len(history)], device=self.accelerator.device)
+        if (self.accelerator.gather(done) != done).any():
+            raise InputError(
+                f"Not every host sees the same {self.path}. Put --out on a shared disk."
+            )
+        if self.accelerator.is_main_process:
+            self.writer = SummaryWriter(self.logs, purge_step=len(history) + 1)
+            if history:
+                say(f"Resuming after epoch {len(history)}.")
+        return history
+
+    def record(self, network: nn.Module, optimiser: Optimizer, history: list[Epoch]) -> None:
+        if self.writer is None:
+            return
+        tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
+        for index, moments in optimiser.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": value for name, value in moments.items()}
+        scaler = self.accelerator.scaler
+        state = State(
+            settings=self.settings, history=history, loss_scaler=scaler and scaler.state_dict()
+        )
+        write_tensors(self.path, tensors, KIND, state.model_dump_json())
+        for name, value in history[-1]:
+            people, measure = name.rsplit("_", 1)
+            self.writer.add_scalar(f"{measure}/{people}", value, len(history))
+        self.writer.flush()
+
+    def close(self) -> None:
+        if self.writer is not None:
+            self.writer.close()
+
+    def finish(self) -> None:
+        """Forget the state, once there is nothing left to resume."""
+        if self.accelerator.is_main_process:
+            self.path.unlink(missing_ok=True)
+
+    def _load(self, network: nn.Module, optimiser: Optimizer) -> list[Epoch]:
+        tensors, text = read_tensors(self.path, KIND)
+        try:
+            state = State.model_validate_json(text)
+        except ValidationError as error:
+            raise InputError(
+                f"{self.path} is from another release of the toolkit. Delete it to start again."
+            ) from error
+        if changed := [k for k, value in self.settings.items() if state.settings.get(k) != value]:
+            raise InputError(
+                f"{self.path} is from a run that differs in: {', '.join(changed)}. Repeat that "
+                "run's command with --resume, or delete the file to start again."
+            )
+        parts: dict[str, dict[str, torch.Tensor]] = {}
+        for key, value in tensors.items():
+            owner, name = key.split("/")
+            parts.setdefault(owner, {})[name] = value
+        network.load_state_dict(parts.pop("network"))
+        moments = {int(index): values for index, values in parts.items()}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+        if self.accelerator.scaler and state.loss_scaler:
+            self.accelerator.scaler.load_state_dict(state.loss_scaler)
+        return state.history

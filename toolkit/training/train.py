@@ -1,0 +1,119 @@
+"""From a manifest to a calibrated, tested checkpoint on disk."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from export.console import say
+from export.errors import InputError
+from toolkit.data.faces import Faces, load_faces
+from toolkit.data.manifest import read_manifest
+from toolkit.evaluation.intervals import FEWEST_PEOPLE
+from toolkit.evaluation.summary import SMALL_GROUPS, Summary, held_out_summary
+from toolkit.models.checkpoint import (
+    Checkpoint,
+    check_destination,
+    load_checkpoint,
+    save_checkpoint,
+)
+from toolkit.models.heads import Method
+from toolkit.training.devices import describe, start_accelerator
+from toolkit.training.examples import count, features_of
+from toolkit.training.fitting import fit
+from toolkit.training.journal import Journal, run_settings, state_path
+from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.sets import three_sets
+
+STEADY_CALIBRATION = 20  # people
+
+
+def train(
+    data: Path | str,
+    out: Path | str,
+    *,
+    method: Method = "euler",
+    recipe: str = "default",
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    flag_rate: float = 0.2,
+    confidence: bool = False,
+    init: Path | str | None = None,
+    resume: bool = False,
+    seed: int = 0,
+    face_model: Path | None = None,
+) -> Checkpoint | None:
+    """Train on the manifest `data` and write the model to `out`.
+
+    `init` is a checkpoint to fine-tune, or "starter". Under a launcher, the first process writes
+    and returns the model, and the others return None.
+    """
+    out = Path(out)
+    start = None if init is None else load_checkpoint(None if init == "starter" else Path(init))
+    trunk = start.info.architecture.trunk if start else None
+    settings = choose_recipe(recipe, epochs, batch_size, learning_rate, trunk)
+    plan = Plan(settings, recipe, method, seed, flag_rate, confidence)
+    _check_out(out, resume)
+    manifest = read_manifest(Path(data))
+
+    accelerator = start_accelerator()
+    with accelerator.local_main_process_first():
+        faces = load_faces(manifest, face_model)
+    seen = start.has_seen(faces.people) if start else np.zeros(len(faces), dtype=bool)
+    training, calibration, test = map(faces.subset, three_sets(faces.rows, seen, seed))
+    if accelerator.is_main_process:
+        _announce(describe(accelerator), training, calibration, test)
+
+    journal = Journal(out, run_settings(plan, training, start.sha256 if start else ""), accelerator)
+    with closing(journal):
+        fitted = fit(training, calibration, plan, init=start, journal=journal)
+    accelerator.end_training()
+    if not accelerator.is_main_process:
+        return None
+    summary = fitted.info.data.model_copy(
+        update={"test": count(test), "people_per_group": _people_per_group(faces)}
+    )
+    info = fitted.info.model_copy(update={"data": summary, "metrics": _score(fitted, test)})
+    save_checkpoint(fitted.network, info, out)
+    journal.finish()
+    return load_checkpoint(out)
+
+
+def _check_out(out: Path, resume: bool) -> None:
+    check_destination(out)
+    if state_path(out).exists() and not resume:
+        raise InputError(
+            f"{state_path(out)} holds an unfinished run. Add --resume to go on with it, or "
+            "delete it to start again."
+        )
+
+
+def _announce(device: str, training: Faces, calibration: Faces, test: Faces) -> None:
+    learn, tune, judge = count(training), count(calibration), count(test)
+    say(
+        f"Training on {device} with {learn.people} people ({learn.photos} photos); "
+        f"{tune.people} others calibrate and {judge.people} test."
+    )
+    if tune.people < STEADY_CALIBRATION:
+        say(
+            f"With under {STEADY_CALIBRATION} people to calibrate on, the uncertainty will be rough."
+        )
+
+
+def _score(model: Checkpoint, test: Faces) -> Summary:
+    mean, covariance = model.read(features_of(model.network, test, "Testing"))
+    uncertain = None
+    if covariance is not None and model.info.calibration:
+        uncertain = np.linalg.slogdet(covariance).logabsdet > model.info.calibration.threshold
+    groups = test.rows.get("group")
+    return held_out_summary(test.lab, mean, covariance, uncertain, test.people, groups)
+
+
+def _people_per_group(faces: Faces) -> dict[str, int]:
+    """Small groups are pooled, since the name of one could identify a person."""
+    if "group" not in faces.rows:
+        return {}
+    sizes = faces.rows.groupby("group")["person"].nunique().drop("", errors="ignore")
+    pooled = sizes.groupby(sizes.index.where(sizes >= FEWEST_PEOPLE, SMALL_GROUPS)).sum()
+    return {str(group): int(people) for group, people in pooled.items()}
