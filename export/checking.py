@@ -1,0 +1,156 @@
+"""Checks a bundle: runs its files on lanes, reads results made elsewhere, and judges them alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from export.bundle import INPUTS, Bundle
+from export.contract import Array, Arrays, Target
+from export.errors import InputError, UnavailableError
+from export.lanes.choices import lanes_named
+from export.lanes.lane import Lane
+from export.latency import MAX_SLOWDOWN, against_baseline, against_budget, require_comparable
+from export.parity import Gates, Verdict, judge
+from export.reports.report import LatencyVerdict, Report
+from export.results import Results, Run, read_results
+from export.runners.host import RuntimeRefusal
+
+Outcome = tuple[Verdict, Run | None]
+
+
+@dataclass(frozen=True)
+class Cases:
+    inputs: Array
+    expected: Arrays  # float32 PyTorch's outputs
+    description: str
+
+
+def reference_cases(bundle: Bundle, count: int | None = None) -> Cases:
+    """The bundle's own cases: all, or the first `count`."""
+    inputs, expected = bundle.inputs(), bundle.expected()
+    total = len(inputs)
+    if count is None or count >= total:
+        return Cases(inputs, expected, f"all {total} reference cases")
+    if count < 1:
+        raise InputError(f"At least one case must be judged, not {count}.")
+    first = {name: values[:count] for name, values in expected.items()}
+    return Cases(inputs[:count], first, f"only the first {count} of {total} reference cases")
+
+
+def check_bundle(
+    bundle: Bundle,
+    gates: Gates,
+    lanes: Sequence[str] = (),
+    *,
+    targets: Sequence[str] = (),
+    cases: Cases | None = None,
+    results: Sequence[Path] = (),
+    max_latency_ms: float | None = None,
+    baseline: Bundle | None = None,
+    max_slowdown: float = MAX_SLOWDOWN,
+) -> Report:
+    """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs."""
+    if results and cases:
+        raise InputError(
+            "A results file is judged on all the reference cases, so --results goes with neither "
+            "--data nor --cases. Check them separately."
+        )
+    chosen = chosen_targets(bundle, targets)
+    jobs = _jobs(lanes or ([] if results else ["host"]), chosen)
+    if baseline:
+        require_comparable(bundle, baseline, chosen)
+    cases = cases or reference_cases(bundle)
+
+    outcomes = [o for path in results for o in _from_file(bundle, gates, cases, path, chosen)]
+    outcomes += [o for lane, target in jobs for o in _from_lane(bundle, gates, cases, lane, target)]
+
+    latency: dict[str, list[LatencyVerdict]] = {}
+    if max_latency_ms is not None:
+        latency["budget"] = [against_budget(v, run, max_latency_ms) for v, run in outcomes]
+    if baseline:
+        latency["baseline"] = [
+            v for target in chosen for v in against_baseline(bundle, baseline, target, max_slowdown)
+        ]
+    return Report(
+        model_id=bundle.record.model_id,
+        scope=cases.description,
+        verdicts=[verdict for verdict, _ in outcomes],
+        latency_gates=latency,
+        runs=[run for _, run in outcomes if run],
+    )
+
+
+def chosen_targets(bundle: Bundle, names: Sequence[str]) -> list[Target]:
+    """The bundle's targets that are among `names`; all of them when none is named."""
+    held = list(bundle.record.files)
+    for name in names:
+        if name not in (*held, "all"):
+            raise InputError(f"{bundle.folder} has no {name} file. It holds {', '.join(held)}.")
+    return [target for target in held if not names or target in names or "all" in names]
+
+
+def as_results(bundle: Bundle, runs: list[Run]) -> Results:
+    """Runs of all the reference cases, as a results file holds them."""
+    inputs_sha256 = bundle.record.checksums[INPUTS]
+    return Results(model_id=bundle.record.model_id, inputs_sha256=inputs_sha256, runs=runs)
+
+
+def _jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lane, Target]]:
+    jobs = []
+    for lane in lanes_named(names):
+        its_own = [(lane, target) for target in targets if lane.modes(target)]
+        if not its_own and lane.name in names:
+            raise UnavailableError(
+                f"The {lane.name} lane runs no {' or '.join(targets)} file. "
+                "Export for tflite, or choose another lane."
+            )
+        jobs += its_own
+    return jobs
+
+
+def _from_lane(
+    bundle: Bundle, gates: Gates, cases: Cases, lane: Lane, target: Target
+) -> Iterator[Outcome]:
+    precision = bundle.record.files[target].precision
+    unjudged = Verdict(target=target, precision=precision, lane=lane.name)
+    for mode in lane.modes(target):
+        try:
+            run = lane.run(bundle.model_path(target), mode, cases.inputs)
+        except UnavailableError as error:
+            yield unjudged.model_copy(update={"why_not_run": str(error)}), None
+            return
+        except RuntimeRefusal as error:
+            yield unjudged.model_copy(update={"faults": [f"{mode}: {error}"]}), None
+        else:
+            yield judge(run, cases.expected, bundle.contract, gates, target, precision), run
+
+
+def _from_file(
+    bundle: Bundle, gates: Gates, cases: Cases, path: Path, targets: Sequence[Target]
+) -> list[Outcome]:
+    results, record = read_results(path), bundle.record
+    again = f"Build the app with {bundle.folder} and run its self-test again."
+    if results.model_id != record.model_id:
+        raise InputError(
+            f"{path} comes from another model: {results.model_id}, not {record.model_id}. {again}"
+        )
+    if results.inputs_sha256 != record.checksums[INPUTS]:
+        raise InputError(f"{path} was made from other reference cases than the bundle's. {again}")
+    by_checksum = {file.sha256: target for target, file in record.files.items()}
+    outcomes: list[Outcome] = []
+    for run in results.runs:
+        if not (target := by_checksum.get(run.model_sha256)):
+            raise InputError(
+                f"{path} comes from another model file: none in the bundle has the checksum "
+                f"{run.model_sha256[:12]}. Its precision or its export may differ. {again}"
+            )
+        if target in targets:
+            precision = record.files[target].precision
+            try:
+                verdict = judge(run, cases.expected, bundle.contract, gates, target, precision)
+            except InputError as error:
+                raise InputError(f"{path} is incomplete. {error}") from None
+            outcomes.append((verdict, run))
+    if not outcomes:
+        raise InputError(f"{path} holds no run of a {' or '.join(targets)} file.")
+    return outcomes

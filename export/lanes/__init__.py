@@ -1,0 +1,1 @@
+"""Where a runner runs: set-up and launch."""

@@ -1,0 +1,49 @@
+"""The `host` lane: this machine's runtimes, in this process."""
+
+import platform
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from export.contract import Array, Target
+from export.lanes.hardware import this_machine
+from export.lanes.lane import Lane, Loaded, Mode
+from export.results import Execution, Run
+from export.runners.host import INTERPRETED_CORE_ML, core_ml_driver, cpu_driver, target_of
+
+_COMPUTE_UNITS = {"cpu": "CPU_ONLY", "gpu": "CPU_AND_GPU", "neural-engine": "CPU_AND_NE"}
+
+
+class HostLane(Lane):
+    name = "host"
+
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = threads
+
+    def modes(self, target: Target) -> list[Mode]:
+        if target == "coreml" and (sys.platform, platform.machine()) == ("darwin", "arm64"):
+            return [Mode(core_ml_driver(units), name) for name, units in _COMPUTE_UNITS.items()]
+        return [Mode(cpu_driver(target, self._threads))]
+
+    @contextmanager
+    def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
+        mode.driver.resolve(path)  # importing the runtime is no part of loading a model
+        start = time.perf_counter()
+        runner = mode.driver.open(path)
+        load_ms = 1000 * (time.perf_counter() - start)
+        yield Loaded(runner, self.setting(runner, mode, this_machine(), execution(mode)), load_ms)
+
+    def install(self) -> None:
+        """The runtimes came with the package."""
+
+
+def execution(mode: Mode) -> Execution:
+    return "interpreted" if mode.driver == INTERPRETED_CORE_ML else "native"
+
+
+def run_on_host(path: Path, inputs: Array) -> list[Run]:
+    """One run of a saved file; on Apple silicon, one of a Core ML file per compute unit."""
+    lane = HostLane()
+    return [lane.run(path, mode, inputs) for mode in lane.modes(target_of(path))]

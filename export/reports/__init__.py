@@ -1,0 +1,1 @@
+"""Verdicts and timings, laid out for people and for machines."""

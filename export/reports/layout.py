@@ -1,0 +1,89 @@
+"""Verdicts as cells and sentences, whatever format then holds them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from export.parity import Finding, Verdict
+from export.reports.report import LatencyVerdict, Report
+
+Rows = list[list[str]]  # the first is the header
+
+_WHERE = ["File", "Lane", "Computed", "Ran"]
+
+
+def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
+    """The gates' first two findings lead: a model's gates list what matters most first."""
+    fullest = max((verdict.findings for verdict in verdicts), key=len)
+    leading = [_name(finding) for finding in fullest if finding.limit][:2]
+    rows = [[*_WHERE, "Cases", *leading, "Result"]]
+    for verdict in verdicts:
+        values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
+        measures = (values.get(name, "") for name in leading)
+        rows.append([*_where(verdict), str(verdict.cases or ""), *measures, verdict.status])
+    return rows
+
+
+def latency_rows(report: Report) -> Rows:
+    rows = [[*_WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
+    for gate, verdicts in report.latency_gates.items():
+        for verdict in verdicts:
+            gated = "".join(map(_beside_limit, verdict.findings))
+            rows.append([*_where(verdict), gate, _times(verdict), gated, verdict.status])
+    return rows
+
+
+def label(verdict: Verdict) -> str:
+    """For instance "tflite int8 on gpu, gpu float16, emulated"."""
+    file, *place = _where(verdict)
+    return f"{file} on {', '.join(filter(None, place))}"
+
+
+def remarks(verdicts: Sequence[Verdict]) -> list[str]:
+    """Every failure with its figures, and each reason for not running once."""
+    failed = [f"Failed: {label(v)}: {failure}" for v in verdicts for failure in v.failures]
+    not_run = [f"Not run: {v.why_not_run}" for v in verdicts if v.why_not_run]
+    return failed + list(dict.fromkeys(not_run))
+
+
+def circumstances(report: Report) -> list[str]:
+    """What was judged, on which machines and runtimes, and where Core ML put the operations."""
+    runtimes: dict[str, dict[str, None]] = defaultdict(dict)
+    placements = []
+    for verdict in report.verdicts:
+        if setting := verdict.setting:
+            runtimes[f"{setting.lane}: {setting.device}"][setting.runtime] = None
+        if units := Counter(verdict.placement.values()):
+            counts = ", ".join(f"{count} on {unit}" for unit, count in units.most_common())
+            placements.append(f"Operations of {label(verdict)}: {counts}.")
+    machines = [f"{place}; {', '.join(names)}." for place, names in runtimes.items()]
+    return [f"Judged against float32 PyTorch on {report.scope}.", *machines, *placements]
+
+
+def conclusion(report: Report) -> str:
+    counts = Counter(verdict.status for verdict in [*report.verdicts, *report.latency])
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    words = {"passed": "Passed", "failed": "Failed", "not run": "Incomplete"}
+    return f"{words[report.status]}: {tally}."
+
+
+def _where(verdict: Verdict) -> list[str]:
+    file, setting = f"{verdict.target} {verdict.precision}", verdict.setting
+    if setting is None:
+        return [file, verdict.lane, "", ""]
+    lane = f"{setting.lane} ({setting.device})" if setting.execution == "device" else setting.lane
+    return [file, lane, f"{setting.accelerator} {setting.arithmetic}", setting.execution]
+
+
+def _name(finding: Finding) -> str:
+    return f"{finding.output} {finding.measure.replace('99th percentile', 'p99')}"
+
+
+def _beside_limit(finding: Finding) -> str:
+    return f"{finding.value:.3g} / {finding.limit:g}"
+
+
+def _times(verdict: LatencyVerdict) -> str:
+    if verdict.median_ms is None:
+        return ""
+    before = "" if verdict.baseline_ms is None else f", was {verdict.baseline_ms:.3g}"
+    return f"{verdict.median_ms:.3g}{before}"

@@ -1,0 +1,17 @@
+"""`toolkit setup`."""
+
+from typing import Annotated
+
+import typer
+
+
+def command(
+    lanes: Annotated[
+        list[str],
+        typer.Argument(metavar="LANE...", help="arm-a53, arm-a76, gpu, tflite-2.14 or all."),
+    ],
+) -> None:
+    """Install what a lane needs into your cache. Safe to repeat or interrupt; needs no root."""
+    from export.lanes.choices import setup_lanes
+
+    print(f"Ready: {', '.join(setup_lanes(lanes))}")
