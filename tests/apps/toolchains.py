@@ -62,7 +62,7 @@ def install_swift(folder):
         shutil.rmtree(folder / "apt")
     # This Swift needs a newer glibc than the host may have, so it sees its own /usr. The mount
     # lives in a private namespace and ends with the command, however that ends.
-    inside = 'mount --bind "$0" /usr && PATH=/usr/bin exec swift "$@"'
+    inside = 'mount --bind "$0" /usr && PATH=/usr/libexec/swift/bin:/usr/bin exec swift "$@"'
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c", inside, root / "usr"]
     write_launcher(folder / "bin/swift", private)
 

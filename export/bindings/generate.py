@@ -1,0 +1,60 @@
+"""Writes a contract's typed inputs and outputs, with the engine that runs them on a phone."""
+
+from pathlib import Path
+
+import jinja2
+
+from export.bindings.syntax import kotlin_string, property_name, summary, swift_string
+from export.contract import Contract
+from export.errors import InputError
+
+_HERE = Path(__file__).parent
+
+
+def write_kotlin(contract: Contract, sources: Path) -> None:
+    """Write the package `toolkit.bindings` below a source root such as `src/main/kotlin`."""
+    copy_sources(_HERE / "kotlin", sources)
+    _write_model(contract, sources / "toolkit/bindings", "kt")
+
+
+def write_swift(contract: Contract, sources: Path) -> None:
+    """Write `Core/` (any platform) and `Apple/` (Core ML) into the folder of a Swift target."""
+    copy_sources(_HERE / "swift", sources)
+    _write_model(contract, sources / "Core", "swift")
+
+
+def copy_sources(source: Path, destination: Path) -> None:
+    """Copy a tree's contents but not its permissions: an installed package may be read-only."""
+    for file in source.rglob("*"):
+        if file.is_file():
+            copy = destination / file.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(file.read_bytes())
+
+
+def render(template: Path, destination: Path, **values: object) -> None:
+    """Fill a template of source code. It must pass all free text through one of the filters."""
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters.update(
+        kotlin=kotlin_string, swift=swift_string, summary=summary, property=property_name
+    )
+    code = environment.from_string(template.read_text(encoding="utf-8")).render(values)
+    destination.write_text(code, encoding="utf-8", newline="\n")
+
+
+def _write_model(contract: Contract, folder: Path, suffix: str) -> None:
+    properties = [property_name(name) for name in contract.output_names]
+    if repeated := {name for name in properties if properties.count(name) > 1}:
+        raise InputError(
+            f"Two outputs would both be `{min(repeated)}` in Swift and Kotlin. Rename one."
+        )
+    name = contract.name[0].upper() + contract.name[1:]
+    render(
+        _HERE / f"templates/Model.{suffix}.jinja",
+        folder / f"{name}Model.{suffix}",
+        name=name,
+        input=contract.input,
+        outputs=list(zip(contract.outputs, properties, strict=True)),
+    )

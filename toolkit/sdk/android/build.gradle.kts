@@ -1,0 +1,32 @@
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+import org.jetbrains.kotlin.gradle.tasks.KotlinCompile
+
+plugins {
+    id("com.android.library")
+}
+
+// Version 9 of the Android plugin has Kotlin built in, and refuses the separate plugin.
+if (extensions.findByName("kotlin") == null) apply(plugin = "org.jetbrains.kotlin.android")
+
+// Building leaves the bundle as it was exported.
+layout.buildDirectory.set(rootProject.layout.buildDirectory.dir(name))
+
+android {
+    namespace = "skintone.sdk"
+    compileSdk = 36
+    defaultConfig {
+        minSdk = 24
+    }
+    compileOptions {
+        sourceCompatibility = JavaVersion.VERSION_17
+        targetCompatibility = JavaVersion.VERSION_17
+    }
+}
+
+tasks.withType<KotlinCompile>().configureEach {
+    compilerOptions.jvmTarget.set(JvmTarget.JVM_17)
+}
+
+dependencies {
+    implementation("com.google.ai.edge.litert:litert:2.2.0")
+}

@@ -1,0 +1,64 @@
+package skintone.core
+
+import java.security.MessageDigest
+import kotlin.time.DurationUnit.MILLISECONDS
+import kotlin.time.measureTimedValue
+import toolkit.bindings.Engine
+
+/**
+ * Sends the reference cases down the path that a photo takes, so that a fault in reading pixels or
+ * binding outputs shows like one in the model. [picture] wraps a case's RGB bytes.
+ */
+class SelfTest(
+    private val inputs: ByteArray,
+    private val platform: Results.Platform,
+    private val picture: (ByteArray) -> Picture
+) {
+    private val cases = ReferenceCases(inputs)
+
+    /** [model] is the file that [load] opens: the check refuses results from any other. */
+    fun run(model: ByteArray, load: (Accelerator) -> Engine): Results {
+        val notRun = mutableMapOf<String, String>()
+        val runs = Accelerator.entries.mapNotNull { accelerator ->
+            val (engine, loading) = try {
+                measureTimedValue { load(accelerator) }
+            } catch (error: Exception) {
+                if (accelerator == Accelerator.CPU) throw error
+                notRun[accelerator.label] = error.message ?: error.toString()
+                return@mapNotNull null
+            }
+            runCases(accelerator, TimedEngine(engine), loading.toDouble(MILLISECONDS))
+        }
+        return Results(sha256(inputs), sha256(model), platform, runs, notRun)
+    }
+
+    private fun runCases(
+        accelerator: Accelerator,
+        engine: TimedEngine,
+        loadMs: Double
+    ): Results.Run {
+        // The first case runs twice: once cold, for the first inference's time, and once to count.
+        val outputs = Estimator(engine).use { estimator ->
+            (listOf(0) + (0 until cases.count)).map { index ->
+                val case = picture(cases.rgb(index))
+                estimator.unchecked(case, Rules.LEFT_EYE, Rules.RIGHT_EYE).outputs.byName()
+            }
+        }
+        val timings = Results.Timings(loadMs, engine.times.first(), engine.times.drop(1))
+        val timed = platform.execution != "emulated"
+        return Results.Run(accelerator, outputs.drop(1), timings.takeIf { timed })
+    }
+}
+
+private class TimedEngine(private val engine: Engine) : Engine by engine {
+    val times = mutableListOf<Double>()
+
+    override fun run(): Map<String, FloatArray> {
+        val (outputs, duration) = measureTimedValue { engine.run() }
+        times += duration.toDouble(MILLISECONDS)
+        return outputs
+    }
+}
+
+private fun sha256(bytes: ByteArray) =
+    MessageDigest.getInstance("SHA-256").digest(bytes).joinToString("") { "%02x".format(it) }

@@ -1,0 +1,47 @@
+import Foundation
+
+/// The self-test's outcome. `toolkit check --results` judges the bytes of `json()`.
+public struct Results: Encodable, Sendable {
+  public struct Run: Encodable, Sendable {
+    public let lane: String
+    public let device: String
+    public let runtime: String
+    public let execution: String
+    public let accelerator: Accelerator
+    public let arithmetic: String
+    public let modelSha256: String
+    /// By name, then case. JSON has no NaN or infinity, so nil stands for them.
+    public let outputs: [String: [[Float?]]]
+    /// Nil in a simulator, whose speed says nothing about a phone's.
+    public let timings: Timings?
+  }
+
+  public struct Timings: Encodable, Sendable {
+    public let loadMs: Double
+    public let firstMs: Double
+    public let inferenceMs: [Double]
+  }
+
+  let format = 1
+  let modelId = Bundled.modelId
+  public let inputsSha256: String
+  public let runs: [Run]
+  /// Why each accelerator that is missing from `runs` could not load the model.
+  public let notRun: [String: String]
+
+  /// One line for each accelerator. It gives no verdict: only the check has the answers.
+  public var summary: String {
+    let ran = runs.map { run in
+      let times = run.timings?.inferenceMs.sorted()
+      let speed = times.map { String(format: "median %.2f ms", $0[$0.count / 2]) } ?? "not timed"
+      return "\(run.accelerator.rawValue): \(run.outputs.first?.value.count ?? 0) cases, \(speed)"
+    }
+    return (ran + notRun.map { "\($0): not run (\($1))" }.sorted()).joined(separator: "\n")
+  }
+
+  public func json() throws -> Data {
+    let encoder = JSONEncoder()
+    encoder.keyEncodingStrategy = .convertToSnakeCase
+    return try encoder.encode(self)
+  }
+}

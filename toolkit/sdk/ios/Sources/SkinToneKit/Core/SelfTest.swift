@@ -1,0 +1,80 @@
+import Foundation
+
+/// Sends the reference cases down the path that a photo takes, so that a fault in reading pixels
+/// or binding outputs shows like one in the model.
+struct SelfTest {
+  let lane: String
+  let device: String
+  let runtime: String
+  /// "device", "native" or "emulated".
+  let execution: String
+  let sha256: (Data) throws -> String
+  /// Wraps a case's RGB bytes.
+  let picture: (Data) throws -> any Picture
+
+  /// `model` is the file that `load` opens: the check refuses results from any other.
+  func run(inputs: Data, model: URL, load: (Accelerator) throws -> any Engine) throws -> Results {
+    let cases = try ReferenceCases(npy: inputs)
+    let modelSha256 = try checksum(of: model, sha256: sha256)
+    var runs: [Results.Run] = []
+    var notRun: [String: String] = [:]
+    for accelerator in Accelerator.allCases {
+      let engine: TimedEngine
+      do {
+        engine = try TimedEngine { try load(accelerator) }
+      } catch  where accelerator != .cpu {
+        notRun[accelerator.rawValue] = error.localizedDescription
+        continue
+      }
+      let outputs = try run(cases, on: engine)
+      runs.append(
+        Results.Run(
+          lane: lane, device: device, runtime: runtime, execution: execution,
+          accelerator: accelerator, arithmetic: accelerator.arithmetic, modelSha256: modelSha256,
+          outputs: outputs, timings: execution == "emulated" ? nil : engine.timings))
+    }
+    return Results(inputsSha256: try sha256(inputs), runs: runs, notRun: notRun)
+  }
+
+  private func run(_ cases: ReferenceCases, on engine: any Engine) throws -> [String: [[Float?]]] {
+    let estimator = Estimator(engine: engine)
+    func estimate(_ index: Int) throws -> Estimate {
+      try estimator.unchecked(
+        picture(cases.rgb(index)), leftEye: Rules.leftEye, rightEye: Rules.rightEye)
+    }
+    _ = try estimate(0)  // cold, for the first inference's time
+    var outputs: [String: [[Float?]]] = [:]
+    for index in 0..<cases.count {
+      for (name, values) in try estimate(index).outputs.byName {
+        outputs[name, default: []].append(values.map { $0.isFinite ? $0 : nil })
+      }
+    }
+    return outputs
+  }
+}
+
+private final class TimedEngine: Engine {
+  private let engine: any Engine
+  private let loadMs: Double
+  private var times: [Double] = []
+
+  var timings: Results.Timings {
+    Results.Timings(loadMs: loadMs, firstMs: times[0], inferenceMs: Array(times.dropFirst()))
+  }
+
+  init(load: () throws -> any Engine) rethrows {
+    let start = ContinuousClock.now
+    engine = try load()
+    loadMs = start.duration(to: .now) / .milliseconds(1)
+  }
+
+  func write(_ input: ModelInput) throws {
+    try engine.write(input)
+  }
+
+  func run() throws -> [String: [Float]] {
+    let start = ContinuousClock.now
+    defer { times.append(start.duration(to: .now) / .milliseconds(1)) }
+    return try engine.run()
+  }
+}
