@@ -39,6 +39,7 @@ class ModelFile(Record):
     requires: str  # the oldest operating system or runtime that loads it
     tools: dict[str, str] = Field(default_factory=dict)  # package to version
     parity: list[Verdict] = Field(default_factory=list)  # as measured at export
+    rejected: dict[Precision, str] = Field(default_factory=dict)  # why "auto" passed over these
 
 
 class BundleRecord(Record):

@@ -1,5 +1,6 @@
 """Progress and messages, all on standard error. Standard output is for results."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
@@ -8,6 +9,9 @@ from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
 
 T = TypeVar("T")
 
@@ -27,8 +31,18 @@ def say(text: str) -> None:
 def step(description: str) -> Iterator[None]:
     """A spinner on a terminal, one line in a log."""
     if sys.stderr.isatty():
-        with Console(file=sys.stderr, markup=False).status(printable(description)):
-            yield
+        # A descriptor of its own keeps the spinner turning while converters are silenced.
+        with os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding) as terminal:
+            spinner = Spinner("dots", Text(printable(description)))
+            console = Console(file=terminal)
+            with Live(
+                spinner,
+                console=console,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            ):
+                yield
     else:
         say(f"{description}...")
         yield

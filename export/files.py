@@ -12,6 +12,8 @@ from pathlib import Path
 
 import platformdirs
 
+from export.errors import InputError
+
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2  # RENAME_SWAP on macOS has the same value
 
@@ -22,7 +24,7 @@ def cache_folder() -> Path:
 
 
 def checksum(path: Path) -> str:
-    """SHA-256 of a file; of a folder, that of its `checksum  relative/path` lines, sorted by path."""
+    """SHA-256 of a file; of a folder, that of its `checksum  relative/path` lines by path."""
     if path.is_dir():
         lines = (f"{digest}  {name}\n" for name, digest in checksums(path).items())
         return hashlib.sha256("".join(lines).encode()).hexdigest()
@@ -39,6 +41,8 @@ def checksums(folder: Path) -> dict[str, str]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name with the same suffix, which becomes `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a device. Name a file to write.")
     path = path.resolve()
     temporary = _sibling(path)
     try:
@@ -51,7 +55,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder, which takes the place of `path` and all in it if the block succeeds."""
+    """Yield an empty folder, which replaces `path` and all in it if the block succeeds."""
     path = path.resolve()
     staged = _sibling(path)
     staged.mkdir()

@@ -11,6 +11,8 @@ from export.errors import InputError
 from export.records import Record
 from export.results import Run, Setting
 
+REFERENCE_CASES = "reference cases"
+
 Status = Literal["passed", "failed", "not run"]
 
 
@@ -42,8 +44,10 @@ class Verdict(Record):
     lane: str
     setting: Setting | None = None  # None when not run
     cases: int = 0
+    judged_on: str = REFERENCE_CASES
     findings: list[Finding] = Field(default_factory=list)
     faults: list[str] = Field(default_factory=list)
+    placement: dict[str, str] = Field(default_factory=dict)
     why_not_run: str | None = None
 
     @property
@@ -102,6 +106,16 @@ def judge(
     precision: Precision,
 ) -> Verdict:
     """Apply the limits of the coarser of the file's precision and the run's arithmetic."""
+    verdict = Verdict(
+        target=target,
+        precision=precision,
+        lane=run.lane,
+        setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
+        faults=run.faults,
+        placement=run.placement,
+    )
+    if run.faults and not run.outputs:  # the runtime refused the file
+        return verdict
     reference = {name: v.astype(np.float64) for name, v in contract.shaped(expected).items()}
     cases = len(reference[contract.outputs[0].name])
     _require_whole(run, contract, cases)
@@ -113,15 +127,7 @@ def judge(
     if all(finding.passed for finding in findings):
         with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
             findings = gates(actual, reference, coarser(precision, run.arithmetic)) + findings
-    return Verdict(
-        target=target,
-        precision=precision,
-        lane=run.lane,
-        setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
-        cases=cases,
-        findings=findings,
-        faults=run.faults,
-    )
+    return verdict.model_copy(update={"cases": cases, "findings": findings})
 
 
 def _finding(output: str, measure: str, value: float, errors: Array, limit: float) -> Finding:

@@ -1,0 +1,67 @@
+"""Whether one file's outputs agree with each other, recomputed by the textbook in float64."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.linalg import norm
+
+from export.contract import Array, Arrays
+from export.parity import Finding, largest, largest_difference, mean, none_of
+from toolkit.shipping.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_SCORE_FLOOR
+
+
+def coherence(
+    outputs: Arrays, rounding: float, threshold: float, shades: Array
+) -> Iterator[Finding]:
+    """`rounding` is the error that the arithmetic may leave in a value of about 1."""
+    lab, axis, covariance = outputs["lab"], outputs["axis"], outputs["covariance"]
+    log_det = outputs["log_det"]
+
+    def follows(name: str, source: str, value: Array, limit: float) -> Finding:
+        return largest(
+            name, f"departure from {source}", largest_difference(outputs[name], value), limit
+        )
+
+    yield largest("axis", "departure from unit length", np.abs(norm(axis, axis=1) - 1), rounding)
+    yield none_of("axis", "with a negative L* part", axis[:, 0] < 0)
+    yield follows("srgb", "lab", _srgb(lab), rounding)
+    yield follows("bar_lab", "lab and axis", colour_bar(lab, axis), 10 * rounding)
+    yield follows("bar_srgb", "bar_lab", _srgb(outputs["bar_lab"]), rounding)
+
+    det = np.minimum(np.exp(log_det), DET_CEILING)
+    departure = np.abs(outputs["det"] / det - 1)[:, 0]
+    yield largest("det", "relative departure from log_det", departure, 2 * rounding)
+
+    flag = outputs["uncertain"]
+    undecided = (np.abs(log_det - threshold) <= 2 * rounding) & np.isin(flag, (0, 1))
+    wrong = (flag != (log_det > threshold)) & ~undecided
+    yield none_of("uncertain", "that contradict log_det", wrong[:, 0])
+
+    # Rounding a narrow Σ's entries moves its small eigenvalues far, so these two take the mean.
+    departure = np.abs(np.log(np.linalg.det(covariance)) - log_det[:, 0])
+    yield mean("covariance", "departure from log_det", departure, 3 * rounding)
+    if len(shades):
+        distance = squared_mahalanobis(shades - lab[:, None], covariance)
+        score = np.maximum(-(distance + log_det + 3 * math.log(math.tau)) / 2, SHADE_SCORE_FLOOR)
+        departure = (np.abs(outputs["shade_score"] - score) / (1 + np.abs(score))).max(axis=1)
+        yield mean("shade_score", "relative departure from lab and Σ", departure, 3 * rounding)
+
+
+def colour_bar(lab: Array, axis: Array) -> Array:
+    offsets = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
+    bar: Array = lab[:, None] + offsets[:, None] * axis[:, None]
+    return bar
+
+
+def squared_mahalanobis(errors: Array, covariance: Array) -> Array:
+    """For errors (N, K, 3). The pseudo-inverse lets a broken file's Σ be judged, not raise."""
+    distances: Array = np.vecdot(errors @ np.linalg.pinv(covariance), errors)
+    return distances
+
+
+def _srgb(lab: Array) -> Array:
+    import colour  # takes a second, which only judging should pay
+
+    srgb: Array = np.clip(colour.XYZ_to_sRGB(colour.Lab_to_XYZ(lab)), 0, 1)
+    return srgb

@@ -1,0 +1,97 @@
+"""Exports a skin checkpoint: which pictures calibrate, which judge, and what the bundle holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from export.bundle import Bundle, BundleRecord
+from export.console import say
+from export.contract import TARGETS, Array, Contract, Precision, Target
+from export.errors import InputError
+from export.pipeline import IOS_VERSIONS, PrivateCases, export_bundle
+from toolkit.data.faces import Faces, load_faces
+from toolkit.data.folds import split_people
+from toolkit.data.manifest import read_manifest
+from toolkit.data.shades import read_shades
+from toolkit.data.simulator.faces import drawn_faces
+from toolkit.models.checkpoint import load_checkpoint
+from toolkit.models.fused import QUANTIZED, fuse
+from toolkit.sdk.packages import write_app
+from toolkit.shipping.card import write_card
+from toolkit.shipping.gates import skin_gates
+
+REFERENCE_FACES = 256
+CALIBRATION_FACES = 256  # of each kind, drawn and the user's
+MOST_PHOTOS_JUDGED = 2_000  # `check --data` judges any number
+
+_REFERENCE_SEED, _CALIBRATION_SEED = 7_001, 7_002
+
+
+def export_model(
+    model: Path | str | None = None,
+    *,
+    target: Target | Literal["all"] | Sequence[Target | Literal["all"]],
+    precision: Precision | Literal["auto"] = "auto",
+    data: Path | str | None = None,
+    shades: Path | str | None = None,
+    out: Path | str = "bundle",
+    ios: int = IOS_VERSIONS[0],
+    allow_web_colours: bool = False,
+    face_model: Path | str | None = None,
+    verbose: bool = False,
+) -> Bundle:
+    """Export a checkpoint, or the starter, into a bundle whose every file passed its gate."""
+    asked = [target] if isinstance(target, str) else target
+    targets = [one for name in asked for one in (TARGETS if name == "all" else [name])]
+    checkpoint = load_checkpoint(None if model is None else Path(model))
+    catalogue = read_shades(shades, allow_web_colours=allow_web_colours) if shades else None
+    fused = fuse(checkpoint, catalogue)
+    if checkpoint.is_starter:
+        say("Using the starter model, which learned from simulated photos.")
+
+    calibration: Array | None = None
+    private = None
+    if data is not None or checkpoint.is_starter:
+        # Drawn faces always take part, since `check` will run the file on some.
+        calibration, _ = drawn_faces(CALIBRATION_FACES, _CALIBRATION_SEED)
+        if data is not None:
+            faces = load_faces(read_manifest(Path(data), labelled=False), face_model)
+            own, private = _split(faces, fused.contract)
+            calibration = np.concatenate([calibration, own])
+    elif precision == "int8":
+        raise InputError("int8 needs this model's real pictures to set its ranges. Add --data.")
+    elif precision == "auto":
+        say("Not trying int8: its ranges need this model's real pictures, given with --data.")
+
+    def finish(folder: Path, record: BundleRecord) -> None:
+        write_app(folder, record)
+        write_card(folder, record, checkpoint)
+
+    return export_bundle(
+        fused,
+        fused.contract,
+        out,
+        cases=drawn_faces(REFERENCE_FACES, _REFERENCE_SEED)[0],
+        gates=skin_gates(fused.contract),
+        targets=targets,
+        precision=precision,
+        trunk=QUANTIZED,
+        calibration=calibration,
+        private=private,
+        ios=ios,
+        source_sha256=checkpoint.sha256,
+        finish=finish,
+        verbose=verbose,
+    )
+
+
+def _split(faces: Faces, contract: Contract) -> tuple[Array, PrivateCases]:
+    """Half of the people calibrate the quantizer, and the other half judge the file."""
+    calibrating, judging = split_people(faces.rows, [1, 1], seed=0)
+    random = np.random.default_rng(0)
+    calibrating = random.permutation(calibrating)[:CALIBRATION_FACES]
+    judging = np.sort(random.permutation(judging)[:MOST_PHOTOS_JUDGED])
+    gates = skin_gates(contract, faces.lab[judging] if faces.labelled else None)
+    return faces.crops(calibrating), PrivateCases("held-out photos", faces.crops(judging), gates)

@@ -1,0 +1,108 @@
+"""The skin model's parity gates: a file's outputs against PyTorch's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.linalg import norm
+
+from export.contract import Array, Arrays, Contract, Precision
+from export.parity import Finding, Gates, largest_difference, mean, none_of, percentile_99
+from toolkit.data.bands import BANDS, band_of
+from toolkit.shipping.coherence import coherence, colour_bar, squared_mahalanobis
+from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
+
+_CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
+
+
+def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
+    """`labels` are the cases' measured colours, where they are known."""
+    threshold = float(np.asarray(contract.metadata["threshold"]))
+    shades = np.asarray(contract.metadata.get("shade_lab", []), dtype=np.float64)
+
+    def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
+        limits = LIMITS[level]
+        return [
+            *_colour_and_axis(actual, expected, limits),
+            *_uncertainty(actual, expected, limits, threshold),
+            *_optional_outputs(actual, expected, limits),
+            *coherence(actual, limits.rounding, threshold, shades),
+            *(() if labels is None else _against_labels(actual, expected, limits, labels)),
+        ]
+
+    return gates
+
+
+def _colour_and_axis(actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+    delta_e = norm(actual["lab"] - expected["lab"], axis=1)
+    yield mean("lab", "ΔE", delta_e, limits.lab_mean)
+    yield percentile_99("lab", "ΔE", delta_e, limits.lab_99)
+
+    axis = _nearest_right_axis(actual["axis"], expected, limits.tie)
+    bar_delta_e = norm(actual["bar_lab"] - colour_bar(expected["lab"], axis), axis=2).max(axis=1)
+    yield percentile_99("bar_lab", "ΔE", bar_delta_e, limits.bar_99)
+    # arccos of the dot product would turn half-precision rounding into 0.4°.
+    sine, cosine = norm(np.cross(actual["axis"], axis), axis=1), np.vecdot(actual["axis"], axis)
+    yield mean("axis", "angle in degrees", np.degrees(np.arctan2(sine, cosine)), limits.axis_mean)
+
+
+def _nearest_right_axis(axis: Array, expected: Arrays, tie: float) -> Array:
+    """Of all the directions that are right, the one nearest to `axis`.
+
+    That is PyTorch's axis with either sign or, where the largest σ tie, any direction in their span.
+    """
+    variances, vectors = np.linalg.eigh(expected["covariance"])
+    tied = variances >= variances[:, -1:] * (1 - tie) ** 2
+    in_span = np.matvec(vectors, np.vecmat(axis, vectors) * tied)
+    length = norm(in_span, axis=1, keepdims=True)
+    sign = np.where(np.vecdot(axis, expected["axis"]) < 0, -1, 1)[:, None]
+    is_tie = (tied.sum(axis=1, keepdims=True) > 1) & (length > 0)
+    return np.where(is_tie, in_span / length, sign * expected["axis"])
+
+
+def _uncertainty(
+    actual: Arrays, expected: Arrays, limits: Limits, threshold: float
+) -> Iterator[Finding]:
+    log_det = largest_difference(actual["log_det"], expected["log_det"])
+    yield mean("log_det", "difference", log_det, limits.log_det_mean)
+
+    size = norm(expected["covariance"], axis=(1, 2))
+    covariance = norm(actual["covariance"] - expected["covariance"], axis=(1, 2)) / size
+    yield mean("covariance", "relative difference", covariance, limits.log_det_mean)
+
+    clear = np.abs(expected["log_det"] - threshold) > limits.flag_margin
+    flipped = clear & (actual["uncertain"] != expected["uncertain"])
+    yield none_of("uncertain", "that differ away from the threshold", flipped[:, 0])
+
+
+def _optional_outputs(actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+    if "shade_score" in expected:
+        scores = expected["shade_score"]
+        chosen = scores[np.arange(len(scores)), actual["shade_score"].argmax(axis=1)]
+        worse = chosen < scores.max(axis=1) - TOP_SHADE_MARGIN
+        yield none_of("shade_score", "with a clearly worse top shade", worse)
+    for name in ("band_probability", "confidence"):
+        if name in expected:
+            difference = largest_difference(actual[name], expected[name])
+            yield mean(name, "difference", difference, limits.probability_mean)
+
+
+def _against_labels(
+    actual: Arrays, expected: Arrays, limits: Limits, labels: Array
+) -> Iterator[Finding]:
+    """Small differences that all lean one way could still cost one band its accuracy."""
+
+    def error_and_coverage(outputs: Arrays) -> Array:
+        errors = labels - outputs["lab"]
+        distance = squared_mahalanobis(errors[:, None], outputs["covariance"])[:, 0]
+        return np.c_[norm(errors, axis=1), distance <= _CHI_SQUARED_90]
+
+    change = error_and_coverage(actual) - error_and_coverage(expected)
+    bands = band_of(labels)
+    parts = {"overall": change} | {f"{BANDS[b]} band": change[bands == b] for b in np.unique(bands)}
+    for name, part in parts.items():
+        error, coverage = np.abs(part.mean(axis=0))
+        measure = f"change in mean error, {name},"
+        yield Finding(output="lab", measure=measure, value=error, limit=limits.lab_mean)
+        measure = f"change in 90% coverage, {name},"
+        limit = limits.coverage + COVERAGE_SLACK / len(part)
+        yield Finding(output="covariance", measure=measure, value=coverage, limit=limit)
