@@ -32,20 +32,16 @@ class Truth:
     best_shade: NDArray[np.intp] | None = None  # index into `shades`, or -1 where none was chosen
 
 
-def describe_photos(truth: Truth) -> pd.DataFrame:
-    """The columns by which photos are grouped: `person`, `band` and `group`."""
-    groups = pd.Series(truth.groups, index=range(len(truth.lab)), dtype=object)
-    return pd.DataFrame(
-        {
-            "person": pd.Categorical(truth.people),
-            "band": pd.Categorical.from_codes(band_of(truth.lab), pd.Index(BANDS)),
-            "group": pd.Categorical(groups.mask(groups == "")),
-        }
-    )
+@dataclass(frozen=True)
+class Scored:
+    """A model's predictions, and per photo its `person`, `band`, `group` and measures."""
+
+    predictions: Predictions
+    photos: pd.DataFrame
 
 
-def score_photos(truth: Truth, predictions: Predictions) -> pd.DataFrame:
-    """`describe_photos`, and a column for each measure that this model and this truth allow."""
+def score(truth: Truth, predictions: Predictions) -> Scored:
+    """Take every measure that this model and this truth allow."""
     error = truth.lab - predictions.mean
     columns = {
         "delta_e": np.linalg.norm(error, axis=1),
@@ -56,10 +52,21 @@ def score_photos(truth: Truth, predictions: Predictions) -> pd.DataFrame:
         columns |= _gaussian_columns(error, predictions.covariance)
     if predictions.uncertain is not None:
         columns["flagged"] = predictions.uncertain.astype(float)
-    photos = describe_photos(truth).assign(**columns)
-    if truth.shades is None or truth.best_shade is None:
-        return photos
-    return photos.join(_shade_columns(predictions, truth.shades, truth.best_shade))
+    photos = _describe_photos(truth).assign(**columns)
+    if truth.shades is not None and truth.best_shade is not None:
+        photos = photos.join(_shade_columns(predictions, truth.shades, truth.best_shade))
+    return Scored(predictions, photos)
+
+
+def _describe_photos(truth: Truth) -> pd.DataFrame:
+    groups = pd.Series(truth.groups, index=range(len(truth.lab)), dtype=object)
+    return pd.DataFrame(
+        {
+            "person": pd.Categorical(truth.people),
+            "band": pd.Categorical.from_codes(band_of(truth.lab), pd.Index(BANDS)),
+            "group": pd.Categorical(groups.mask(groups == "")),
+        }
+    )
 
 
 def _gaussian_columns(error: Floats, covariance: Floats) -> dict[str, Floats]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from toolkit.evaluation.intervals import FEWEST_PEOPLE, Estimate, auc_estimate, mean_estimates
 from toolkit.evaluation.metrics import PERCEPTIBLE, Floats
-from toolkit.evaluation.scoring import Predictions, Truth, score_photos
+from toolkit.evaluation.scoring import Predictions, Truth, score
 
 SMALL_GROUPS = "(smaller groups)"
 
@@ -49,11 +49,13 @@ class Summary(BaseModel):
 
 
 def summarise(photos: pd.DataFrame) -> Summary:
-    """Average a table from `score_photos`."""
+    """Average the `photos` of a scored model."""
     return Summary(
         overall=_scores(photos),
-        bands={str(band): _scores(part) for band, part in photos.groupby("band")},
-        groups={str(group): _scores(part) for group, part in photos.groupby("group")},
+        bands={str(band): _scores(part) for band, part in photos.groupby("band", observed=True)},
+        groups={
+            str(group): _scores(part) for group, part in photos.groupby("group", observed=True)
+        },
     )
 
 
@@ -76,11 +78,11 @@ def held_out_summary(
         pooled = named.mask((size < FEWEST_PEOPLE) & (named != ""), SMALL_GROUPS)
         truth = replace(truth, groups=pooled.to_numpy())
     flags = None if uncertain is None else np.asarray(uncertain, dtype=bool).reshape(-1)
-    return summarise(score_photos(truth, Predictions(mean, covariance, flags)))
+    return summarise(score(truth, Predictions(mean, covariance, flags)).photos)
 
 
 def _scores(photos: pd.DataFrame) -> Scores:
-    people = pd.Series(photos["person"].cat.codes)
+    people = photos["person"].cat.codes
     means = mean_estimates(photos.filter(items=list(Scores.model_fields)), people)
     auc = None
     if "probability_close" in photos:

@@ -1,0 +1,76 @@
+"""`toolkit evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from toolkit.cli.options import AllowWebColours, FaceModel, Json, Shades
+
+Data = Annotated[Path, typer.Option(metavar="CSV", help="A manifest: image, person, L, a, b.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")]
+ShowFaces = Annotated[
+    bool, typer.Option("--show-faces", help="Put a dozen of the faces into the report.")
+]
+
+
+def command(
+    data: Data,
+    model: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[MODEL|BUNDLE]",
+            help="A checkpoint, a bundle or a model file in one. Default: the starter model.",
+        ),
+    ] = None,
+    shades: Shades = None,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="The checkpoint that BUNDLE came from."),
+    ] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="OLD", help="Show what changes from this checkpoint or bundle."),
+    ] = None,
+    against_model: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="The checkpoint that OLD came from.")
+    ] = None,
+    max_error: Annotated[
+        float | None, typer.Option(metavar="DELTA_E", help="Fail above this mean error.")
+    ] = None,
+    max_band_gap: Annotated[
+        float | None,
+        typer.Option(metavar="DELTA_E", help="Fail if two bands' mean errors differ by more."),
+    ] = None,
+    min_coverage: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Fail if the 90% ellipsoid holds less, such as 0.85."),
+    ] = None,
+    report: Report = None,
+    show_faces: ShowFaces = False,
+    as_json: Json = False,
+    allow_web_colours: AllowWebColours = False,
+    face_model: FaceModel = None,
+) -> None:
+    """Measure a model's accuracy and uncertainty on people whom it has never seen."""
+    from toolkit.evaluation.evaluate import evaluate
+    from toolkit.evaluation.gates import enforce
+    from toolkit.evaluation.report.terminal import print_evaluation, print_json
+
+    result = evaluate(
+        model,
+        data=data,
+        shades=shades,
+        checkpoint=checkpoint,
+        against=against,
+        against_checkpoint=against_model,
+        max_error=max_error,
+        max_band_gap=max_band_gap,
+        min_coverage=min_coverage,
+        report=report,
+        show_faces=show_faces,
+        allow_web_colours=allow_web_colours,
+        face_model=face_model,
+    )
+    (print_json if as_json else print_evaluation)(result)
+    enforce(result.gates)

@@ -1,0 +1,57 @@
+"""What a model has to beat. Each baseline is fitted on other people than those it is scored on."""
+
+from dataclasses import replace
+
+import colour
+import numpy as np
+import pandas as pd
+
+from export.console import track
+from toolkit.data.faces import Faces
+from toolkit.evaluation.metrics import Floats
+from toolkit.evaluation.scoring import Predictions, Scored, Truth, score
+from toolkit.models.gaussian import rescale
+
+CONSTANT_COLOUR = "constant colour"
+CHEEK_PIXELS = "cheek pixels"
+CONSTANT_COVARIANCE = "constant covariance"
+
+FOLDS = 10
+
+# Patches below each eye of an aligned face, clear of the nose, the lower lid and the hair.
+_CHEEK_ROWS = slice(68, 80)
+_CHEEK_COLUMNS = np.r_[40:52, 76:88]
+_BATCH = 256
+
+
+def cheek_colours(faces: Faces) -> Floats:
+    """Each face's apparent Lab: the median pixel of two cheek patches."""
+    median = np.empty((len(faces), 3))
+    for start in track(range(0, len(faces), _BATCH), "Reading cheeks"):
+        batch = slice(start, start + _BATCH)
+        patches = faces.crops(batch)[:, _CHEEK_ROWS, _CHEEK_COLUMNS]
+        median[batch] = np.median(patches, axis=(1, 2))
+    return np.asarray(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(median / 255)))
+
+
+def score_baselines(truth: Truth, cheeks: Floats, model_mean: Floats) -> dict[str, Scored]:
+    """A constant colour, cheek pixels through an affine map, and the model's own colour with one
+    covariance for all photos. There must be at least two people."""
+    fold = pd.factorize(truth.people, sort=True)[0] % FOLDS
+    features = np.column_stack([cheeks, np.ones(len(cheeks))])
+    error = truth.lab - model_mean
+    constant, mapped = np.empty_like(truth.lab), np.empty_like(truth.lab)
+    covariance = np.empty((len(error), 3, 3))
+    for held_out in (fold == index for index in np.unique(fold)):
+        rest = ~held_out
+        constant[held_out] = truth.lab[rest].mean(axis=0)
+        mapped[held_out] = features[held_out] @ np.linalg.lstsq(features[rest], truth.lab[rest])[0]
+        covariance[held_out] = error[rest].T @ error[rest] / rest.sum()
+    one_covariance = score(truth, Predictions(model_mean, rescale(covariance, 1)))
+    # It differs only between folds, so any order that it put photos in would be an artefact.
+    unranked = one_covariance.photos.assign(log_det=0.0, probability_close=0.0)
+    return {
+        CONSTANT_COLOUR: score(truth, Predictions(constant)),
+        CHEEK_PIXELS: score(truth, Predictions(mapped)),
+        CONSTANT_COVARIANCE: replace(one_covariance, photos=unranked),
+    }

@@ -1,0 +1,111 @@
+"""Score one model on people whom it has never seen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from export.console import step
+from export.errors import InputError
+from toolkit.data.faces import load_faces
+from toolkit.data.manifest import Manifest, read_manifest
+from toolkit.data.shades import read_shades
+from toolkit.evaluation.baselines import cheek_colours, score_baselines
+from toolkit.evaluation.gates import Limits, judge
+from toolkit.evaluation.report.examples import Material
+from toolkit.evaluation.report.page import check_report, write_evaluation
+from toolkit.evaluation.results import Evaluation
+from toolkit.evaluation.scoring import score
+from toolkit.evaluation.subject import Subject, open_subject
+from toolkit.evaluation.summary import summarise
+from toolkit.evaluation.truth import check_best_shades, truth_of
+from toolkit.evaluation.upgrade import measure_upgrade
+from toolkit.evaluation.wrong_bands import rank_predictors
+
+File = Path | str
+
+
+def evaluate(
+    model: File | None = None,
+    *,
+    data: File,
+    shades: File | None = None,
+    checkpoint: File | None = None,
+    against: File | None = None,
+    against_checkpoint: File | None = None,
+    max_error: float | None = None,
+    max_band_gap: float | None = None,
+    min_coverage: float | None = None,
+    report: File | None = None,
+    show_faces: bool = False,
+    allow_web_colours: bool = False,
+    face_model: File | None = None,
+) -> Evaluation:
+    """Evaluate a checkpoint, a bundle, a model file in a bundle or, by default, the starter.
+
+    `checkpoint` is the one that a bundle was exported from. A missed limit raises nothing:
+    read `.gates` or `.passed`.
+    """
+    limits = Limits(max_error, max_band_gap, min_coverage)
+    check_report(_path(report), show_faces)
+    subject = open_subject(_path(model), _path(checkpoint), "--model")
+    old = None
+    if against is not None:
+        old = open_subject(Path(against), _path(against_checkpoint), "--against-model")
+    elif against_checkpoint is not None:
+        raise InputError("--against-model names the checkpoint behind --against. Give that too.")
+    catalogue = subject.shades
+    if shades is not None:
+        catalogue = read_shades(shades, allow_web_colours=allow_web_colours)
+    manifest = read_manifest(data)
+    unseen = _unseen(manifest, [subject] if old is None else [subject, old])
+    check_best_shades(unseen, catalogue)
+    faces = load_faces(unseen, face_model)
+    if len(set(faces.people)) < 2:
+        raise InputError(
+            f"{data} has one person to score. The baselines are fitted on other people than they "
+            "are scored on, so at least two are needed: add more."
+        )
+
+    truth, cheeks = truth_of(faces, catalogue), cheek_colours(faces)
+    scored = score(truth, subject.predict(faces))
+    upgrade = None
+    if old is not None:
+        upgrade = measure_upgrade(old.name, score(truth, old.predict(faces)), scored, catalogue)
+    with step("Resampling people for the intervals"):
+        summary = summarise(scored.photos)
+        baselines = score_baselines(truth, cheeks, scored.predictions.mean)
+        result = Evaluation(
+            model=subject.name,
+            seen_people=manifest.rows["person"].nunique() - unseen.rows["person"].nunique(),
+            seen_photos=len(manifest.rows) - len(unseen.rows),
+            photos_without_face=len(faces.missing),
+            summary=summary,
+            baselines={name: summarise(baseline.photos) for name, baseline in baselines.items()},
+            wrong_bands=rank_predictors(scored),
+            upgrade=upgrade,
+            gates=judge(summary, limits),
+        )
+    if report is not None:
+        info = subject.checkpoint.info
+        method = info.architecture.method
+        material = Material(faces, cheeks, {method: scored}, {method: info.history}, show_faces)
+        write_evaluation(Path(report), result, material)
+    return result
+
+
+def _unseen(manifest: Manifest, subjects: Sequence[Subject]) -> Manifest:
+    people = manifest.rows["person"].to_numpy(object)
+    seen = np.any([subject.checkpoint.has_seen(people) for subject in subjects], axis=0)
+    if seen.all():
+        raise InputError(
+            f"All {len(set(people)):,} people in {manifest.path} trained or calibrated "
+            f"{' or '.join(subject.name for subject in subjects)}, so nobody can be scored. "
+            "Give a manifest with other people."
+        )
+    return replace(manifest, rows=manifest.rows[~seen].reset_index(drop=True))
+
+
+def _path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)

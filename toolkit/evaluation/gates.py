@@ -1,0 +1,83 @@
+"""Limits on a model's accuracy, so that a faithfully exported bad model does not pass CI."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from export.errors import GateError, InputError, UnavailableError
+from toolkit.data.bands import BANDS
+from toolkit.evaluation.results import Gate
+from toolkit.evaluation.summary import Summary
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each applies to the measured figure, not to an end of its interval."""
+
+    max_error: float | None = None  # mean ΔE
+    max_band_gap: float | None = None  # mean ΔE of the worst band minus that of the best
+    min_coverage: float | None = None  # of the 90% ellipsoid, 0-1
+
+    def __post_init__(self) -> None:
+        for option, limit in ("--max-error", self.max_error), ("--max-band-gap", self.max_band_gap):
+            if limit is not None and not 0 <= limit < math.inf:
+                raise InputError(f"{option} is {limit:g}. Give a ΔE of 0 or more, such as 4.5.")
+        if self.min_coverage is not None and not 0 <= self.min_coverage <= 1:
+            raise InputError(
+                f"--min-coverage is {self.min_coverage:g}. Give a share from 0 to 1, such as 0.85."
+            )
+
+
+def judge(summary: Summary, limits: Limits) -> list[Gate]:
+    """One result for each limit that is set."""
+    gates = []
+    if limits.max_error is not None:
+        gates.append(_error_gate(summary, limits.max_error))
+    if limits.max_band_gap is not None:
+        gates.append(_band_gap_gate(summary, limits.max_band_gap))
+    if limits.min_coverage is not None:
+        gates.append(_coverage_gate(summary, limits.min_coverage))
+    return gates
+
+
+def enforce(gates: list[Gate]) -> None:
+    """Raise unless every gate passed."""
+    for status, error in ("failed", GateError), ("not run", UnavailableError):
+        if lines := [str(gate) for gate in gates if gate.status == status]:
+            raise error("\n".join(lines))
+
+
+def _error_gate(summary: Summary, limit: float) -> Gate:
+    error = summary.overall.delta_e.value
+    return _measured("--max-error", limit, error, error <= limit, f"The mean ΔE is {error:.3f}.")
+
+
+def _band_gap_gate(summary: Summary, limit: float) -> Gate:
+    errors = {band: scores.delta_e.value for band, scores in summary.bands.items()}
+    worst, best = max(errors, key=errors.__getitem__), min(errors, key=errors.__getitem__)
+    if len(errors) < 2:
+        detail = f"Everyone is in the band {best}. Add people of other skin tones."
+        return _not_run("--max-band-gap", limit, detail)
+    gap = errors[worst] - errors[best]
+    detail = f"The gap is {gap:.3f}: ΔE {errors[worst]:.2f} ({worst}), {errors[best]:.2f} ({best})."
+    if absent := [band for band in BANDS if band not in errors]:
+        detail += f" Nobody to score in: {', '.join(absent)}."
+    return _measured("--max-band-gap", limit, gap, gap <= limit, detail)
+
+
+def _coverage_gate(summary: Summary, limit: float) -> Gate:
+    if summary.overall.coverage_90 is None:
+        detail = "This model gives no covariance. Train one that does, such as --method euler."
+        return _not_run("--min-coverage", limit, detail)
+    share = summary.overall.coverage_90.value
+    detail = f"The 90% ellipsoid holds {share:.1%} of the measured colours."
+    return _measured("--min-coverage", limit, share, share >= limit, detail)
+
+
+def _measured(option: str, limit: float, value: float, met: bool, detail: str) -> Gate:
+    status: Literal["passed", "failed"] = "passed" if met else "failed"
+    return Gate(option=option, limit=limit, value=value, status=status, detail=detail)
+
+
+def _not_run(option: str, limit: float, detail: str) -> Gate:
+    return Gate(option=option, limit=limit, value=None, status="not run", detail=detail)

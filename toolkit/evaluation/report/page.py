@@ -1,0 +1,120 @@
+"""The HTML report: one file that loads nothing else and names no person."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+
+from export.console import say, step
+from export.errors import InputError
+from export.files import replacing
+from toolkit.evaluation.report import figures, tables
+from toolkit.evaluation.report.examples import Material, bars, example, typical_people
+from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
+from toolkit.evaluation.results import Comparison, Evaluation
+from toolkit.models.heads import SQUARED_ERROR_METHODS
+
+_SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
+
+
+def check_report(path: Path | None, show_faces: bool) -> None:
+    """Refuse a destination that holds anything but an earlier report."""
+    if path is None:
+        if show_faces:
+            raise InputError("--show-faces puts faces into the report. Give --report FILE too.")
+    elif path.exists() and not _is_report(path):
+        raise InputError(
+            f"{path} exists and is not a report of this toolkit, so it was left alone. "
+            "Choose another --report."
+        )
+
+
+def write_evaluation(path: Path, result: Evaluation, material: Material) -> None:
+    shown = tables.evaluation_tables(result)
+    if result.upgrade is not None and result.upgrade.shade_changes is not None:
+        shown.append(tables.changed_shades(result.upgrade.shade_changes))
+    content = {
+        "title": "Evaluation of a skin-colour model",
+        "sentences": describe_evaluation(result),
+        "gates": result.gates,
+        "tables": shown,
+        "slices": tables.slice_tables({"model": result.summary, **result.baselines}),
+    }
+    _write(path, content, material)
+
+
+def write_comparison(path: Path, result: Comparison, material: Material) -> None:
+    summaries = {name: method.summary for name, method in result.methods.items()}
+    content = {
+        "title": "Six ways to estimate a skin colour's uncertainty",
+        "sentences": describe_comparison(result),
+        "gates": [],
+        "tables": tables.comparison_tables(result),
+        "slices": tables.slice_tables(summaries | result.baselines),
+    }
+    _write(path, content, material)
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _SIGNATURE in file.read(512)
+
+
+def _write(path: Path, content: Mapping[str, object], material: Material) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    with step("Drawing the report"):
+        page = environment.get_template("report.html").render(
+            content,
+            show_faces=material.show_faces,
+            uncertainty=_uncertainty_figures(material),
+            training=_training_figures(material),
+        )
+    check_report(path, material.show_faces)  # hours may have passed since the first check
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+    say(f"Wrote {path}" + (", which shows people's faces." if material.show_faces else "."))
+
+
+def _uncertainty_figures(material: Material) -> dict[str, object] | None:
+    """Figures 2 to 5. Examples come from the last method, which in a comparison is Euler's."""
+    gaussians = {m: s for m, s in material.methods.items() if s.predictions.covariance is not None}
+    if not gaussians:
+        return None
+    method, scored = list(gaussians.items())[-1]
+    people = typical_people(scored.photos)
+    extremes = [(own["log_det"].idxmin(), own["log_det"].idxmax()) for own in people.values()]
+    band, most_photos = max(people.items(), key=lambda item: len(item[1]))
+    directions = None
+    if "angle" in scored.photos:
+        own = most_photos.index.to_numpy()
+        directions = figures.error_directions(scored.predictions, own, material.faces.lab)
+    doubtful = [(example(material, scored, photo), bars(material, photo)) for _, photo in extremes]
+    return {
+        "method": method,
+        "recall": figures.recall_curves(gaussians),
+        "extremes": [[example(material, scored, photo) for photo in pair] for pair in extremes],
+        "bars": [(photo, its_bars) for photo, its_bars in doubtful if its_bars],
+        "directions": directions,
+        "directions_band": band,
+    }
+
+
+def _training_figures(material: Material) -> dict[str, str] | None:
+    """Figures 7 and 8. Squared error and equation 3 are on different scales, so one is drawn."""
+    histories = {method: history for method, history in material.histories.items() if history}
+    if not histories:
+        return None
+    likelihood = {m: h for m, h in histories.items() if m not in SQUARED_ERROR_METHODS}
+    label = "Loss (equation 3)" if likelihood else "Loss (squared error)"
+    return {
+        "error": figures.training_curves(histories, "error", "Mean ΔE"),
+        "loss": figures.training_curves(likelihood or histories, "loss", label),
+    }

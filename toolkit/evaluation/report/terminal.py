@@ -1,0 +1,65 @@
+"""Results on standard output."""
+
+import json
+import sys
+from collections.abc import Iterable
+
+import rich.table
+from rich import box
+from rich.console import Console
+from rich.text import Text
+
+from export.console import printable
+from toolkit.evaluation.report import tables
+from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
+from toolkit.evaluation.results import Comparison, Evaluation
+
+LOG_WIDTH = 140
+INLINE_INTERVAL_WIDTH = 26  # columns that a figure needs to have its interval on the same line
+
+
+def print_evaluation(result: Evaluation) -> None:
+    shown = tables.evaluation_tables(result)
+    if result.upgrade is not None and result.upgrade.shade_changes is not None:
+        shown.append(tables.changed_people(result.upgrade.shade_changes))
+    _print(describe_evaluation(result), shown)
+    if result.gates:
+        print()
+    for gate in result.gates:
+        print(gate)
+
+
+def print_comparison(result: Comparison) -> None:
+    _print(describe_comparison(result), tables.comparison_tables(result))
+
+
+def print_json(result: Evaluation | Comparison) -> None:
+    print(json.dumps(result.model_dump(mode="json"), indent=2))
+
+
+def _print(sentences: Iterable[str], shown: Iterable[tables.Table]) -> None:
+    console = Console(file=sys.stdout, width=None if sys.stdout.isatty() else LOG_WIDTH)
+    for sentence in sentences:
+        console.print(Text(printable(sentence)), soft_wrap=True)
+    for table in shown:
+        console.print(Text(f"\n{printable(table.title)}", style="bold"), soft_wrap=True)
+        if len(table.rows) > 1:
+            console.print(_grid(table, console.width))
+
+
+def _grid(table: tables.Table, width: int) -> rich.table.Table:
+    header, *rows = table.rows
+    grid = rich.table.Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for cell in header:
+        grid.add_column(Text(printable(cell.text)), overflow="fold")
+    gap = " " if len(header) * INLINE_INTERVAL_WIDTH <= width else "\n"
+    for row in rows:
+        grid.add_row(*(_text(cell, gap) for cell in row))
+    return grid
+
+
+def _text(cell: tables.Cell, gap: str) -> Text:
+    interval = f"{gap}({cell.interval})" if cell.interval else ""
+    return Text.assemble(printable(cell.text), (interval, "dim"))

@@ -1,0 +1,27 @@
+"""Sentences that say what was scored and how."""
+
+from toolkit.evaluation.results import Comparison, Evaluation
+
+INTERVALS = "Beside each figure is its 95% interval, from resampling people where there are five."
+
+
+def describe_evaluation(result: Evaluation) -> list[str]:
+    whose = "the model" if result.upgrade is None else "either model"
+    return [
+        f"Model: {result.model}.",
+        f"Left out: {result.seen_people:,} people ({result.seen_photos:,} photos) whom {whose} "
+        f"trained or calibrated on, and {result.photos_without_face:,} photos with no usable face.",
+        INTERVALS,
+    ]
+
+
+def describe_comparison(result: Comparison) -> list[str]:
+    overall = result.methods["none"].summary.overall
+    return [
+        f"{result.folds}-fold cross-validation by person, of {overall.people:,} people in "
+        f"{overall.photos:,} photos; {result.photos_without_face:,} more had no usable face.",
+        f"Each network had {result.epochs} epochs of the {result.recipe} recipe, seed {result.seed}. "
+        "none, dropout and sampling-free read the same network, as does constant covariance.",
+        f"Times are for one aligned face, with {result.timed_on}.",
+        INTERVALS,
+    ]

@@ -1,0 +1,105 @@
+"""What `evaluate` and `compare` return, and what their `--json` prints."""
+
+from typing import Literal
+
+from export.records import Record
+from toolkit.evaluation.intervals import Estimate
+from toolkit.evaluation.summary import Summary
+
+
+class Gate(Record):
+    """A limit and what was measured against it. "not run" is never a pass."""
+
+    option: str
+    limit: float
+    value: float | None
+    status: Literal["passed", "failed", "not run"]
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.option} {self.limit:g}: {self.status}. {self.detail}"
+
+
+class FailureScore(Record):
+    """How well one score tells right bands from wrong ones."""
+
+    auroc: Estimate
+    aupr_error: float
+    aupr_success: float
+    fpr_at_95_tpr: float
+
+
+class WrongBands(Record):
+    """The share of photos whose likeliest band is wrong, and its predictors, best first."""
+
+    share: Estimate
+    predictors: dict[str, FailureScore]
+
+
+class Change(Record):
+    """The new model minus the old, on the same photos."""
+
+    people: int
+    old_delta_e: Estimate
+    new_delta_e: Estimate
+    delta_e_change: Estimate
+    colour_shift: Estimate  # ΔE between the two models' answers
+    coverage_90_change: Estimate | None = None
+    flagged_change: Estimate | None = None
+    shade_changed: Estimate | None = None  # share of photos whose first shade differs
+
+
+class ShadeChange(Record):
+    """A person whose most frequent first shade differs between the two models."""
+
+    person: str
+    band: str
+    old: str
+    new: str
+
+
+class Upgrade(Record):
+    """What replacing the old model changes. `shade_changes` needs a catalogue."""
+
+    old_model: str
+    overall: Change
+    bands: dict[str, Change]
+    shade_changes: list[ShadeChange] | None
+
+
+class Evaluation(Record):
+    model: str
+    seen_people: int  # left out, because a model trained or calibrated on them
+    seen_photos: int
+    photos_without_face: int
+    summary: Summary
+    baselines: dict[str, Summary]
+    wrong_bands: WrongBands | None
+    upgrade: Upgrade | None
+    gates: list[Gate]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every limit that was set was measured and met."""
+        return all(gate.status == "passed" for gate in self.gates)
+
+
+class MethodResult(Record):
+    """One method over all test folds."""
+
+    summary: Summary
+    fold_delta_e: list[float]
+    excess_error: Estimate  # mean ΔE above that of plain regression, as a share of the latter
+    median_ms: float  # for one aligned face
+    p95_ms: float
+
+
+class Comparison(Record):
+    folds: int
+    recipe: str
+    epochs: int
+    seed: int
+    photos_without_face: int
+    timed_on: str
+    methods: dict[str, MethodResult]
+    baselines: dict[str, Summary]

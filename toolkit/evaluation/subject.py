@@ -1,0 +1,125 @@
+"""The model under evaluation: a checkpoint, or a file that was exported from one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from export.bundle import MODELS, RECORD, Bundle, open_bundle
+from export.console import track
+from export.contract import Target
+from export.errors import GateError, InputError
+from export.runners.base import Runner
+from export.runners.host import open_runner
+from toolkit.data.faces import Faces
+from toolkit.data.shades import Shades
+from toolkit.evaluation.scoring import Predictions
+from toolkit.models.checkpoint import Checkpoint, load_checkpoint
+from toolkit.models.gaussian import rescale
+from toolkit.training.examples import features_of
+
+STARTER_NAME = "the starter model, which learned from simulated photos"
+
+# Core ML comes last because only macOS runs it natively.
+_TARGETS: tuple[Target, ...] = ("tflite", "onnx", "coreml")
+_EXPORTED_SUFFIXES = (".tflite", ".onnx", ".mlpackage")
+_SCORED_OUTPUTS = ("lab", "covariance", "uncertain", "confidence")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The checkpoint knows whom the model has seen; the runner, if any, gives the answers."""
+
+    name: str
+    checkpoint: Checkpoint
+    runner: Runner | None = None
+    shades: Shades | None = None  # those that were exported with it
+
+    def predict(self, faces: Faces) -> Predictions:
+        if self.runner is None:
+            return predict_checkpoint(self.checkpoint, faces)
+        return _predict_exported(self.name, self.runner, faces)
+
+
+def open_subject(path: Path | None, source: Path | None, option: str) -> Subject:
+    """Open a checkpoint, a bundle, one model file in a bundle or, given None, the starter.
+
+    `source` is the checkpoint that a bundle was exported from, and `option` the flag that gives it.
+    """
+    if path is not None and (path.is_dir() or path.suffix in _EXPORTED_SUFFIXES):
+        return _open_exported(path, source, option)
+    if source is not None:
+        raise InputError(f"{option} names the checkpoint behind a bundle, and no bundle was given.")
+    checkpoint = load_checkpoint(path)
+    return Subject(STARTER_NAME if path is None or checkpoint.is_starter else path.name, checkpoint)
+
+
+def predict_checkpoint(checkpoint: Checkpoint, faces: Faces) -> Predictions:
+    network, calibration = checkpoint.network, checkpoint.info.calibration
+    features = features_of(network, faces, "Predicting")
+    mean, covariance = checkpoint.read(features)
+    if covariance is None or calibration is None:
+        return Predictions(mean)
+    uncertain = np.linalg.slogdet(covariance).logabsdet > calibration.threshold
+    if network.confidence is None:
+        return Predictions(mean, covariance, uncertain)
+    with torch.no_grad():
+        confidence = network.confidence(features)[:, 0].double().numpy()
+    return Predictions(mean, covariance, uncertain, confidence)
+
+
+def _open_exported(path: Path, source: Path | None, option: str) -> Subject:
+    bundle, target = _locate(path)
+    checkpoint = load_checkpoint(source)
+    if checkpoint.sha256 != bundle.record.source_sha256:
+        problem = f"{source} is another" if source else "a bundle does not record that"
+        raise InputError(
+            f"Only people whom the model has never seen can be scored, and {problem}. Give {option} "
+            f"the checkpoint that {path} was exported from (SHA-256 {bundle.record.source_sha256})."
+        )
+    file = bundle.model_path(target)
+    runner = open_runner(file)
+    origin = STARTER_NAME if checkpoint.is_starter or source is None else source.name
+    precision = bundle.record.files[target].precision
+    name = f"{file.name} ({precision}; {runner.runtime}), exported from {origin}"
+    metadata = bundle.contract.metadata
+    names = metadata.get("shade_names")
+    if not isinstance(names, list):
+        return Subject(name, checkpoint, runner)
+    shades = Shades(tuple(map(str, names)), np.array(metadata["shade_lab"], dtype=np.float64))
+    return Subject(name, checkpoint, runner, shades)
+
+
+def _locate(path: Path) -> tuple[Bundle, Target]:
+    if path.suffix not in _EXPORTED_SUFFIXES or (path / RECORD).exists():
+        bundle = open_bundle(path)
+        return bundle, next(target for target in _TARGETS if target in bundle.record.files)
+    for folder in path.resolve().parents:
+        if (folder / RECORD).exists():
+            bundle = open_bundle(folder)
+            for target in bundle.record.files:
+                if bundle.model_path(target) == path.resolve():
+                    return bundle, target
+    raise InputError(
+        f"{path} is not a model file of a bundle. Give the bundle that `toolkit export` wrote, "
+        f"or a file in its {MODELS} folder."
+    )
+
+
+def _predict_exported(name: str, runner: Runner, faces: Faces) -> Predictions:
+    outputs: dict[str, np.ndarray] = {}
+    for index in track(range(len(faces)), "Predicting"):
+        case = runner.run_one(faces.crops([index])[0])
+        for output in case.keys() & _SCORED_OUTPUTS:
+            if output not in outputs:
+                outputs[output] = np.empty((len(faces), case[output].size))
+            outputs[output][index] = case[output].ravel()
+    if broken := sorted(key for key, values in outputs.items() if not np.isfinite(values).all()):
+        raise GateError(
+            f"{name} gives NaN or infinity in {', '.join(broken)}. Run `toolkit check`."
+        )
+    # Rounding to half precision can push the smallest variance below zero; this restores the floor.
+    covariance = rescale(outputs["covariance"].reshape(-1, 3, 3), 1)
+    confidence = outputs["confidence"][:, 0] if "confidence" in outputs else None
+    return Predictions(outputs["lab"], covariance, outputs["uncertain"][:, 0] > 0.5, confidence)
