@@ -22,7 +22,7 @@ from toolkit.photos.detect import check_face_model
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
 from toolkit.prediction import Prediction
-from toolkit.shipping.contract import RESAMPLER, skin_contract
+from toolkit.shipping.contract import RESAMPLER
 
 _LIGHTEST_FIRST: tuple[Target, ...] = ("tflite", "onnx", "coreml")  # coremltools imports torch
 _BATCH = 64  # crops through PyTorch at a time
@@ -95,20 +95,13 @@ def _from_checkpoint(path: Path | None, shades: Shades | None, face_model: Path 
 
     checkpoint = load_checkpoint(path)
     graph = fuse(checkpoint, shades)
-    assert checkpoint.info.calibration is not None  # or `fuse` would have refused it
-    contract = skin_contract(
-        checkpoint.info.calibration.threshold,
-        shades.names if shades else (),
-        shades.lab.tolist() if shades else (),
-        confidence=checkpoint.info.architecture.confidence,
-    )
 
     def run(crops: Pixels) -> Arrays:
         with torch.inference_mode():
             parts = [graph(batch.float()) for batch in torch.tensor(crops).split(_BATCH)]
         return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
 
-    return Model(contract, checkpoint.is_starter, shades, face_model, run)
+    return Model(graph.contract, checkpoint.is_starter, shades, face_model, run)
 
 
 def _from_bundle(

@@ -8,7 +8,7 @@ from export.files import checksum
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
 
-_BUILT_IN = "haar-1"  # a change to the built-in detector's answers needs a new name
+_BUILT_IN = "haar-regressed-1"  # a change to the built-in detector's answers needs a new name
 
 
 def find_faces(pixels: Pixels, face_model: Path | str | None = None) -> list[Face]:
@@ -28,4 +28,4 @@ def check_face_model(face_model: Path | str | None) -> None:
 def detector_name(face_model: Path | str | None) -> str:
     """A name that changes whenever the detector's answers may."""
     check_face_model(face_model)
-    return _BUILT_IN if face_model is None else f"yunet-{checksum(Path(face_model))}"
+    return _BUILT_IN if face_model is None else f"{_BUILT_IN}-yunet-{checksum(Path(face_model))}"

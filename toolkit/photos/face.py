@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 from toolkit.photos.align import Point
 
@@ -14,6 +15,11 @@ class Face:
 
     left_eye: Point
     right_eye: Point
+
+    @classmethod
+    def at(cls, left_eye: complex, right_eye: complex) -> Self:
+        """The face whose eyes are given as x + iy."""
+        return cls((left_eye.real, left_eye.imag), (right_eye.real, right_eye.imag))
 
     @property
     def eye_distance(self) -> float:
