@@ -47,8 +47,9 @@ def install_kotlin(folder):
 
 
 def install_swift(folder):
-    if swift := shutil.which("swift"):
-        write_launcher(folder / "bin/swift", [swift])
+    """Write `with-swift COMMAND`, which runs the compiler or a program that it has built."""
+    if shutil.which("swift"):
+        write_launcher(folder / "bin/with-swift", ["env"])
         return
     root = folder / "swift"
     if not is_installed(root, SWIFT_PACKAGES):
@@ -62,9 +63,9 @@ def install_swift(folder):
         shutil.rmtree(folder / "apt")
     # This Swift needs a newer glibc than the host may have, so it sees its own /usr. The mount
     # lives in a private namespace and ends with the command, however that ends.
-    inside = 'mount --bind "$0" /usr && PATH=/usr/libexec/swift/bin:/usr/bin exec swift "$@"'
+    inside = 'mount --bind "$0" /usr && PATH=/usr/libexec/swift/bin:/usr/bin exec "$@"'
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c", inside, root / "usr"]
-    write_launcher(folder / "bin/swift", private)
+    write_launcher(folder / "bin/with-swift", private)
 
 
 def download_debian(state, packages):

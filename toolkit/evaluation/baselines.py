@@ -49,7 +49,8 @@ def score_baselines(truth: Truth, cheeks: Floats, model_mean: Floats) -> dict[st
         covariance[held_out] = error[rest].T @ error[rest] / rest.sum()
     one_covariance = score(truth, Predictions(model_mean, rescale(covariance, 1)))
     # It differs only between folds, so any order that it put photos in would be an artefact.
-    unranked = one_covariance.photos.assign(log_det=0.0, probability_close=0.0)
+    ranks = one_covariance.photos.filter(regex="^(surest_|log_det|probability_close)").columns
+    unranked = one_covariance.photos.drop(columns=ranks)
     return {
         CONSTANT_COLOUR: score(truth, Predictions(constant)),
         CHEEK_PIXELS: score(truth, Predictions(mapped)),

@@ -1,6 +1,7 @@
 """One row of measures per photo: everything else in an evaluation averages or plots this table."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,10 @@ def _gaussian_columns(error: Floats, covariance: Floats) -> dict[str, Floats]:
     for percent in (50, 90, 95):
         inside = metrics.inside_ellipsoid(error, covariance, percent / 100)
         columns[f"coverage_{percent}"] = inside.astype(float)
+    doubts = {"det": columns["log_det"], "eq10": -columns["probability_close"]}
+    for (name, doubt), percent in product(doubts.items(), (25, 50, 75)):
+        kept = doubt <= np.percentile(doubt, percent)
+        columns[f"surest_{percent}_by_{name}"] = np.where(kept, np.linalg.norm(error, axis=1), np.nan)
     axis = metrics.main_axis(covariance)
     if axis is not None:
         columns["angle"] = metrics.angle_error(error, axis)

@@ -73,10 +73,12 @@ def _open_exported(path: Path, source: Path | None, option: str) -> Subject:
     bundle, target = _locate(path)
     checkpoint = load_checkpoint(source)
     if checkpoint.sha256 != bundle.record.source_sha256:
-        problem = f"{source} is another" if source else "a bundle does not record that"
+        problem = f"{path} was not exported from {source}"
+        if source is None:
+            problem = f"{path} does not record whom its model has seen, who must not be scored"
         raise InputError(
-            f"Only people whom the model has never seen can be scored, and {problem}. Give {option} "
-            f"the checkpoint that {path} was exported from (SHA-256 {bundle.record.source_sha256})."
+            f"{problem}. Give {option} the checkpoint that it was exported from, whose SHA-256 is "
+            f"{bundle.record.source_sha256}."
         )
     file = bundle.model_path(target)
     runner = open_runner(file)

@@ -32,6 +32,14 @@ class Scores(BaseModel):
     coverage_95: Estimate | None = None
     flagged: Estimate | None = None
     bar_error: Estimate | None = None  # ΔE after the best move along the bar
+    # Error against recall: the ΔE of those photos that are among the surest 25, 50 and 75% of all,
+    # by |Σ| and by equation 10. Every band and group has the same thresholds, as in an app.
+    surest_25_by_det: Estimate | None = None
+    surest_50_by_det: Estimate | None = None
+    surest_75_by_det: Estimate | None = None
+    surest_25_by_eq10: Estimate | None = None
+    surest_50_by_eq10: Estimate | None = None
+    surest_75_by_eq10: Estimate | None = None
     shade_delta_e: Estimate | None = None  # this and the rest: of the manifest's `best_shade`
     shade_log_likelihood: Estimate | None = None
     rank_by_likelihood: Estimate | None = None

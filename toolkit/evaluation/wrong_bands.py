@@ -12,7 +12,7 @@ from toolkit.models.band_probability import BandProbability
 
 
 def rank_predictors(scored: Scored) -> WrongBands | None:
-    """None for a model with no covariance. No predictor is listed if no band, or every, is wrong."""
+    """None without a covariance. Predictors can be ranked only if some bands are wrong, not all."""
     model, photos = scored.predictions, scored.photos
     if model.covariance is None:
         return None
@@ -36,6 +36,6 @@ def rank_predictors(scored: Scored) -> WrongBands | None:
                 fpr_at_95_tpr=found.fpr_at_95_tpr,
             )
     return WrongBands(
-        share=mean_estimates(pd.DataFrame({"wrong": np.float64(~right)}), people)["wrong"],
+        share=mean_estimates(pd.DataFrame({"wrong": 1.0 - right}), people)["wrong"],
         predictors=dict(sorted(predictors.items(), key=lambda item: -item[1].auroc.value)),
     )

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from toolkit.failure.classifier import Batches, Classifier
 from toolkit.failure.criteria import normalised_true_class_probability, true_class_probability
-from toolkit.failure.learning import Lesson, Lessons, fit_confidence, resized
+from toolkit.failure.learning import Lesson, Lessons, Merit, fit_confidence, resized
 from toolkit.failure.networks import confidence_head, pixel_confidence_head
 
 Target = Literal["tcp", "normalised-tcp", "bce"]
@@ -59,6 +59,7 @@ def train_confidnet(
     fine_tuning_rate: float = 1e-5,
     target: Target = "tcp",
     learn_on: Literal["training", "validation"] = "training",
+    choose_by: Merit = "aupr-error",
     head: nn.Module | None = None,
     cache_features: bool = False,
     ignore_index: int = -100,
@@ -91,20 +92,20 @@ def train_confidnet(
                 )
 
     loss = functional.binary_cross_entropy if target == "bce" else functional.mse_loss
+    fit = partial(fit_confidence, loss=loss, choose_by=choose_by)
     first: list[Lessons] = [partial(lessons, *part, True) for part in (learn, choose)]
     if cache_features:
         first = [_remembered(part()) for part in first]
     head = (_default_head(next(iter(first[0]()))) if head is None else head).to(device)
-    merit = fit_confidence(head, *first, epochs=epochs, learning_rate=learning_rate, loss=loss)
+    merit = fit(head, *first, epochs=epochs, learning_rate=learning_rate)
 
     encoder = copy.deepcopy(frozen.features).requires_grad_()
-    tuned = fit_confidence(
+    tuned = fit(
         nn.Sequential(encoder, head),
         partial(lessons, *learn, False),
         partial(lessons, *choose, False),
         epochs=fine_tuning_epochs,
         learning_rate=fine_tuning_rate,
-        loss=loss,
         to_beat=merit,
     )
     # An encoder that fine-tuning did not improve would double the model for nothing.

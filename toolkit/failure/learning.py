@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -25,6 +25,8 @@ class Lesson(NamedTuple):
 
 Lessons = Callable[[], Iterable[Lesson]]  # one epoch's
 Loss = Callable[[Tensor, Tensor], Tensor]
+# The first ranks errors best; the second gives values that are closest to the target.
+Merit = Literal["aupr-error", "squared-error"]
 
 
 def fit_confidence(
@@ -35,9 +37,10 @@ def fit_confidence(
     epochs: int,
     learning_rate: float,
     loss: Loss = functional.mse_loss,
+    choose_by: Merit = "aupr-error",
     to_beat: float = float("-inf"),
 ) -> float:
-    """Keep the epoch with the best validation AUPR-Error, and return that figure.
+    """Keep the epoch that does best on validation data, and return its merit: higher is better.
 
     The starting weights stay if no epoch does better than `to_beat`. The network is in evaluation
     mode throughout: dropout is off, and batch statistics do not move.
@@ -52,7 +55,7 @@ def fit_confidence(
                 optimiser.zero_grad()
                 loss(_predict(network, inputs, target)[known], target[known]).backward()
                 optimiser.step()
-        if (merit := _merit(network, validation())) > to_beat:
+        if (merit := _merit(network, validation(), choose_by)) > to_beat:
             to_beat, best = merit, copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
     return to_beat
@@ -70,12 +73,13 @@ def _predict(network: nn.Module, inputs: Tensor, like: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _merit(network: nn.Module, lessons: Iterable[Lesson]) -> float:
+def _merit(network: nn.Module, lessons: Iterable[Lesson], choose_by: Merit) -> float:
     parts = []
     for inputs, target, correct in lessons:
         known = ~target.isnan()
         parts.append((_predict(network, inputs, target)[known], target[known], correct[known]))
     confidence, target, correct = (torch.cat(part).cpu() for part in zip(*parts, strict=True))
-    if correct.all() or not correct.any():  # nothing to rank
+    nothing_to_rank = correct.all() or not correct.any()
+    if choose_by == "squared-error" or nothing_to_rank:
         return -float(functional.mse_loss(confidence, target))
     return failure_metrics(confidence.numpy(), correct.numpy()).aupr_error

@@ -22,14 +22,18 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], kind: str, text: st
 
 def is_kind(path: Path, kind: str) -> bool:
     """Whether `write_tensors` made this file, as this kind."""
+    if not path.is_file():
+        return False
     try:
         with safe_open(path, "pt") as file:
             return _key(kind) in (file.metadata() or {})
-    except (SafetensorError, OSError):
+    except SafetensorError:
         return False
 
 
 def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], str]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and a {kind} is one file from `toolkit train`.")
     if not path.is_file():
         raise InputError(f"There is no {kind} file at {path}. Check the path.")
     try:

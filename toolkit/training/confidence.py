@@ -13,8 +13,8 @@ from toolkit.models.network import SkinNet
 from toolkit.training.examples import Examples, features_of
 
 # Rounds of a fixed length, so that a small data set trains the head as far as a large one.
-ROUNDS = 30
-STEPS_PER_ROUND = 100
+ROUNDS = 40
+STEPS_PER_ROUND = 50
 BATCH = 128
 LEARNING_RATE = 1e-3
 
@@ -34,7 +34,7 @@ def add_confidence(
             yield Lesson(*(values[cases] for values in learn))
 
     fit_confidence(
-        network.confidence, batches, lambda: [choose], epochs=ROUNDS, learning_rate=LEARNING_RATE
+        network.confidence, batches, lambda: [choose], epochs=ROUNDS, learning_rate=LEARNING_RATE, choose_by="squared-error"
     )
     return Checkpoint(network, model.info.model_copy(update={"architecture": network.architecture}))
 

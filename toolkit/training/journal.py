@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from pydantic import BaseModel, JsonValue, ValidationError
@@ -14,13 +13,12 @@ from torch.utils.tensorboard import SummaryWriter
 
 from export.console import say
 from export.errors import InputError
+from toolkit.data.faces import Faces
 from toolkit.models.checkpoint_info import Epoch
 from toolkit.models.tensor_file import read_tensors, write_tensors
-from toolkit.training.examples import Examples
 from toolkit.training.plan import Plan
 
 KIND = "training state"
-SAMPLED_PICTURES = 256
 
 
 class State(BaseModel):
@@ -39,16 +37,14 @@ def logs_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.logs")
 
 
-def run_settings(plan: Plan, training: Examples, starting_weights: str) -> dict[str, JsonValue]:
+def run_settings(plan: Plan, training: Faces, starting_weights: str) -> dict[str, JsonValue]:
     """All that decides the weights, and so must not change between two parts of a run."""
-    digest = hashlib.sha256(np.ascontiguousarray(training.lab).tobytes())
-    sample = np.linspace(0, len(training) - 1, min(len(training), SAMPLED_PICTURES), dtype=np.int64)
-    digest.update(training.crops(sample).tobytes())
     return asdict(plan.recipe) | {
         "method": plan.method,
         "seed": plan.seed,
         "init": starting_weights,
-        "data": digest.hexdigest(),
+        "photos": training.digest,
+        "labels": hashlib.sha256(training.lab.tobytes()).hexdigest(),
     }
 
 

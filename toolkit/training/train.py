@@ -1,6 +1,5 @@
 """From a manifest to a calibrated, tested checkpoint on disk."""
 
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -66,17 +65,30 @@ def train(
         _announce(describe(accelerator), training, calibration, test)
 
     journal = Journal(out, run_settings(plan, training, start.sha256 if start else ""), accelerator)
-    with closing(journal):
+    try:
         fitted = fit(training, calibration, plan, init=start, journal=journal)
+    except KeyboardInterrupt:
+        if accelerator.is_main_process and journal.path.exists():
+            say("Stopped. Repeat the command with --resume to go on after the last whole epoch.")
+        raise
+    finally:
+        journal.close()
     accelerator.end_training()
     if not accelerator.is_main_process:
         return None
     summary = fitted.info.data.model_copy(
         update={"test": count(test), "people_per_group": _people_per_group(faces)}
     )
-    info = fitted.info.model_copy(update={"data": summary, "metrics": _score(fitted, test)})
+    metrics = _score(fitted, test)
+    info = fitted.info.model_copy(update={"data": summary, "metrics": metrics})
     save_checkpoint(fitted.network, info, out)
     journal.finish()
+    constant = np.linalg.norm(test.lab - training.lab.mean(0), axis=1).mean()
+    if metrics.overall.delta_e.value >= constant:
+        say(
+            f"This model is no better than one constant colour (ΔE {constant:.2f}). Check that "
+            "the readings belong to the photos, and give it more people or epochs."
+        )
     return load_checkpoint(out)
 
 
@@ -96,9 +108,7 @@ def _announce(device: str, training: Faces, calibration: Faces, test: Faces) -> 
         f"{tune.people} others calibrate and {judge.people} test."
     )
     if tune.people < STEADY_CALIBRATION:
-        say(
-            f"With under {STEADY_CALIBRATION} people to calibrate on, the uncertainty will be rough."
-        )
+        say(f"Under {STEADY_CALIBRATION} people calibrate, so the uncertainty will be rough.")
 
 
 def _score(model: Checkpoint, test: Faces) -> Summary:

@@ -15,6 +15,7 @@ from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.models.heads import SQUARED_ERROR_METHODS
 
 _SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
+_PHOTOS_PLOTTED = 40
 
 
 def check_report(path: Path | None, show_faces: bool) -> None:
@@ -91,10 +92,10 @@ def _uncertainty_figures(material: Material) -> dict[str, object] | None:
     method, scored = list(gaussians.items())[-1]
     people = typical_people(scored.photos)
     extremes = [(own["log_det"].idxmin(), own["log_det"].idxmax()) for own in people.values()]
-    band, most_photos = max(people.items(), key=lambda item: len(item[1]))
+    band = scored.photos["band"].mode()[0]
     directions = None
     if "angle" in scored.photos:
-        own = most_photos.index.to_numpy()
+        own = people[band].index.to_numpy()[:_PHOTOS_PLOTTED]
         directions = figures.error_directions(scored.predictions, own, material.faces.lab)
     doubtful = [(example(material, scored, photo), bars(material, photo)) for _, photo in extremes]
     return {

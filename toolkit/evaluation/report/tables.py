@@ -26,6 +26,11 @@ MEASURES = {
     "coverage_95": ("95% coverage", ".1%"),
     "flagged": ("Flagged", ".1%"),
     "bar_error": ("ΔE after the bar", ".2f"),
+    **{
+        f"surest_{percent}_by_{name}": (f"ΔE, surest {percent}% by {title}", ".2f")
+        for name, title in (("det", "|Σ|"), ("eq10", "eq. 10"))
+        for percent in (25, 50, 75)
+    },
     "shade_delta_e": ("ΔE to best shade", ".2f"),
     "shade_log_likelihood": ("Its log-likelihood", ".2f"),
     "rank_by_likelihood": ("Its rank by likelihood", ".2f"),
@@ -49,6 +54,7 @@ MEASURES = {
 _PER_SLICE = ("people", "delta_e", "lightness_bias", "coverage_90", "flagged", "cheek_delta_e")
 _TABLE_2 = ("median_ms", "delta_e", "excess_error", "log_likelihood", "auc", "angle")
 _BEYOND_TABLE_2 = ("delta_e2000", "coverage_50", "coverage_90", "coverage_95", "bar_error")
+_RECALL = [measure for measure in MEASURES if measure.startswith("surest_")]
 _TABLE_3 = ("shade_delta_e", "shade_log_likelihood", "rank_by_likelihood", "rank_by_distance")
 
 Row = BaseModel | Mapping[str, object]
@@ -89,6 +95,7 @@ def comparison_tables(result: Comparison) -> list[Table]:
     tables = [
         _table("Accuracy and uncertainty (the paper's Table 2)", rows, _TABLE_2),
         _table("Coverage and the colour bar", rows, _BEYOND_TABLE_2),
+        _table("Error of the surest photos", {m: rows[m] for m in result.methods}, _RECALL),
         _table("Shade recommendation (the paper's Table 3)", rows, _TABLE_3),
         _error_by_band(summaries | result.baselines),
     ]

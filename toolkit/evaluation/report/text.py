@@ -2,16 +2,19 @@
 
 from toolkit.evaluation.results import Comparison, Evaluation
 
-INTERVALS = "Beside each figure is its 95% interval, from resampling people where there are five."
+INTERVALS = "With each figure is its 95% interval, from resampling people; under 5 people give none."
 
 
 def describe_evaluation(result: Evaluation) -> list[str]:
     whose = "the model" if result.upgrade is None else "either model"
+    overall = result.summary.overall
+    no_auc = overall.log_likelihood is not None and overall.auc is None
     return [
         f"Model: {result.model}.",
         f"Left out: {result.seen_people:,} people ({result.seen_photos:,} photos) whom {whose} "
         f"trained or calibrated on, and {result.photos_without_face:,} photos with no usable face.",
         INTERVALS,
+        *(["There is no AUC: it needs photos on both sides of ΔE 1."] if no_auc else []),
     ]
 
 
@@ -20,8 +23,8 @@ def describe_comparison(result: Comparison) -> list[str]:
     return [
         f"{result.folds}-fold cross-validation by person, of {overall.people:,} people in "
         f"{overall.photos:,} photos; {result.photos_without_face:,} more had no usable face.",
-        f"Each network had {result.epochs} epochs of the {result.recipe} recipe, seed {result.seed}. "
-        "none, dropout and sampling-free read the same network, as does constant covariance.",
+        f"Each network had {result.epochs} epochs of the {result.recipe} recipe, seed "
+        f"{result.seed}. none, dropout, sampling-free and constant covariance share one network.",
         f"Times are for one aligned face, with {result.timed_on}.",
         INTERVALS,
     ]

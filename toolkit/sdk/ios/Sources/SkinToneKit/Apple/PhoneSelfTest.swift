@@ -9,10 +9,12 @@ extension SkinTone {
     #else
       let execution = "device"
     #endif
+    // An ML Program is typed: no unit runs a tensor coarser than the file declares it.
+    let arithmetic = Bundled.precision == "float32" ? "float32" : "float16"
     let test = SelfTest(
       lane: "ios", device: hardware(),
       runtime: "Core ML, \(ProcessInfo.processInfo.operatingSystemVersionString)",
-      execution: execution, sha256: sha256, picture: { try image(rgb: $0) })
+      execution: execution, arithmetic: arithmetic, sha256: sha256, picture: { try image(rgb: $0) })
     let model = try await CompiledModel()
     return try test.run(inputs: Data(contentsOf: inputs), model: model.source) { accelerator in
       // Core ML would fall back to the CPU without a word, and the run would carry a false name.

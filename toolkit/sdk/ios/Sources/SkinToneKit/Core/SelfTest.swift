@@ -8,6 +8,7 @@ struct SelfTest {
   let runtime: String
   /// "device", "native" or "emulated".
   let execution: String
+  let arithmetic: String
   let sha256: (Data) throws -> String
   /// Wraps a case's RGB bytes.
   let picture: (Data) throws -> any Picture
@@ -30,7 +31,7 @@ struct SelfTest {
       runs.append(
         Results.Run(
           lane: lane, device: device, runtime: runtime, execution: execution,
-          accelerator: accelerator, arithmetic: accelerator.arithmetic, modelSha256: modelSha256,
+          accelerator: accelerator, arithmetic: arithmetic, modelSha256: modelSha256,
           outputs: outputs, timings: execution == "emulated" ? nil : engine.timings))
     }
     return Results(inputsSha256: try sha256(inputs), runs: runs, notRun: notRun)

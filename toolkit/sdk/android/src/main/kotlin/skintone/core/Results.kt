@@ -57,17 +57,27 @@ class Results(
         "model_sha256" to modelSha256,
         "outputs" to run.outputs.first().mapValues { (name, _) -> run.outputs.map { it[name] } },
         "timings" to run.timings?.let {
-            mapOf("load_ms" to it.loadMs, "first_ms" to it.firstMs, "inference_ms" to it.inferenceMs)
+            mapOf(
+                "load_ms" to it.loadMs,
+                "first_ms" to it.firstMs,
+                "inference_ms" to it.inferenceMs
+            )
         }
     )
 }
 
 // Kotlin's standard library has no JSON, and one writer does not justify a dependency in every app.
 private fun json(value: Any?): String = when (value) {
-    is Map<*, *> -> value.entries.joinToString(",", "{", "}") { "${json(it.key)}:${json(it.value)}" }
+    is Map<*, *> -> value.entries.joinToString(",", "{", "}") {
+        "${json(it.key)}:${json(it.value)}"
+    }
+
     is List<*> -> value.joinToString(",", "[", "]", transform = ::json)
+
     is FloatArray -> json(value.map { number -> number.takeIf { it.isFinite() } })
+
     is String -> "\"${value.replace(UNSAFE) { "\\u%04x".format(it.value[0].code) }}\""
+
     else -> value.toString()
 }
 

@@ -1,0 +1,107 @@
+"""A bundle's int8 TFLite file against the stock route, on one thread, interleaved in one run.
+
+python -m benchmarks.speed BUNDLE [--model CHECKPOINT]
+
+The stock route is the paper-style ResNet with no post-processing, converted in float32 with the
+converter's default settings.
+"""
+
+import tempfile
+from pathlib import Path
+
+import litert_torch
+import numpy as np
+import onnxruntime
+import torch
+import typer
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from benchmarks.tflite_timing import Call, inference, interleaved, profile
+from export.bundle import open_bundle
+from export.contract import Contract
+from export.contract import Tensor as Output
+from export.silence import silenced
+from export.targets import tflite
+from export.targets.source import Source
+from toolkit.data.simulator.faces import drawn_faces
+from toolkit.models.checkpoint import load_checkpoint
+from toolkit.models.fused import QUANTIZED, fuse
+from toolkit.models.heads import EulerHead
+from toolkit.models.network import Architecture, SkinNet
+
+STOCK = "Stock route: ResNet, float32, LiteRT"
+DEFAULT = "The bundle's file"
+NETWORK_ALONE = "Its network alone, int8"
+_RAW_OUTPUTS = ("mean", "sigma", "angles")
+
+
+class Bare(nn.Module):
+    """A network's learned layers, with nothing after them."""
+
+    def __init__(self, network: SkinNet) -> None:
+        super().__init__()
+        assert isinstance(network.head, EulerHead)
+        self.trunk, self.head, self.confidence = network.trunk, network.head, network.confidence
+        self.names = _RAW_OUTPUTS + (("confidence",) if self.confidence else ())
+        self.eval()
+
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
+        features = self.trunk(image)
+        outputs = dict(zip(_RAW_OUTPUTS, self.head.components(features), strict=True))
+        if self.confidence:
+            outputs["confidence"] = self.confidence(features)
+        return outputs
+
+
+def stock_calls(picture: NDArray[np.float32], folder: Path) -> dict[str, Call]:
+    resnet, example = Bare(SkinNet(Architecture(trunk="resnet16"))), torch.tensor(picture)
+    litert_torch.convert(resnet, (example,)).export(str(folder / "stock.tflite"))
+    torch.onnx.export(resnet, (example,), folder / "stock.onnx", input_names=["image"])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(folder / "stock.onnx", options)
+    return {
+        STOCK: inference((folder / "stock.tflite").read_bytes(), picture),
+        "ResNet, float32, ONNX Runtime": lambda: session.run(None, {"image": picture}),
+        "ResNet, float32, PyTorch": torch.inference_mode()(lambda: resnet(example)),
+    }
+
+
+def variant_calls(model: Path | None, pictures: NDArray[np.float32], folder: Path) -> dict[str, Call]:
+    """The model without its post-processing, and without its quantization."""
+    checkpoint = load_checkpoint(model)
+    fused, bare = fuse(checkpoint), Bare(checkpoint.network)
+    raw = [Output(name=name, shape=(3 if name in _RAW_OUTPUTS else 1,)) for name in bare.names]
+    contract: Contract = fused.contract.model_copy(update={"outputs": tuple(raw)})
+    tflite.convert(Source(bare, contract, QUANTIZED, pictures), "int8", folder / "bare.tflite")
+    tflite.convert(Source(fused, fused.contract), "float32", folder / "float.tflite")
+    return {
+        "The same model, float32": inference((folder / "float.tflite").read_bytes(), pictures[:1]),
+        NETWORK_ALONE: inference((folder / "bare.tflite").read_bytes(), pictures[:1]),
+    }
+
+
+def main(bundle: Path, model: Path | None = None, rounds: int = 300, ops: int = 8) -> None:
+    torch.set_num_threads(1)
+    opened = open_bundle(bundle)
+    content = opened.model_path("tflite").read_bytes()
+    pictures = drawn_faces(32, seed=0)[0].astype(np.float32)
+    with tempfile.TemporaryDirectory() as folder, silenced():
+        calls = stock_calls(pictures[:1], Path(folder)) | variant_calls(model, pictures, Path(folder))
+        times = interleaved(calls | {DEFAULT: inference(content, pictures[:1])}, rounds)
+        by_op = profile(content, pictures[:1], ops)
+
+    for name, microseconds in times.items():
+        print(f"{name:40}{microseconds:8.1f} µs{times[STOCK] / microseconds:7.1f} times the stock route")
+    print(f"Post-processing: {1 - times[NETWORK_ALONE] / times[DEFAULT]:.1%} of the latency")
+    for name, microseconds in by_op:
+        print(f"  op {name:35}{microseconds:8.1f} µs")
+    for target, file in opened.record.files.items():
+        path = opened.model_path(target)
+        size = sum(part.stat().st_size for part in (path, *path.rglob("*")) if part.is_file())
+        print(f"{path.name}, {file.precision}: {size / 1000:.0f} KB")
+
+
+if __name__ == "__main__":
+    typer.run(main)

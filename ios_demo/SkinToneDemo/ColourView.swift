@@ -1,0 +1,77 @@
+import SkinToneKit
+import SwiftUI
+
+struct ColourView: View {
+  @Binding var screen: Screen.Colour
+
+  var body: some View {
+    let ranking = screen.ranking
+    let lab = ranking.lab
+    let reading = String(format: "L* %.1f, a* %.1f, b* %.1f", lab.l, lab.a, lab.b)
+    VStack(spacing: 12) {
+      ForEach(screen.estimate.advice, id: \.self) { Text($0.message) }
+      if screen.severalFaces { Text("There are several faces. This is the largest.") }
+      heading("Your skin colour")
+      swatch(lab, size: 160)
+      Text(reading)
+      if screen.estimate.uncertain {
+        Text("The estimate is uncertain. Slide until the colour matches your skin.")
+      }
+      if screen.showsSlider {
+        slider(reading: reading)
+      } else {
+        Button("Adjust the colour") { screen.sliderRequested = true }
+      }
+      shades(ranking)
+    }
+  }
+
+  private func slider(reading: String) -> some View {
+    let colours = screen.estimate.bar.map { Color(srgb: $0) }
+    return VStack {
+      LinearGradient(colors: colours, startPoint: .leading, endPoint: .trailing)
+        .frame(height: 40)
+        .clipShape(Capsule())
+        .accessibilityHidden(true)
+      Slider(value: $screen.sliderPosition, in: -1...1)
+        .accessibilityLabel("Adjust the colour")
+        .accessibilityValue(reading)
+    }
+    .environment(\.layoutDirection, .leftToRight)  // so that bar and slider run the same way
+  }
+
+  @ViewBuilder private func shades(_ ranking: Ranking) -> some View {
+    heading("Best shades")
+    if screen.shades.isEmpty {
+      Text(verbatim: "To list shades, export the bundle with --shades.")
+    } else if ranking.nothingClose {
+      Text("No shade in this range is close. These come nearest.")
+    }
+    ForEach(ranking.matches.prefix(5), id: \.index) { match in
+      HStack(spacing: 12) {
+        swatch(match.shade.lab, size: 40)
+        Text(verbatim: match.shade.name)
+        Spacer()
+        Text("ΔE \(match.deltaE, specifier: "%.1f")")
+      }
+      .accessibilityElement(children: .combine)
+    }
+  }
+
+  private func heading(_ text: LocalizedStringKey) -> some View {
+    Text(text).font(.title2).accessibilityAddTraits(.isHeader)
+  }
+
+  private func swatch(_ lab: Lab, size: CGFloat) -> some View {
+    Circle()
+      .fill(Color(srgb: lab.srgb))
+      .frame(width: size, height: size)
+      .accessibilityIgnoresInvertColors()
+  }
+}
+
+extension Color {
+  fileprivate init(srgb: SRGB) {
+    self.init(.sRGB, red: srgb.red, green: srgb.green, blue: srgb.blue)
+  }
+}

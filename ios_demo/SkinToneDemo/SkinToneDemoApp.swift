@@ -1,0 +1,8 @@
+import SwiftUI
+
+@main
+struct SkinToneDemoApp: App {
+  var body: some Scene {
+    WindowGroup { DemoView() }
+  }
+}

@@ -1,0 +1,12 @@
+// One model on LiteRT's CPU, for the Kotlin and Swift tests. Any error ends the process.
+
+typedef struct Session Session;
+
+Session *litert_open(const char *path);
+void litert_write(Session *session, const float *input, int count);
+void litert_run(Session *session);
+int litert_output_count(Session *session);
+const char *litert_output_name(Session *session, int index);
+int litert_output_size(Session *session, int index);
+void litert_read(Session *session, int index, float *output);
+void litert_close(Session *session);

@@ -1,0 +1,77 @@
+import XCTest
+
+@testable import SkinToneKit
+
+/// Answers the questions that test_cores.py leaves in the working folder, for it to judge.
+final class Answers: XCTestCase {
+  func testSelfTest() throws {
+    let results = try desktopSelfTest(execution: "native").run(
+      inputs: contents(of: "inputs.npy"), model: URL(fileURLWithPath: "model.tflite")
+    ) { accelerator in
+      guard accelerator == .cpu else { throw ModelError("No GPU here.") }
+      return DesktopEngine()
+    }
+    XCTAssertEqual(results.runs.map(\.accelerator), [.cpu])
+    try results.json().write(to: URL(fileURLWithPath: "answers/results.json"))
+  }
+
+  func testPhotos() throws {
+    let engine = DesktopEngine()
+    for (index, photo) in try questions("photos").enumerated() {
+      let picture = RGBPicture(
+        rgb: Array(try contents(of: "photo-\(index).rgb")), width: Int(photo[0]))
+      let result = try Estimator(engine: engine).estimate(
+        picture, leftEye: Point(x: photo[1], y: photo[2]), rightEye: Point(x: photo[3], y: photo[4])
+      )
+      let lab = [result.lab.l, result.lab.a, result.lab.b]
+      try answer(
+        "photo-\(index)", [engine.rgb, result.advice.map(\.rawValue), lab, [result.modelId]])
+    }
+  }
+
+  func testRankings() throws {
+    for (index, numbers) in try questions("rankings").enumerated() {
+      func part(_ range: ClosedRange<Int>) -> [Float] { numbers[range].map { Float($0) } }
+      let tensors = ["lab": part(0...2), "axis": part(3...5), "covariance": part(6...14)]
+      let ranking = try realEstimate(with: tensors).rank(
+        Bundled.shades, sliderPosition: numbers[15])
+      let lines: [[Any]] = ranking.matches.map {
+        [$0.index, $0.score, $0.deltaE, $0.close ? 1 : 0]
+      }
+      try answer("ranking-\(index)", lines + [[ranking.nothingClose]])
+    }
+  }
+
+  func testShades() throws {
+    let lines: [[Any]] = Bundled.shades.map { shade in
+      let hex = shade.name.utf8.map { String(format: "%02x", $0) }.joined()
+      return [hex, shade.lab.srgb.red, shade.lab.srgb.green, shade.lab.srgb.blue]
+    }
+    try answer("shades", lines)
+  }
+
+  func testPackagedModel() throws {
+    let model = Bundle.module.url(
+      forResource: Bundled.modelFile, withExtension: nil, subdirectory: "Model")
+    try answer("checksum", [[checksum(of: XCTUnwrap(model), sha256: sha256sum)]])
+  }
+
+  /// Foundation reads the old property lists that Xcode writes; Python's plistlib does not.
+  func testXcodeProject() throws {
+    let project = try PropertyListSerialization.propertyList(
+      from: contents(of: "project.pbxproj"), format: nil)
+    try JSONSerialization.data(withJSONObject: project)
+      .write(to: URL(fileURLWithPath: "answers/project.json"))
+  }
+
+  private func questions(_ name: String) throws -> [[Double]] {
+    try String(contentsOfFile: "\(name).txt", encoding: .utf8).split(separator: "\n").map { line in
+      try line.split(separator: " ").map { try XCTUnwrap(Double($0)) }
+    }
+  }
+
+  private func answer(_ name: String, _ lines: [[Any]]) throws {
+    let text = lines.map { $0.map { "\($0)" }.joined(separator: " ") + "\n" }.joined()
+    try text.write(toFile: "answers/\(name).txt", atomically: false, encoding: .utf8)
+  }
+}

@@ -1,0 +1,303 @@
+"""The Kotlin and Swift cores, compiled from a real bundle and run on LiteRT's C library.
+
+Each is built once. Its program answers the questions below in files, which the tests judge.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+from collections import Counter
+from importlib.resources import files
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from filelock import FileLock
+from scipy.spatial.transform import Rotation
+
+from export.bindings.generate import write_kotlin, write_swift
+from export.bundle import INPUTS, open_bundle
+from export.contract import Contract, Features, Tensor
+from export.files import cache_folder
+from export.results import read_results
+from export.runners.host import open_runner
+from toolkit.data.bands import BANDS
+from toolkit.data.ranking import rank
+from toolkit.data.shades import Shades
+from toolkit.data.simulator.faces import drawn_faces
+from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.align import align
+from toolkit.sdk.packages import write_app
+
+pytestmark = pytest.mark.mobile
+
+AWKWARD_NAMES = (
+    '"); error("x',
+    "${error(1)} $name",
+    "\\(fatalError()) \\u0022 \\",
+    "*/ /* // '''",
+    "two\nlines\r\t\0\u2028\u202e",
+    "Crème 象牙 🤎",
+    "{{ 1 + 1 }} {% raw %}",
+)
+TOY = Contract(
+    name="toy",
+    input=Features(name="in", shape=(2, 2), description="*/ code /*\nmore code"),
+    outputs=(Tensor(name="top_scores", shape=(2,)), Tensor(name="class", shape=(1,))),
+)
+FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # short runs: halves the CPU time
+
+
+def photos():
+    """(pixels, one eye, the other): every sampling density, tilt, edge and piece of advice."""
+    random = np.random.default_rng(0)
+    noise = random.integers(0, 256, (700, 901, 3), dtype=np.uint8)
+    face = drawn_faces(1, 0)[0][0].repeat(2, axis=0).repeat(2, axis=1)
+    eyes = (92.16, 107.52), (163.84, 107.52)
+    return [
+        (noise, (400.2, 300.7), (420.9, 296.1)),  # enlarged
+        (noise, (400.0, 300.0), (435.84, 300.0)),  # one to one
+        (noise, (300.5, 280.25), (410.0, 350.0)),  # tilted
+        (noise, (520.0, 250.0), (440.0, 290.0)),  # right eye first
+        (noise, (0.0, 3.0), (60.0, 0.0)),  # over the top left corner
+        (noise, (820.0, 690.0), (901.0, 700.0)),  # over the bottom right corner
+        (noise, (100.0, 300.0), (800.0, 330.0)),  # past the densest sampling
+        (face, *eyes),
+        (face // 6, *eyes),
+        (np.maximum(face, np.uint8([255, 0, 0])), *eyes),
+        (np.full_like(face, 140), *eyes),
+    ]
+
+
+def predictions():
+    """(prediction, slider position), in the float32 that a model gives."""
+    random = np.random.default_rng(0)
+    cases = [(random.uniform([30, 5, 8], [75, 15, 22]), random.uniform(0.5, 6, 3)) for _ in range(9)]
+    cases += [((50, -40, -40), (4, 2, 2)), ((55, 10, 16), (50, 0.25, 0.25))]
+    for (lab, sigma), position in zip(cases, np.linspace(-1, 1, len(cases)), strict=True):
+        axes = Rotation.random(rng=random).as_matrix()
+        covariance = np.float16(axes @ np.diag(np.square(sigma)) @ axes.T)  # as a GPU rounds it
+        values = {"lab": lab, "axis": axes[:, np.argmax(sigma)], "covariance": covariance}
+        yield SimpleNamespace(**{name: np.float32(v) for name, v in values.items()}), position
+
+
+@pytest.fixture(scope="module")
+def bundle(starter_bundle):
+    return open_bundle(starter_bundle("int8"))
+
+
+@pytest.fixture(scope="module")
+def shades(bundle):
+    """The bundle's catalogue, then its first colours again (exact ties) under awkward names."""
+    names, lab = (bundle.contract.metadata[key] for key in ("shade_names", "shade_lab"))
+    return Shades((*names, *AWKWARD_NAMES), np.array(lab + lab[: len(AWKWARD_NAMES)]))
+
+
+@pytest.fixture(scope="module")
+def built(bundle, shades, tool, repository, shared_folder):
+    def build(language):
+        folder = shared_folder / language
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                write_sources(folder, bundle, shades)
+                write_questions(folder, bundle)
+                {"kotlin": run_kotlin, "swift": run_swift}[language](folder, tool, repository)
+        assert (folder / "swapped/results.json").exists(), "An earlier test shows why it broke."
+        return folder
+
+    return build
+
+
+@pytest.fixture(params=["kotlin", "swift"])
+def core(request, built):
+    return built(request.param)
+
+
+def write_sources(folder, bundle, shades):
+    shutil.copytree(bundle.folder / "app/models", folder / "app/models")
+    more = {"shade_names": shades.names, "shade_lab": shades.lab.tolist(), "bands": BANDS}
+    contract = bundle.contract.model_copy(update={"metadata": bundle.contract.metadata | more})
+    write_app(folder, bundle.record.model_copy(update={"contract": contract}))
+    write_kotlin(TOY, folder / "app/android/src/main/kotlin")
+    write_swift(TOY, folder / "app/ios/Sources/SkinToneKit")
+    shutil.copy(files("ai_edge_litert") / "libLiteRt.so", folder)
+
+
+def write_questions(folder, bundle):
+    shutil.copy(folder / "app/android/src/main/assets/SkinTone.tflite", folder / "model.tflite")
+    shutil.copy(bundle.folder / INPUTS, folder)
+    np.save(folder / "one-case.npy", bundle.inputs()[:1])
+    for index, (pixels, *_) in enumerate(photos()):
+        pixels.tofile(folder / f"photo-{index}.rgb")
+    np.savetxt(folder / "photos.txt", [(p.shape[1], *one, *other) for p, one, other in photos()])
+    rows = [(*p.lab, *p.axis, *p.covariance.ravel(), position) for p, position in predictions()]
+    np.savetxt(folder / "rankings.txt", rows)
+    (folder / "answers").mkdir()
+
+
+def swap(source, first, second):
+    text = source.read_text()
+    assert text.count(first) == text.count(second) == 1
+    source.write_text(second.join(part.replace(second, first) for part in text.split(first)))
+
+
+def run_twice(folder, run_all, run_swapped):
+    """Leave the true core's answers in `true/`, and the faulty core's results in `swapped/`."""
+    run_all()
+    (folder / "answers").rename(folder / "true")
+    (folder / "answers").mkdir()
+    run_swapped()
+    (folder / "answers").rename(folder / "swapped")
+
+
+def run_kotlin(folder, tool, repository):
+    shim = ["gcc", "-shared", "-fPIC", repository / "tests/apps/litert/litert.c"]
+    link = ["-L.", "-lLiteRt", f"-Wl,-rpath,{folder}", "-o", "liblitert.so"]
+    subprocess.run([*shim, *link], cwd=folder, check=True)
+    module = folder / "app/android/src/main/kotlin"
+    sources = [module / "skintone/core", *module.glob("toolkit/bindings/*.kt")]
+    sources += [repository / "android_demo/app/src/main/kotlin/skintone/demo/core"]
+    libraries = next(cache_folder().glob("toolchains/kotlin/**/kotlin-test.jar")).parent
+    path = f"classes:{libraries}/kotlin-test.jar:{libraries}/kotlin-stdlib.jar"
+
+    def build(*arguments):
+        options = [*(f"-J{flag}" for flag in FAST_JVM), "-Werror", "-cp", path]
+        tool("kotlinc", *options, "-Xfriend-paths=classes", "-d", "classes", *arguments, cwd=folder)
+
+    def run(*arguments):
+        options = [*FAST_JVM, "--enable-native-access=ALL-UNNAMED", "-cp", path]
+        tool("java", *options, "AnswersKt", *arguments, cwd=folder)
+
+    def run_swapped():
+        swap(module / "skintone/core/Alignment.kt", "sum[0] +=", "sum[2] +=")
+        build(module / "skintone/core/Alignment.kt")
+        run("self-test")
+
+    (folder / "classes").mkdir()
+    build(*sources, repository / "tests/apps/kotlin")
+    run_twice(folder, run, run_swapped)
+
+
+def run_swift(folder, tool, repository):
+    package = shutil.copytree(repository / "tests/apps/swift", folder / "app/tests")
+    shutil.copytree(repository / "tests/apps/litert", package / "Sources/LiteRT")
+    shutil.copytree(repository / "ios_demo/SkinToneDemo/Core", package / "Tests/CoreTests/Demo")
+    shutil.copy(repository / "ios_demo/SkinToneDemo.xcodeproj/project.pbxproj", folder)
+    link = [f"-Xlinker={flag}" for flag in (f"-L{folder}", "-lLiteRt", f"-rpath={folder}")]
+    options = ["--package-path", package, "-debug-info-format", "none", "-Xswiftc=-warnings-as-errors"]
+
+    def run(*selection):
+        tool("with-swift", "swift", "build", "--build-tests", *options, *link)
+        tests = package / ".build/debug/CoreTestsPackageTests.xctest"
+        return tool("with-swift", tests, *selection, cwd=folder)
+
+    def run_swapped():
+        alignment = folder / "app/ios/Sources/SkinToneKit/Core/Alignment.swift"
+        swap(alignment, "sum.red +=", "sum.blue +=")
+        run("CoreTests.Answers/testSelfTest")
+
+    run_twice(folder, lambda: (folder / "xctest.log").write_text(run()), run_swapped)
+
+
+def answers(core, name):
+    return [line.split() for line in (core / f"true/{name}.txt").read_text().splitlines()]
+
+
+def test_check_passes_the_self_tests_results(core, bundle, cli):
+    results = core / "true/results.json"
+    outcome = cli("check", bundle.folder, "--results", results, "--max-latency-ms", 60_000)
+    assert outcome.code == 0, outcome
+    (run,) = read_results(results).runs
+    assert len(run.timings.inference_ms) == len(bundle.inputs())
+    assert list(read_results(results).not_run.values()) == ["No GPU here."] * 2
+
+
+def test_check_fails_a_core_with_red_and_blue_swapped(core, bundle, cli):
+    outcome = cli("check", bundle.folder, "--results", core / "swapped/results.json")
+    assert outcome.code == 1
+    assert "lab: mean" in outcome.out + outcome.err
+
+
+def test_crop_advice_and_colour_are_pythons(core, bundle):
+    runner, advised = open_runner(bundle.model_path("tflite")), set()
+    for index, (pixels, *eyes) in enumerate(photos()):
+        crop, advice, lab, model_id = answers(core, f"photo-{index}")
+        crop = np.array(crop, dtype=np.uint8).reshape(128, 128, 3)
+        difference = crop.astype(int) - align(pixels, *sorted(eyes))
+        assert np.abs(difference).max() <= 1
+        assert np.mean(difference != 0) < 0.01  # only exact halves may round the other way
+        assert advice == list(retake_advice(crop, np.linalg.norm(np.subtract(*eyes))))
+        np.testing.assert_allclose(np.float64(lab), runner(crop[None])["lab"][0], atol=1e-3)
+        assert model_id == [bundle.record.model_id]
+        advised.update(advice)
+    assert advised == set(Advice)
+
+
+def test_ranking_is_pythons(core, shades):
+    verdicts = set()
+    for index, (prediction, position) in enumerate(predictions()):
+        *matches, (nothing_close,) = answers(core, f"ranking-{index}")
+        ranking = rank(prediction, shades, position)
+        expected = [(m.index, m.score, m.delta_e, m.close) for m in ranking.matches]
+        np.testing.assert_allclose(np.float64(matches), expected, rtol=1e-9)
+        assert json.loads(nothing_close) == ranking.nothing_close
+        verdicts.add(ranking.nothing_close)
+    assert verdicts == {True, False}
+
+
+def test_shade_names_stay_text(core, shades):
+    assert tuple(bytes.fromhex(row[0]).decode() for row in answers(core, "shades")) == shades.names
+
+
+def test_swatches_are_colour_sciences(core, shades):
+    import colour
+
+    swatches = np.float64([row[1:] for row in answers(core, "shades")])
+    expected = colour.XYZ_to_sRGB(colour.Lab_to_XYZ(shades.lab)).clip(0, 1)
+    np.testing.assert_allclose(swatches, expected, atol=1e-3)
+
+
+def test_kotlin_behaviours_hold(built):
+    outcomes = (built("kotlin") / "true/behaviours.txt").read_text().splitlines()
+    assert outcomes
+    assert [line for line in outcomes if not line.endswith("Success(kotlin.Unit)")] == []
+
+
+def test_swift_behaviours_hold(built):
+    assert "Test Suite 'Behaviours' passed" in (built("swift") / "xctest.log").read_text()
+
+
+def test_swift_finds_its_core_ml_package_with_the_recorded_checksum(built, bundle):
+    assert answers(built("swift"), "checksum") == [[bundle.record.files["coreml"].sha256]]
+
+
+@pytest.fixture
+def xcode_objects(built):
+    return json.loads((built("swift") / "true/project.json").read_text())["objects"]
+
+
+def test_xcode_project_refers_only_to_what_exists(xcode_objects, repository, bundle):
+    demo = repository / "ios_demo"
+    project = demo / "SkinToneDemo.xcodeproj"
+    scheme = (project / "xcshareddata/xcschemes/SkinToneDemo.xcscheme").read_text()
+    everything = (project / "project.pbxproj").read_text() + scheme
+    mentions = Counter(re.findall(r"\b[0-9A-F]{24}\b", everything))
+    assert set(mentions) == set(xcode_objects)
+    assert min(mentions.values()) > 1  # no object is only defined
+
+    sources = [o for o in xcode_objects.values() if o.get("sourceTree") != "BUILT_PRODUCTS_DIR"]
+    paths = [path for o in sources if (path := o.get("path") or o.get("relativePath"))]
+    assert len(paths) == 4
+    for path in paths:
+        assert (demo / path.replace("../build/demo", str(bundle.folder))).exists()
+
+
+def test_xcode_leaves_the_reference_cases_out_of_a_release(xcode_objects):
+    (app,) = (o for o in xcode_objects.values() if o.get("productName") == "SkinToneDemo")
+    listed = xcode_objects[app["buildConfigurationList"]]["buildConfigurations"]
+    excluded = {
+        configuration["name"]: configuration["buildSettings"].get("EXCLUDED_SOURCE_FILE_NAMES")
+        for configuration in map(xcode_objects.get, listed)
+    }
+    assert excluded == {"Debug": None, "Release": "inputs.npy"}

@@ -1,0 +1,20 @@
+"""Style and syntax of all Kotlin and Swift, the platform shells and the generated code included."""
+
+import pytest
+
+pytestmark = pytest.mark.mobile
+
+
+def test_kotlin_parses_and_passes_ktlint(tool, repository, starter_bundle):
+    folders = repository / "android_demo", repository / "tests/apps", starter_bundle("int8") / "app"
+    sources = [file for folder in folders for file in folder.rglob("*.kt*") if file.is_file()]
+    assert {"MainActivity.kt", "LiteRtEngine.kt", "build.gradle.kts"} <= {f.name for f in sources}
+    tool("ktlint", f"--editorconfig={repository / 'android_demo/.editorconfig'}", *sources)
+
+
+def test_swift_parses_and_passes_swift_format(tool, repository, starter_bundle):
+    folders = repository / "ios_demo", repository / "tests/apps", starter_bundle("int8") / "app"
+    sources = [file for folder in folders for file in folder.rglob("*.swift")]
+    assert {"DemoView.swift", "CoreMLEngine.swift"} <= {file.name for file in sources}
+    tool("with-swift", "swiftc", "-frontend", "-parse", *(f for f in sources if f.stem != "Package"))
+    tool("with-swift", "swift", "format", "lint", "--strict", *sources)

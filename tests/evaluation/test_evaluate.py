@@ -1,0 +1,111 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import toolkit.model
+from export.files import checksum
+from toolkit.evaluation.evaluate import evaluate
+from toolkit.models.checkpoint import load_checkpoint
+
+
+@pytest.fixture(scope="module")
+def starter(manifest, shades):
+    return evaluate(data=manifest, shades=shades)
+
+
+def test_the_figures_are_those_of_the_fused_graph(starter, rows):
+    outputs = toolkit.model.load().run(np.stack([Image.open(image) for image in rows["image"]]))
+    error = np.linalg.norm(outputs["lab"] - rows[["L", "a", "b"]], axis=1)
+    overall = starter.summary.overall
+    assert (overall.people, overall.photos, starter.seen_people) == (30, 90, 0)
+    assert overall.delta_e.value == pytest.approx(error.mean(), abs=1e-3)
+    assert overall.flagged.value == pytest.approx(outputs["uncertain"].mean())
+    assert list(starter.baselines) == ["constant colour", "cheek pixels", "constant covariance"]
+
+
+def test_people_who_trained_or_calibrated_are_left_out_and_counted(cli, plain_model, manifest):
+    data = load_checkpoint(plain_model).info.data
+    seen = data.training.people + data.calibration.people
+    result = json.loads(cli("evaluate", plain_model, "--data", manifest, "--json").out)
+    assert (result["seen_people"], result["seen_photos"]) == (seen, 3 * seen)
+    assert result["summary"]["overall"]["people"] == 30 - seen
+
+
+def test_its_own_manifest_gives_the_figures_in_the_checkpoint(plain_model, rows, write_manifest):
+    found = evaluate(plain_model, data=write_manifest(rows[:30])).summary.overall
+    stored = load_checkpoint(plain_model).info.metrics.overall
+    assert found.delta_e.value == pytest.approx(stored.delta_e.value, abs=1e-4)
+
+
+def test_a_manifest_of_seen_people_only_is_refused(cli, plain_model, rows, write_manifest):
+    seen = rows[load_checkpoint(plain_model).has_seen(rows["person"].tolist())]
+    result = cli("evaluate", plain_model, "--data", write_manifest(seen))
+    assert result.code == 2
+    assert "nobody can be scored" in result.err
+
+
+def test_one_person_is_too_few_for_the_baselines(cli, rows, write_manifest):
+    result = cli("evaluate", "--data", write_manifest(rows[:3]))
+    assert (result.code, "at least two" in result.err) == (2, True)
+
+
+def test_photos_without_a_face_are_counted(rows, write_manifest, tmp_path):
+    (tmp_path / "empty.jpg").touch()
+    damaged = rows[:9].assign(image=[str(tmp_path / "empty.jpg"), *rows["image"][1:9]])
+    result = evaluate(data=write_manifest(damaged))
+    assert (result.photos_without_face, result.summary.overall.photos) == (1, 8)
+
+
+@pytest.mark.parametrize(
+    ("gate", "code", "status"),
+    [(("--max-error", 50), 0, "passed"), (("--max-error", 0.1), 1, "failed"), (("--min-coverage", 0), 3, "not run")],
+)
+def test_gates_set_the_exit_code_and_the_figures_are_still_printed(cli, plain_model, manifest, gate, code, status):
+    result = cli("evaluate", plain_model, "--data", manifest, *gate, "--json")
+    assert (result.code, json.loads(result.out)["gates"][0]["status"]) == (code, status)
+
+
+def test_an_upgrade_is_scored_on_people_whom_neither_model_saw(cli, plain_model, manifest, shades):
+    alone = evaluate(plain_model, data=manifest).summary.overall
+    result = evaluate(data=manifest, against=plain_model, shades=shades)
+    assert result.summary.overall.people == alone.people
+    assert result.upgrade.overall.old_delta_e == alone.delta_e
+    printed = cli("evaluate", "--data", manifest, "--against", plain_model, "--shades", shades).out
+    assert result.upgrade.shade_changes[0].person in printed
+
+
+def test_a_best_shade_outside_the_catalogue_is_named(cli, rows, write_manifest, shades):
+    mistyped = rows.assign(best_shade=["", "Wram 06", *rows["best_shade"][2:]])
+    result = cli("evaluate", "--data", write_manifest(mistyped), "--shades", shades)
+    assert (result.code, "'Wram 06' (row 3)" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("file", ["", "app/models/SkinTone.onnx"])
+def test_an_exported_file_scores_as_its_checkpoint(starter, starter_bundle, manifest, file):
+    result = evaluate(starter_bundle("float16") / file, data=manifest)
+    assert ("SkinTone.onnx" if file else "SkinTone.tflite") in result.model
+    exported, source = result.summary.overall, starter.summary.overall
+    assert exported.delta_e.value != source.delta_e.value
+    for measure in ("delta_e", "log_likelihood", "rank_by_likelihood"):
+        expected = getattr(source, measure).value
+        assert getattr(exported, measure).value == pytest.approx(expected, rel=0.02)
+
+
+def test_a_bundle_needs_the_checkpoint_that_it_names(cli, starter_bundle, plain_model, manifest, tmp_path):
+    bundle = shutil.copytree(starter_bundle("float16"), tmp_path / "bundle")
+    wrong = cli("evaluate", bundle, "--data", manifest, "--model", plain_model)
+    assert (wrong.code, "was not exported from" in wrong.err) == (2, True)
+    record = json.loads((bundle / "bundle.json").read_bytes())
+    (bundle / "bundle.json").write_text(json.dumps(record | {"source_sha256": checksum(plain_model)}))
+    without = cli("evaluate", bundle, "--data", manifest)
+    assert (without.code, "Give --model" in without.err) == (2, True)
+    assert evaluate(bundle, data=manifest, checkpoint=plain_model).seen_people > 0
+
+
+def test_a_model_file_outside_a_bundle_is_refused(cli, manifest, tmp_path):
+    (tmp_path / "model.tflite").touch()
+    result = cli("evaluate", tmp_path / "model.tflite", "--data", manifest)
+    assert (result.code, "not a model file of a bundle" in result.err) == (2, True)

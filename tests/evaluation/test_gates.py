@@ -1,0 +1,54 @@
+import math
+
+import numpy as np
+import pytest
+
+from export.errors import GateError, InputError, UnavailableError
+from toolkit.evaluation.gates import Limits, enforce, judge
+from toolkit.evaluation.summary import held_out_summary
+
+LIGHT, DARK = [75.0, 8, 12], [30.0, 10, 14]
+
+
+def summary(lab, errors, sigma=1.0):
+    lab = np.array(lab)
+    covariance = sigma and np.tile(sigma**2 * np.eye(3), (len(lab), 1, 1))
+    return held_out_summary(lab, lab + np.outer(errors, [1, 0, 0]), covariance, None, range(len(lab)))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "missed"),
+    [("max_error", 2, 1.99), ("max_band_gap", 4, 3.99), ("min_coverage", 0.75, 0.76)],
+)
+def test_a_gate_passes_at_its_limit_and_fails_just_beyond(name, value, missed):
+    measured = summary([LIGHT, LIGHT, LIGHT, DARK], [1, 1, 1, 5])
+    [met] = judge(measured, Limits(**{name: value}))
+    assert (met.status, met.value) == ("passed", value)
+    enforce([met])
+    with pytest.raises(GateError, match=f"--{name.replace('_', '-')} {missed}: failed"):
+        enforce(judge(measured, Limits(**{name: missed})))
+
+
+def test_the_gap_names_its_bands_and_those_with_nobody():
+    [gate] = judge(summary([LIGHT, DARK], [1, 5]), Limits(max_band_gap=9))
+    assert "5.00 (dark), 1.00 (very light)" in gate.detail
+    assert "light, intermediate, tan, brown" in gate.detail
+
+
+@pytest.mark.parametrize("limits", [Limits(max_band_gap=99), Limits(min_coverage=0)])
+def test_a_gate_that_cannot_be_measured_is_not_passed(limits):
+    with pytest.raises(UnavailableError, match="not run"):
+        enforce(judge(summary([DARK, DARK], [1, 1], sigma=None), limits))
+
+
+def test_a_failure_outranks_a_gate_that_was_not_run():
+    with pytest.raises(GateError):
+        enforce(judge(summary([DARK, DARK], [1, 1]), Limits(max_error=0.5, max_band_gap=9)))
+
+
+@pytest.mark.parametrize(
+    "limit", [{"max_error": math.nan}, {"max_error": math.inf}, {"max_band_gap": -1}, {"min_coverage": 90}]
+)
+def test_a_limit_that_means_nothing_is_refused(limit):
+    with pytest.raises(InputError, match="Give a"):
+        Limits(**limit)

@@ -1,0 +1,128 @@
+"""Tasks in which a visible mark says that the label is a coin toss, which softmax cannot know."""
+
+import copy
+
+import pytest
+import torch
+from torch import nn
+
+from toolkit.failure.classifier import Classifier
+from toolkit.failure.confidnet import train_confidnet
+from toolkit.failure.metrics import failure_metrics
+from toolkit.failure.networks import confidence_head
+
+QUICK = {"epochs": 6, "fine_tuning_epochs": 0, "learning_rate": 1e-2, "choose_by": "squared-error"}
+
+
+def marked(count, size=()):
+    """Channel 0 gives the class. Where channel 1 is 1, the label is random."""
+    signal = torch.randn(count, 1, *size).sign()
+    mark = (torch.rand(count, 1, *(side // 4 for side in size)) < 0.3).float()
+    if size:
+        mark = nn.functional.interpolate(mark, size)
+    labels = torch.where(mark > 0, torch.randn_like(signal), signal)[:, 0] > 0
+    return torch.cat((signal, mark), 1) + 0.1 * torch.randn(count, 2, *size), labels.long()
+
+
+def batches(inputs, labels, size=32):
+    return list(zip(inputs.split(size), labels.split(size), strict=True))
+
+
+def sign_classifier(features, layer):
+    """Reads channel 0 alone."""
+    with torch.no_grad():
+        layer.weight.copy_(torch.tensor([[-2.0, 0], [2, 0]]).view_as(layer.weight))
+        layer.bias.zero_()
+    return Classifier(features, layer)
+
+
+@torch.no_grad()
+def auroc(network, inputs, labels):
+    outputs = network(inputs)
+    return failure_metrics(outputs["confidence"], outputs["probability"].argmax(1) == labels).auroc
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize(
+    ("options", "unmarked"),
+    [
+        ({}, 0.98),
+        ({"cache_features": True}, 0.98),
+        ({"learn_on": "validation"}, 0.98),
+        ({"target": "bce"}, 1),
+        ({"target": "normalised-tcp"}, 1),
+    ],
+)
+def test_confidence_learns_its_target(options, unmarked):
+    classifier = sign_classifier(nn.Identity(), nn.Linear(2, 2))
+    validation = batches(*marked(1200))
+    training = [] if "learn_on" in options else batches(*marked(1200))
+    head = confidence_head(2, 16, 1)
+    network = train_confidnet(classifier, training, validation, head=head, **QUICK, **options)
+    inputs, labels = marked(1000)
+    confidence, mark = network(inputs)["confidence"][:, 0].detach(), inputs[:, 1] > 0.5
+    assert auroc(network, inputs, labels) > 0.85
+    assert confidence[mark].mean() == pytest.approx(0.5, abs=0.12)
+    assert confidence[~mark].mean() == pytest.approx(unmarked, abs=0.12)
+
+
+def test_its_own_encoder_finds_what_the_features_lost_and_the_classifier_never_changes():
+    blind = nn.Linear(2, 2)
+    with torch.no_grad():
+        blind.weight.copy_(torch.tensor([[1.0, 0], [0, 0]]))
+        blind.bias.zero_()
+    features = nn.Sequential(blind, nn.BatchNorm1d(2), nn.Dropout(0.5))
+    classifier = sign_classifier(features, nn.Linear(2, 2)).train()
+    before = copy.deepcopy(classifier)
+    data, test = (batches(*marked(1200)), batches(*marked(400))), marked(1000)
+    frozen = train_confidnet(classifier, *data, epochs=1, fine_tuning_epochs=0)
+    tuned = train_confidnet(
+        classifier,
+        *data,
+        head=confidence_head(2, 16, 1),
+        epochs=1,
+        fine_tuning_epochs=4,
+        fine_tuning_rate=1e-2,
+    )
+    assert frozen.encoder is None and auroc(frozen, *test) < 0.6 and auroc(tuned, *test) > 0.85
+
+    assert classifier.training
+    torch.testing.assert_close(classifier.state_dict(), before.state_dict(), rtol=0, atol=0)
+    first, second = tuned.train()(test[0]), tuned(test[0])
+    assert torch.equal(first["probability"], before.eval()(test[0]).softmax(1))
+    assert torch.equal(first["confidence"], second["confidence"])
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_segmentation_confidence_beats_chance_per_pixel(stride):
+    class Enlarged(nn.Sequential):
+        def forward(self, maps):
+            return nn.functional.interpolate(super().forward(maps), scale_factor=stride)
+
+    def task(count):
+        inputs, labels = marked(count, (16, 16))
+        return inputs[..., ::stride, ::stride], labels[..., ::stride, ::stride]
+
+    def enlarged(inputs, labels):
+        for axis in (-1, -2):
+            inputs, labels = (v.repeat_interleave(stride, axis) for v in (inputs, labels))
+        return inputs, labels
+
+    classifier = sign_classifier(nn.AvgPool2d(stride), nn.Conv2d(2, 2, 1))
+    classifier.head = Enlarged(classifier.head)
+    inputs, labels = enlarged(*task(64))
+    labels[:, :3] = labels[:8] = 255
+    data = batches(inputs, labels, 4), batches(*enlarged(*task(8)))
+    options = {'epochs': 5, 'fine_tuning_epochs': 1, 'learning_rate': 2e-3, 'ignore_index': 255}
+    network = train_confidnet(classifier, *data, **options)
+    test = enlarged(*task(16))
+    outputs = network(test[0])
+    assert outputs["confidence"].shape == (16, 1, 16, 16)
+    score, baseline = auroc(network, *test), outputs["probability"].detach()
+    softmax = failure_metrics(baseline.amax(1), baseline.argmax(1) == test[1]).auroc
+    print(f"AUROC {score:.2f}, maximum class probability {softmax:.2f}")
+    assert score > 0.85 and softmax < 0.6
