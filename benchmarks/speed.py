@@ -68,7 +68,9 @@ def stock_calls(picture: NDArray[np.float32], folder: Path) -> dict[str, Call]:
     }
 
 
-def variant_calls(model: Path | None, pictures: NDArray[np.float32], folder: Path) -> dict[str, Call]:
+def variant_calls(
+    model: Path | None, pictures: NDArray[np.float32], folder: Path
+) -> dict[str, Call]:
     """The model without its post-processing, and without its quantization."""
     checkpoint = load_checkpoint(model)
     fused, bare = fuse(checkpoint), Bare(checkpoint.network)
@@ -88,12 +90,14 @@ def main(bundle: Path, model: Path | None = None, rounds: int = 300, ops: int = 
     content = opened.model_path("tflite").read_bytes()
     pictures = drawn_faces(32, seed=0)[0].astype(np.float32)
     with tempfile.TemporaryDirectory() as folder, silenced():
-        calls = stock_calls(pictures[:1], Path(folder)) | variant_calls(model, pictures, Path(folder))
+        calls = stock_calls(pictures[:1], Path(folder)) | variant_calls(
+            model, pictures, Path(folder)
+        )
         times = interleaved(calls | {DEFAULT: inference(content, pictures[:1])}, rounds)
         by_op = profile(content, pictures[:1], ops)
 
     for name, microseconds in times.items():
-        print(f"{name:40}{microseconds:8.1f} µs{times[STOCK] / microseconds:7.1f} times the stock route")
+        print(f"{name:40}{microseconds:8.1f} µs{times[STOCK] / microseconds:7.1f} times as fast")
     print(f"Post-processing: {1 - times[NETWORK_ALONE] / times[DEFAULT]:.1%} of the latency")
     for name, microseconds in by_op:
         print(f"  op {name:35}{microseconds:8.1f} µs")

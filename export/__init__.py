@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from export.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from export.bench import bench_bundle as bench_bundle
     from export.bundle import open_bundle as open_bundle
     from export.checking import check_bundle as check_bundle
     from export.contract import Contract as Contract
@@ -12,12 +13,14 @@ if TYPE_CHECKING:
     from export.contract import Image as Image
     from export.contract import Tensor as Tensor
     from export.errors import ToolkitError as ToolkitError
+    from export.lanes.choices import setup_lanes as setup_lanes
     from export.parity import within as within
     from export.pipeline import export_bundle as export_bundle
 else:
     __getattr__ = lazy_names(
         __name__,
         {
+            "bench_bundle": "bench",
             "open_bundle": "bundle",
             "check_bundle": "checking",
             "Contract": "contract",
@@ -25,6 +28,7 @@ else:
             "Image": "contract",
             "Tensor": "contract",
             "ToolkitError": "errors",
+            "setup_lanes": "lanes.choices",
             "within": "parity",
             "export_bundle": "pipeline",
         },

@@ -74,8 +74,11 @@ class Bundle:
             return dict(arrays)
 
 
-def open_bundle(folder: Path) -> Bundle:
+def open_bundle(folder: Bundle | Path | str) -> Bundle:
     """Read a bundle, and refuse it unless all that export wrote is there unchanged."""
+    if isinstance(folder, Bundle):
+        return folder
+    folder = Path(folder)
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} is not a bundle: it has no {RECORD}. Export one first.")
     record = read_record(folder / RECORD, BundleRecord, FORMAT)

@@ -1,5 +1,6 @@
 """Checks a bundle: runs its files on lanes, reads results made elsewhere, and judges them alike."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from export.lanes.lane import Lane
 from export.latency import MAX_SLOWDOWN, against_baseline, against_budget, require_comparable
 from export.parity import Gates, Verdict, judge
 from export.reports.report import LatencyVerdict, Report
-from export.results import Results, Run, read_results
+from export.results import Run, read_results
 from export.runners.host import RuntimeRefusal
 
 Outcome = tuple[Verdict, Run | None]
@@ -23,6 +24,7 @@ class Cases:
     inputs: Array
     expected: Arrays  # float32 PyTorch's outputs
     description: str
+    names: Sequence[str] = ()  # what a failure calls each case; by default, its index
 
 
 def reference_cases(bundle: Bundle, count: int | None = None) -> Cases:
@@ -31,8 +33,6 @@ def reference_cases(bundle: Bundle, count: int | None = None) -> Cases:
     total = len(inputs)
     if count is None or count >= total:
         return Cases(inputs, expected, f"all {total} reference cases")
-    if count < 1:
-        raise InputError(f"At least one case must be judged, not {count}.")
     first = {name: values[:count] for name, values in expected.items()}
     return Cases(inputs[:count], first, f"only the first {count} of {total} reference cases")
 
@@ -55,8 +55,11 @@ def check_bundle(
             "A results file is judged on all the reference cases, so --results goes with neither "
             "--data nor --cases. Check them separately."
         )
+    for option, limit in ("--max-latency-ms", max_latency_ms), ("--max-slowdown", max_slowdown):
+        if limit is not None and not 0 <= limit < math.inf:
+            raise InputError(f"{option} is {limit:g}; give a number of 0 or more.")
     chosen = chosen_targets(bundle, targets)
-    jobs = _jobs(lanes or ([] if results else ["host"]), chosen)
+    jobs = lane_jobs(lanes or ([] if results else ["host"]), chosen)
     if baseline:
         require_comparable(bundle, baseline, chosen)
     cases = cases or reference_cases(bundle)
@@ -76,7 +79,6 @@ def check_bundle(
         scope=cases.description,
         verdicts=[verdict for verdict, _ in outcomes],
         latency_gates=latency,
-        runs=[run for _, run in outcomes if run],
     )
 
 
@@ -89,13 +91,8 @@ def chosen_targets(bundle: Bundle, names: Sequence[str]) -> list[Target]:
     return [target for target in held if not names or target in names or "all" in names]
 
 
-def as_results(bundle: Bundle, runs: list[Run]) -> Results:
-    """Runs of all the reference cases, as a results file holds them."""
-    inputs_sha256 = bundle.record.checksums[INPUTS]
-    return Results(model_id=bundle.record.model_id, inputs_sha256=inputs_sha256, runs=runs)
-
-
-def _jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lane, Target]]:
+def lane_jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lane, Target]]:
+    """Each named lane with each of the targets that it has a runtime for."""
     jobs = []
     for lane in lanes_named(names):
         its_own = [(lane, target) for target in targets if lane.modes(target)]
@@ -122,7 +119,18 @@ def _from_lane(
         except RuntimeRefusal as error:
             yield unjudged.model_copy(update={"faults": [f"{mode}: {error}"]}), None
         else:
-            yield judge(run, cases.expected, bundle.contract, gates, target, precision), run
+            verdict = judge(run, cases.expected, bundle.contract, gates, target, precision)
+            yield _with_case_names(verdict, cases), run
+
+
+def _with_case_names(verdict: Verdict, cases: Cases) -> Verdict:
+    findings = [
+        finding.model_copy(update={"worst_case": cases.names[finding.worst_case]})
+        if cases.names and isinstance(finding.worst_case, int)
+        else finding
+        for finding in verdict.findings
+    ]
+    return verdict.model_copy(update={"findings": findings, "judged_on": cases.description})
 
 
 def _from_file(

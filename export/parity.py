@@ -23,7 +23,7 @@ class Finding(Record):
     measure: str
     value: float
     limit: float
-    worst_case: int | None = None  # index into the cases
+    worst_case: int | str | None = None  # its index among the cases, or its name
 
     @property
     def passed(self) -> bool:

@@ -13,7 +13,7 @@ from export.contract import Array, Arrays, Contract, Target
 from export.errors import InputError, UnavailableError
 from export.files import checksum
 from export.runners.host import open_runner
-from toolkit.data.shades import Shades, read_shades
+from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
@@ -22,7 +22,7 @@ from toolkit.photos.detect import check_face_model
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
 from toolkit.prediction import Prediction
-from toolkit.shipping.contract import RESAMPLER
+from toolkit.shipping.contract import require_skin_model
 
 _LIGHTEST_FIRST: tuple[Target, ...] = ("tflite", "onnx", "coreml")  # coremltools imports torch
 _BATCH = 64  # crops through PyTorch at a time
@@ -107,18 +107,13 @@ def _from_checkpoint(path: Path | None, shades: Shades | None, face_model: Path 
 def _from_bundle(
     bundle: Bundle, target: Target | None, shades: Shades | None, face_model: Path | None
 ) -> Model:
+    require_skin_model(bundle)
     contract = bundle.contract
-    metadata: dict[str, Any] = contract.metadata
-    if metadata.get("resampler") != RESAMPLER:
-        raise InputError(
-            f"{bundle.folder} does not hold a skin-colour model that this release can run. "
-            "Make one with `toolkit export`."
-        )
     if shades is not None:  # the file's own scores are for another catalogue
         others = tuple(output for output in contract.outputs if output.name != "shade_score")
         contract = contract.model_copy(update={"outputs": others})
-    elif "shade_names" in metadata:
-        shades = Shades(tuple(metadata["shade_names"]), np.array(metadata["shade_lab"]))
+    else:
+        shades = shades_in(contract)
     is_starter = bundle.record.source_sha256 == checksum(_STARTER)
     return Model(contract, is_starter, shades, face_model, _open_file(bundle, target))
 

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 from export.parity import Finding, Verdict
 from export.reports.report import LatencyVerdict, Report
+from export.results import Setting
 
 Rows = list[list[str]]  # the first is the header
 
-_WHERE = ["File", "Lane", "Computed", "Ran"]
+WHERE = ["File", "Lane", "Computed", "Ran"]
 
 
 def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
     """The gates' first two findings lead: a model's gates list what matters most first."""
     fullest = max((verdict.findings for verdict in verdicts), key=len)
     leading = [_name(finding) for finding in fullest if finding.limit][:2]
-    rows = [[*_WHERE, "Cases", *leading, "Result"]]
+    rows = [[*WHERE, "Cases", *leading, "Result"]]
     for verdict in verdicts:
         values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
         measures = (values.get(name, "") for name in leading)
@@ -24,7 +25,7 @@ def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
 
 
 def latency_rows(report: Report) -> Rows:
-    rows = [[*_WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
+    rows = [[*WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
     for gate, verdicts in report.latency_gates.items():
         for verdict in verdicts:
             gated = "".join(map(_beside_limit, verdict.findings))
@@ -34,8 +35,8 @@ def latency_rows(report: Report) -> Rows:
 
 def label(verdict: Verdict) -> str:
     """For instance "tflite int8 on gpu, gpu float16, emulated"."""
-    file, *place = _where(verdict)
-    return f"{file} on {', '.join(filter(None, place))}"
+    file, *cells = _where(verdict)
+    return f"{file} on {', '.join(filter(None, cells))}"
 
 
 def remarks(verdicts: Sequence[Verdict]) -> list[str]:
@@ -47,16 +48,27 @@ def remarks(verdicts: Sequence[Verdict]) -> list[str]:
 
 def circumstances(report: Report) -> list[str]:
     """What was judged, on which machines and runtimes, and where Core ML put the operations."""
-    runtimes: dict[str, dict[str, None]] = defaultdict(dict)
     placements = []
     for verdict in report.verdicts:
-        if setting := verdict.setting:
-            runtimes[f"{setting.lane}: {setting.device}"][setting.runtime] = None
         if units := Counter(verdict.placement.values()):
             counts = ", ".join(f"{count} on {unit}" for unit, count in units.most_common())
             placements.append(f"Operations of {label(verdict)}: {counts}.")
-    machines = [f"{place}; {', '.join(names)}." for place, names in runtimes.items()]
-    return [f"Judged against float32 PyTorch on {report.scope}.", *machines, *placements]
+    settings = [verdict.setting for verdict in report.verdicts if verdict.setting]
+    return [f"Judged against float32 PyTorch on {report.scope}.", *machines(settings), *placements]
+
+
+def machines(settings: Sequence[Setting]) -> list[str]:
+    """One line for each lane's hardware, with the runtimes used there."""
+    runtimes: dict[str, dict[str, None]] = defaultdict(dict)
+    for setting in settings:
+        runtimes[f"{setting.lane}: {setting.device}"][setting.runtime] = None
+    return [f"{machine}; {', '.join(names)}." for machine, names in runtimes.items()]
+
+
+def place(setting: Setting) -> list[str]:
+    """The cells under `WHERE`, but for the first."""
+    lane = f"{setting.lane} ({setting.device})" if setting.execution == "device" else setting.lane
+    return [lane, f"{setting.accelerator} {setting.arithmetic}", setting.execution]
 
 
 def conclusion(report: Report) -> str:
@@ -68,10 +80,7 @@ def conclusion(report: Report) -> str:
 
 def _where(verdict: Verdict) -> list[str]:
     file, setting = f"{verdict.target} {verdict.precision}", verdict.setting
-    if setting is None:
-        return [file, verdict.lane, "", ""]
-    lane = f"{setting.lane} ({setting.device})" if setting.execution == "device" else setting.lane
-    return [file, lane, f"{setting.accelerator} {setting.arithmetic}", setting.execution]
+    return [file, *place(setting)] if setting else [file, verdict.lane, "", ""]
 
 
 def _name(finding: Finding) -> str:

@@ -25,6 +25,6 @@ def _table(rows: layout.Rows) -> str:
 
 
 def _text(text: str) -> str:
-    """Devices and faults come from results files: they must not become markup, links or mentions."""
+    """Text from a results file must not become markup, a link or a mention."""
     escaped = re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
     return escaped.replace("@", "@<!-- -->")

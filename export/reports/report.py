@@ -6,7 +6,6 @@ from typing import Any
 
 from export.errors import GateError, UnavailableError
 from export.parity import Status, Verdict
-from export.results import Run
 
 
 class LatencyVerdict(Verdict):
@@ -22,7 +21,6 @@ class Report:
     scope: str  # which cases were judged, in words
     verdicts: list[Verdict]
     latency_gates: dict[str, list[LatencyVerdict]] = field(default_factory=dict)  # by name
-    runs: list[Run] = field(default_factory=list)
 
     @property
     def latency(self) -> list[LatencyVerdict]:

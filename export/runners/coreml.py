@@ -11,12 +11,10 @@ from PIL import Image
 from export.contract import Array
 from export.runners.base import Runner
 
-_UNITS = {"cpu": "CPU_ONLY", "gpu": "CPU_AND_GPU", "neural-engine": "CPU_AND_NE"}
-
 
 class CoreMLRunner(Runner):
     def __init__(self, path: Path, compute_units: str) -> None:
-        self._units = ct.ComputeUnit[_UNITS[compute_units]]
+        self._units = ct.ComputeUnit[compute_units]
         self._model = ct.models.MLModel(str(path), compute_units=self._units)
         spec = self._model.get_spec()
         self._input = spec.description.input[0]

@@ -1,4 +1,4 @@
-"""A TFLite file through LiteRT's `CompiledModel`, the API that reaches the GPU and half precision."""
+"""A TFLite file through LiteRT's `CompiledModel`, which reaches the GPU and half precision."""
 
 import math
 from pathlib import Path

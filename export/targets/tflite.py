@@ -94,7 +94,7 @@ def _quantize(model: Any, source: Source, precision: Precision) -> bytearray:
 
 
 def _shorten_tensor_names(model: Any) -> None:
-    """Module paths make up a tenth of a small file. Inputs and outputs take the contract's names."""
+    """Module paths make up a tenth of a small file. Only inputs and outputs keep a name."""
     for graph in model.subgraphs:
         for index, tensor in enumerate(graph.tensors):
             tensor.name = str(index).encode()

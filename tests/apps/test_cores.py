@@ -73,7 +73,9 @@ def photos():
 def predictions():
     """(prediction, slider position), in the float32 that a model gives."""
     random = np.random.default_rng(0)
-    cases = [(random.uniform([30, 5, 8], [75, 15, 22]), random.uniform(0.5, 6, 3)) for _ in range(9)]
+    cases = [
+        (random.uniform([30, 5, 8], [75, 15, 22]), random.uniform(0.5, 6, 3)) for _ in range(9)
+    ]
     cases += [((50, -40, -40), (4, 2, 2)), ((55, 10, 16), (50, 0.25, 0.25))]
     for (lab, sigma), position in zip(cases, np.linspace(-1, 1, len(cases)), strict=True):
         axes = Rotation.random(rng=random).as_matrix()
@@ -185,7 +187,13 @@ def run_swift(folder, tool, repository):
     shutil.copytree(repository / "ios_demo/SkinToneDemo/Core", package / "Tests/CoreTests/Demo")
     shutil.copy(repository / "ios_demo/SkinToneDemo.xcodeproj/project.pbxproj", folder)
     link = [f"-Xlinker={flag}" for flag in (f"-L{folder}", "-lLiteRt", f"-rpath={folder}")]
-    options = ["--package-path", package, "-debug-info-format", "none", "-Xswiftc=-warnings-as-errors"]
+    options = [
+        "--package-path",
+        package,
+        "-debug-info-format",
+        "none",
+        "-Xswiftc=-warnings-as-errors",
+    ]
 
     def run(*selection):
         tool("with-swift", "swift", "build", "--build-tests", *options, *link)

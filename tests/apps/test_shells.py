@@ -16,5 +16,7 @@ def test_swift_parses_and_passes_swift_format(tool, repository, starter_bundle):
     folders = repository / "ios_demo", repository / "tests/apps", starter_bundle("int8") / "app"
     sources = [file for folder in folders for file in folder.rglob("*.swift")]
     assert {"DemoView.swift", "CoreMLEngine.swift"} <= {file.name for file in sources}
-    tool("with-swift", "swiftc", "-frontend", "-parse", *(f for f in sources if f.stem != "Package"))
+    tool(
+        "with-swift", "swiftc", "-frontend", "-parse", *(f for f in sources if f.stem != "Package")
+    )
     tool("with-swift", "swift", "format", "lint", "--strict", *sources)

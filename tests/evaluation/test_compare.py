@@ -24,7 +24,10 @@ def brief_timing():
 @pytest.fixture(scope="module")
 def run(manifest, shades, tmp_path_factory):
     """The result, its report, and the folder of its networks."""
-    report, earlier = tmp_path_factory.mktemp("compare") / "report.html", set(comparisons_folder().glob("*"))
+    report, earlier = (
+        tmp_path_factory.mktemp("compare") / "report.html",
+        set(comparisons_folder().glob("*")),
+    )
     result = compare(manifest, shades=shades, report=report, **QUICK)
     [folder] = set(comparisons_folder().glob("*")) - earlier
     return result, report.read_text(encoding="utf-8"), folder
@@ -52,8 +55,15 @@ def test_each_photo_is_scored_by_the_network_that_has_not_seen_its_person(run, r
 
 def test_all_networks_get_the_same_budget(run):
     infos = [load_checkpoint(path).info for path in run[2].glob("fold-1-*.safetensors")]
-    assert {info.architecture.method for info in infos} == {"none", "isotropic", "cholesky", "euler"}
-    assert all((info.provenance, info.data) == (infos[0].provenance, infos[0].data) for info in infos)
+    assert {info.architecture.method for info in infos} == {
+        "none",
+        "isotropic",
+        "cholesky",
+        "euler",
+    }
+    assert all(
+        (info.provenance, info.data) == (infos[0].provenance, infos[0].data) for info in infos
+    )
 
 
 def test_the_table_has_the_shape_of_the_papers(run):
@@ -71,7 +81,9 @@ def test_the_table_has_the_shape_of_the_papers(run):
 def test_a_second_run_trains_only_what_is_missing_and_agrees(cli, run, manifest, shades):
     result, _, folder = run
     (folder / "fold-2-cholesky.safetensors").unlink()
-    again = cli("compare", "--data", manifest, "--shades", shades, "--folds", 2, "--epochs", 1, "--json")
+    again = cli(
+        "compare", "--data", manifest, "--shades", shades, "--folds", 2, "--epochs", 1, "--json"
+    )
     assert again.err.count("Training network") == 1
     for name, method in json.loads(again.out)["methods"].items():
         assert method["summary"] == result.methods[name].summary.model_dump()
@@ -91,4 +103,6 @@ def test_a_changed_run_does_not_resume_an_old_one(run, rows, write_manifest, mon
 
     monkeypatch.setattr(cross_validation, "_fit_network", stop)
     with pytest.raises(KeyboardInterrupt):
-        compare(write_manifest(rows.assign(**edits[change])), folds=2, epochs=1 + (change == "epochs"))
+        compare(
+            write_manifest(rows.assign(**edits[change])), folds=2, epochs=1 + (change == "epochs")
+        )

@@ -61,9 +61,15 @@ def test_photos_without_a_face_are_counted(rows, write_manifest, tmp_path):
 
 @pytest.mark.parametrize(
     ("gate", "code", "status"),
-    [(("--max-error", 50), 0, "passed"), (("--max-error", 0.1), 1, "failed"), (("--min-coverage", 0), 3, "not run")],
+    [
+        (("--max-error", 50), 0, "passed"),
+        (("--max-error", 0.1), 1, "failed"),
+        (("--min-coverage", 0), 3, "not run"),
+    ],
 )
-def test_gates_set_the_exit_code_and_the_figures_are_still_printed(cli, plain_model, manifest, gate, code, status):
+def test_gates_set_the_exit_code_and_the_figures_are_still_printed(
+    cli, plain_model, manifest, gate, code, status
+):
     result = cli("evaluate", plain_model, "--data", manifest, *gate, "--json")
     assert (result.code, json.loads(result.out)["gates"][0]["status"]) == (code, status)
 
@@ -94,12 +100,16 @@ def test_an_exported_file_scores_as_its_checkpoint(starter, starter_bundle, mani
         assert getattr(exported, measure).value == pytest.approx(expected, rel=0.02)
 
 
-def test_a_bundle_needs_the_checkpoint_that_it_names(cli, starter_bundle, plain_model, manifest, tmp_path):
+def test_a_bundle_needs_the_checkpoint_that_it_names(
+    cli, starter_bundle, plain_model, manifest, tmp_path
+):
     bundle = shutil.copytree(starter_bundle("float16"), tmp_path / "bundle")
     wrong = cli("evaluate", bundle, "--data", manifest, "--model", plain_model)
     assert (wrong.code, "was not exported from" in wrong.err) == (2, True)
     record = json.loads((bundle / "bundle.json").read_bytes())
-    (bundle / "bundle.json").write_text(json.dumps(record | {"source_sha256": checksum(plain_model)}))
+    (bundle / "bundle.json").write_text(
+        json.dumps(record | {"source_sha256": checksum(plain_model)})
+    )
     without = cli("evaluate", bundle, "--data", manifest)
     assert (without.code, "Give --model" in without.err) == (2, True)
     assert evaluate(bundle, data=manifest, checkpoint=plain_model).seen_people > 0

@@ -13,7 +13,9 @@ LIGHT, DARK = [75.0, 8, 12], [30.0, 10, 14]
 def summary(lab, errors, sigma=1.0):
     lab = np.array(lab)
     covariance = sigma and np.tile(sigma**2 * np.eye(3), (len(lab), 1, 1))
-    return held_out_summary(lab, lab + np.outer(errors, [1, 0, 0]), covariance, None, range(len(lab)))
+    return held_out_summary(
+        lab, lab + np.outer(errors, [1, 0, 0]), covariance, None, range(len(lab))
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,8 @@ def test_a_failure_outranks_a_gate_that_was_not_run():
 
 
 @pytest.mark.parametrize(
-    "limit", [{"max_error": math.nan}, {"max_error": math.inf}, {"max_band_gap": -1}, {"min_coverage": 90}]
+    "limit",
+    [{"max_error": math.nan}, {"max_error": math.inf}, {"max_band_gap": -1}, {"min_coverage": 90}],
 )
 def test_a_limit_that_means_nothing_is_refused(limit):
     with pytest.raises(InputError, match="Give a"):

@@ -50,14 +50,18 @@ def test_each_bar_is_five_long_and_starts_at_the_prediction(page):
 
 def test_faces_appear_on_request_in_place_of_an_earlier_report(cli, page, manifest, tmp_path):
     (tmp_path / "report.html").write_text(page, encoding="utf-8")
-    result = cli("evaluate", "--data", manifest, "--report", tmp_path / "report.html", "--show-faces")
+    result = cli(
+        "evaluate", "--data", manifest, "--report", tmp_path / "report.html", "--show-faces"
+    )
     assert (result.code, "shows people's faces" in result.err) == (0, True)
     assert b"data:image/jpeg" in (tmp_path / "report.html").read_bytes()
 
 
 def test_a_model_without_uncertainty_still_gets_a_report(plain_model, manifest, tmp_path):
     evaluate(plain_model, data=manifest, report=tmp_path / "report.html")
-    assert re.findall(rb"<span>(Figure.*?)<", (tmp_path / "report.html").read_bytes()) == [b"Figures 7 and 8"]
+    assert re.findall(rb"<span>(Figure.*?)<", (tmp_path / "report.html").read_bytes()) == [
+        b"Figures 7 and 8"
+    ]
 
 
 @pytest.mark.parametrize("command", ["evaluate", "compare"])

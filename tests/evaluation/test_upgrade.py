@@ -25,6 +25,8 @@ def test_an_upgrade_shows_which_band_gains_and_whose_shade_changes():
 def test_a_small_steady_gain_is_told_from_the_spread_between_people():
     lab = np.tile([50.0, 10, 15], (40, 1))
     truth, error = Truth(lab, np.arange(40).astype(object)), np.linspace(1, 9, 40)
-    old, new = (score(truth, Predictions(lab + np.outer(e, [1, 0, 0]))) for e in (error, error - 0.1))
+    old, new = (
+        score(truth, Predictions(lab + np.outer(e, [1, 0, 0]))) for e in (error, error - 0.1)
+    )
     change = measure_upgrade("old", old, new, None).overall.delta_e_change
     assert (change.low, change.high) == pytest.approx((-0.1, -0.1))

@@ -117,7 +117,7 @@ def test_segmentation_confidence_beats_chance_per_pixel(stride):
     inputs, labels = enlarged(*task(64))
     labels[:, :3] = labels[:8] = 255
     data = batches(inputs, labels, 4), batches(*enlarged(*task(8)))
-    options = {'epochs': 5, 'fine_tuning_epochs': 1, 'learning_rate': 2e-3, 'ignore_index': 255}
+    options = {"epochs": 5, "fine_tuning_epochs": 1, "learning_rate": 2e-3, "ignore_index": 255}
     network = train_confidnet(classifier, *data, **options)
     test = enlarged(*task(16))
     outputs = network(test[0])

@@ -34,7 +34,9 @@ class Devices(TorchFunctionMode):
         return result
 
 
-@pytest.mark.parametrize(("trunk", "method"), [("resnet16", "euler"), *(("mobile", m) for m in HEADS)])
+@pytest.mark.parametrize(
+    ("trunk", "method"), [("resnet16", "euler"), *(("mobile", m) for m in HEADS)]
+)
 def test_no_tensor_is_created_off_the_models_device(trunk, method, examples, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # meta has none
     training = examples[0]

@@ -64,7 +64,9 @@ def test_confidence_learns_the_true_bands_probability_and_changes_no_colour(fitt
     confident = add_confidence(model, training, training)
     mean, covariance = model.gaussians(training.pictures)
     np.testing.assert_equal(confident.gaussians(training.pictures), (mean, covariance))
-    bands = BandProbability()(torch.tensor(mean).float(), torch.tensor(covariance).float().flatten(1))
+    bands = BandProbability()(
+        torch.tensor(mean).float(), torch.tensor(covariance).float().flatten(1)
+    )
     target = bands.numpy()[np.arange(len(mean)), band_of(training.lab)]
     with torch.no_grad():
         learned = confident.network.confidence(confident.network.features(training.pictures))

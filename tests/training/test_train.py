@@ -73,7 +73,10 @@ def test_a_checkpoint_names_no_person_photo_or_folder(trained, manifest):
     contents = trained.read_bytes()
     for secret in ("volunteer", "selfie-", "Ada", manifest.parent.name, trained.parent.name):
         assert secret.encode() not in contents
-    assert load_checkpoint(trained).info.data.people_per_group == {"(smaller groups)": 1, "panel": 19}
+    assert load_checkpoint(trained).info.data.people_per_group == {
+        "(smaller groups)": 1,
+        "panel": 19,
+    }
 
 
 def test_tensorboard_shows_each_epoch(trained):
@@ -84,7 +87,9 @@ def test_tensorboard_shows_each_epoch(trained):
 
 
 @pytest.mark.parametrize("epoch", [1, 3, 4])
-def test_resuming_reaches_the_weights_of_an_unbroken_run(epoch, cli, interrupted, manifest, trained):
+def test_resuming_reaches_the_weights_of_an_unbroken_run(
+    epoch, cli, interrupted, manifest, trained
+):
     out = interrupted(epoch)
     result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--resume")
     assert result.code == 0 and f"after epoch {epoch}" in result.err and "mean ΔE" in result.out
@@ -156,7 +161,9 @@ def test_the_papers_recipe_trains_its_trunk(write_manifest, tmp_path):
 
 
 @pytest.mark.parametrize("rate", [1e3, 1e30])
-def test_divergence_is_an_error_that_keeps_the_previous_model(rate, cli, manifest, trained, tmp_path):
+def test_divergence_is_an_error_that_keeps_the_previous_model(
+    rate, cli, manifest, trained, tmp_path
+):
     out = tmp_path / "model"
     out.write_bytes(trained.read_bytes())
     result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--learning-rate", rate)

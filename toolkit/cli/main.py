@@ -1,13 +1,24 @@
 """The `toolkit` command: its subcommands, and errors turned into messages and exit codes."""
 
-import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 
 import typer
 
 from export.errors import InputError, ToolkitError
+from toolkit.cli import (
+    bench,
+    cache,
+    check,
+    compare,
+    evaluate,
+    export,
+    import_sheet,
+    predict,
+    setup,
+    simulate,
+    train,
+)
 
 app = typer.Typer(
     help="Put a skin-colour model on phones, and prove that it still agrees with PyTorch.",
@@ -16,25 +27,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for name in [
-    "export",
-    "check",
-    "bench",
-    "predict",
-    "simulate",
-    "import_sheet",
-    "train",
-    "evaluate",
-    "compare",
-    "setup",
-    "cache",
-]:
-    if importlib.util.find_spec(f"toolkit.cli.{name}"):
-        module = importlib.import_module(f"toolkit.cli.{name}")
-        if name == "cache":
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name.removesuffix("_sheet"))(module.command)
+app.command("export")(export.command)
+app.command("check")(check.command)
+app.command("bench")(bench.command)
+app.command("predict")(predict.command)
+app.command("simulate")(simulate.command)
+app.command("import")(import_sheet.command)
+app.command("train")(train.command)
+app.command("evaluate")(evaluate.command)
+app.command("compare")(compare.command)
+app.command("setup")(setup.command)
+app.add_typer(cache.app, name="cache")
 
 
 def run(arguments: Sequence[str] | None = None) -> None:

@@ -24,3 +24,20 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a tabl
 Verbose = Annotated[
     bool, typer.Option("--verbose", help="Show the converters' and runtimes' logs.")
 ]
+BundleFolder = Annotated[
+    Path, typer.Argument(metavar="BUNDLE", help="The folder that `toolkit export` wrote.")
+]
+Lanes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--on",
+        metavar="LANE",
+        help="host (the default), arm-a53, arm-a76, gpu, tflite-2.14 or all. May be repeated.",
+    ),
+]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--target", metavar="FORMAT", help="Only coreml, tflite or onnx. May be repeated."
+    ),
+]

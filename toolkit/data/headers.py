@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 LAB = ("L", "a", "b")
+REPEATS = tuple(str(number) for number in range(1, 31))  # as in L1, a1, b1, L2, ...
 
 # Other names for a column, tried only when its own name is absent.
 _SYNONYMS = {
@@ -17,6 +18,7 @@ _SYNONYMS = {
         axis: tuple(form.format(axis.lower()) for form in ("lab_{}", "cie_{}", "{}_star", "{}star"))
         for axis in LAB
     },
+    **{axis + repeat: (f"{axis.lower()}_{repeat}",) for axis in LAB for repeat in REPEATS},
 }
 _CONDITIONS = re.compile(r"[(\[].*[)\]]|(?<![a-z])d\d\d\b.*", re.IGNORECASE)
 _OTHER_ILLUMINANT = re.compile(

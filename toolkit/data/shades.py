@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from export.console import say
+from export.contract import Contract
 from export.errors import InputError
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
@@ -44,6 +45,14 @@ def read_shades(path: Path | str, *, allow_web_colours: bool = False) -> Shades:
     shades = _distinct(sheet, lab)
     sheet.raise_faults()
     return Shades(tuple(shades), lab[list(shades.values())])
+
+
+def shades_in(contract: Contract) -> Shades | None:
+    """The catalogue that a model was exported with, if any."""
+    names = contract.metadata.get("shade_names")
+    if not isinstance(names, list):
+        return None
+    return Shades(tuple(map(str, names)), np.array(contract.metadata["shade_lab"], np.float64))
 
 
 def _distinct(sheet: Sheet, lab: NDArray[np.float64]) -> dict[str, int]:

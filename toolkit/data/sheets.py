@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,9 +63,15 @@ class Sheet:
                 self.reject(position, f"{column} is empty. Fill it in or delete the row")
         return values
 
-    def lab(self) -> NDArray[np.float64]:
+    def lab(self, repeat: str = "", *, required: bool = True) -> NDArray[np.float64]:
         """The L, a and b columns, (N, 3), held to what skin and its shades can be."""
-        lab = np.stack([self.values(axis) for axis in LAB], axis=1)
+        columns = [axis + repeat for axis in LAB]
+        if lacking := [column for column in columns if column not in self.columns]:
+            raise InputError(f"{self.path} lacks {', '.join(lacking)}. Give whole colours.")
+        lab = np.stack([self.values(column, required=required) for column in columns], axis=1)
+        for position, cells in enumerate(zip(*(self.columns[c] for c in columns), strict=True)):
+            if not required and any(cells) and not all(cells):
+                self.reject(position, f"give all of {', '.join(columns)} or none")
         low, high = np.array(list(LAB_RANGE.values())).T
         limits = ", ".join(f"{axis}* {a} to {b}" for axis, (a, b) in LAB_RANGE.items())
         for position in np.flatnonzero(((lab < low) | (lab > high)).any(axis=1)).tolist():
@@ -102,8 +109,7 @@ def read_sheet(
     wanted = {*optional, *_DECLARATIONS, *(column for layout in layouts for column in layout)}
     title, header, rows = _find_table(path, layouts, wanted, max_rows)
     positions = _positions(path, header, wanted)
-    if any(axis in positions for axis in LAB):
-        names = [header[1][positions[axis]] for axis in LAB if axis in positions]
+    if names := [header[1][i] for name, i in positions.items() if name.rstrip(digits) in LAB]:
         for number, cells in (*title, (header[0], names)):
             if declared := other_conditions(" ".join(cells)):
                 raise InputError(f"{path}, row {number} declares {declared!r}, but {_ONLY_D65}.")

@@ -82,7 +82,9 @@ def _gaussian_columns(error: Floats, covariance: Floats) -> dict[str, Floats]:
     doubts = {"det": columns["log_det"], "eq10": -columns["probability_close"]}
     for (name, doubt), percent in product(doubts.items(), (25, 50, 75)):
         kept = doubt <= np.percentile(doubt, percent)
-        columns[f"surest_{percent}_by_{name}"] = np.where(kept, np.linalg.norm(error, axis=1), np.nan)
+        columns[f"surest_{percent}_by_{name}"] = np.where(
+            kept, np.linalg.norm(error, axis=1), np.nan
+        )
     axis = metrics.main_axis(covariance)
     if axis is not None:
         columns["angle"] = metrics.angle_error(error, axis)

@@ -13,10 +13,11 @@ from export.errors import GateError, InputError
 from export.runners.base import Runner
 from export.runners.host import open_runner
 from toolkit.data.faces import Faces
-from toolkit.data.shades import Shades
+from toolkit.data.shades import Shades, shades_in
 from toolkit.evaluation.scoring import Predictions
-from toolkit.models.checkpoint import Checkpoint, load_checkpoint
+from toolkit.models.checkpoint import Checkpoint, load_checkpoint, load_source
 from toolkit.models.gaussian import rescale
+from toolkit.shipping.contract import require_skin_model
 from toolkit.training.examples import features_of
 
 STARTER_NAME = "the starter model, which learned from simulated photos"
@@ -71,26 +72,14 @@ def predict_checkpoint(checkpoint: Checkpoint, faces: Faces) -> Predictions:
 
 def _open_exported(path: Path, source: Path | None, option: str) -> Subject:
     bundle, target = _locate(path)
-    checkpoint = load_checkpoint(source)
-    if checkpoint.sha256 != bundle.record.source_sha256:
-        problem = f"{path} was not exported from {source}"
-        if source is None:
-            problem = f"{path} does not record whom its model has seen, who must not be scored"
-        raise InputError(
-            f"{problem}. Give {option} the checkpoint that it was exported from, whose SHA-256 is "
-            f"{bundle.record.source_sha256}."
-        )
+    require_skin_model(bundle)
+    checkpoint = load_source(bundle, source, option)  # only it knows whom the model has seen
     file = bundle.model_path(target)
     runner = open_runner(file)
     origin = STARTER_NAME if checkpoint.is_starter or source is None else source.name
     precision = bundle.record.files[target].precision
     name = f"{file.name} ({precision}; {runner.runtime}), exported from {origin}"
-    metadata = bundle.contract.metadata
-    names = metadata.get("shade_names")
-    if not isinstance(names, list):
-        return Subject(name, checkpoint, runner)
-    shades = Shades(tuple(map(str, names)), np.array(metadata["shade_lab"], dtype=np.float64))
-    return Subject(name, checkpoint, runner, shades)
+    return Subject(name, checkpoint, runner, shades_in(bundle.contract))
 
 
 def _locate(path: Path) -> tuple[Bundle, Target]:

@@ -1,6 +1,5 @@
 """Which score best warns that the likeliest skin-tone band is the wrong one."""
 
-import numpy as np
 import pandas as pd
 import torch
 

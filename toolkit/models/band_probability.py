@@ -13,7 +13,7 @@ class BandProbability(nn.Module):
     """lab (N, 3) and covariance (N, 9) to probabilities (N, 6), light to dark.
 
     Where b* > 0, "ITA is above t" is the half-space (L* - 50) cos t - b* sin t > 0, whose
-    probability is one normal integral. The approximation lies in ignoring b* < 0, which is not skin.
+    probability is one normal integral. The approximation is to ignore b* < 0, which is not skin.
     """
 
     def __init__(self) -> None:

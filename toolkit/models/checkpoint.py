@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
+from export.bundle import Bundle
 from export.errors import InputError
 from export.files import checksum
 from toolkit.models.checkpoint_info import FORMAT, CheckpointInfo, Preprocessing
@@ -85,6 +86,17 @@ def load_checkpoint(path: Path | None = None) -> Checkpoint:
     return Checkpoint(
         network.eval(), info, sha256, STARTER.exists() and sha256 == checksum(STARTER)
     )
+
+
+def load_source(bundle: Bundle, path: Path | None, option: str) -> Checkpoint:
+    """Open the checkpoint that a bundle was exported from. `option` is the flag that names it."""
+    checkpoint = load_checkpoint(path)
+    if checkpoint.sha256 != bundle.record.source_sha256:
+        raise InputError(
+            f"{bundle.folder} was not exported from {path or 'the starter model'}. Give {option} "
+            f"the checkpoint that it came from, whose SHA-256 is {bundle.record.source_sha256}."
+        )
+    return checkpoint
 
 
 def _parse_info(text: str, path: Path) -> CheckpointInfo:

@@ -32,6 +32,18 @@ def read_photo(path: Path | str) -> Pixels:
     return decode_photo(photo_bytes(path))
 
 
+def photos_below(folder: Path) -> list[Path]:
+    """The absolute paths of the photos in a folder and its subfolders, but for hidden ones."""
+    folder = folder.resolve()
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
 def photo_bytes(path: Path | str) -> bytes:
     """Read a photo's file, refusing one that is missing or too large."""
     try:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
+from export.bundle import Bundle
 from export.contract import Contract, Image, Tensor
+from export.errors import InputError
 from toolkit.data.bands import BANDS
 
 SIZE = 128
@@ -65,3 +67,11 @@ def skin_contract(
         ),
         metadata=metadata,
     )
+
+
+def require_skin_model(bundle: Bundle) -> None:
+    if bundle.contract.metadata.get("resampler") != RESAMPLER:
+        raise InputError(
+            f"{bundle.folder} does not hold a skin-colour model that this release can run. Make "
+            "one with `toolkit export`; other models are checked with `export.check_bundle`."
+        )

@@ -24,7 +24,7 @@ from toolkit.shipping.gates import skin_gates
 
 REFERENCE_FACES = 256
 CALIBRATION_FACES = 256  # of each kind, drawn and the user's
-MOST_PHOTOS_JUDGED = 2_000  # `check --data` judges any number
+MOST_PHOTOS_JUDGED = 2_000
 
 _REFERENCE_SEED, _CALIBRATION_SEED = 7_001, 7_002
 

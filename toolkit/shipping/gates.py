@@ -11,7 +11,7 @@ from toolkit.data.bands import BANDS, band_of
 from toolkit.shipping.coherence import coherence, colour_bar, squared_mahalanobis
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
 
-_CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
+CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
 
 
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
@@ -48,7 +48,7 @@ def _colour_and_axis(actual: Arrays, expected: Arrays, limits: Limits) -> Iterat
 def _nearest_right_axis(axis: Array, expected: Arrays, tie: float) -> Array:
     """Of all the directions that are right, the one nearest to `axis`.
 
-    That is PyTorch's axis with either sign or, where the largest σ tie, any direction in their span.
+    That is PyTorch's axis with either sign or, where the largest σ tie, any in their span.
     """
     variances, vectors = np.linalg.eigh(expected["covariance"])
     tied = variances >= variances[:, -1:] * (1 - tie) ** 2
@@ -94,7 +94,7 @@ def _against_labels(
     def error_and_coverage(outputs: Arrays) -> Array:
         errors = labels - outputs["lab"]
         distance = squared_mahalanobis(errors[:, None], outputs["covariance"])[:, 0]
-        return np.c_[norm(errors, axis=1), distance <= _CHI_SQUARED_90]
+        return np.c_[norm(errors, axis=1), distance <= CHI_SQUARED_90]
 
     change = error_and_coverage(actual) - error_and_coverage(expected)
     bands = band_of(labels)

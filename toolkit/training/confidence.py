@@ -34,7 +34,12 @@ def add_confidence(
             yield Lesson(*(values[cases] for values in learn))
 
     fit_confidence(
-        network.confidence, batches, lambda: [choose], epochs=ROUNDS, learning_rate=LEARNING_RATE, choose_by="squared-error"
+        network.confidence,
+        batches,
+        lambda: [choose],
+        epochs=ROUNDS,
+        learning_rate=LEARNING_RATE,
+        choose_by="squared-error",
     )
     return Checkpoint(network, model.info.model_copy(update={"architecture": network.architecture}))
 

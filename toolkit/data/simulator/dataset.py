@@ -18,7 +18,7 @@ from toolkit.data.shades import read_shades
 from toolkit.data.simulator.canvas import EYES_X, EYES_Y
 from toolkit.data.simulator.faces import photograph
 from toolkit.data.simulator.people import SHADES, choose_people
-from toolkit.photos.decode import SUFFIXES
+from toolkit.photos.decode import photos_below
 
 MAX_PHOTOS = 1_000_000  # about 6 GB
 MANIFEST = "manifest.csv"
@@ -71,8 +71,7 @@ def simulate(
 def load_portraits(source: Path) -> list[NDArray[np.uint8]]:
     """The aligned faces of every photo below a folder, or in a manifest."""
     if source.is_dir():
-        files = sorted(source.resolve().rglob("[!.]*"))
-        images = [str(file) for file in files if file.suffix.lower() in SUFFIXES]
+        images = [str(path) for path in photos_below(source)]
         if not images:
             raise InputError(f"{source} holds no photos. Give --faces a folder of portraits.")
         rows = pd.DataFrame({"row": range(1, len(images) + 1), "image": images, "person": images})

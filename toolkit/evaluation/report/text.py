@@ -2,7 +2,9 @@
 
 from toolkit.evaluation.results import Comparison, Evaluation
 
-INTERVALS = "With each figure is its 95% interval, from resampling people; under 5 people give none."
+INTERVALS = (
+    "With each figure is its 95% interval, from resampling people; under 5 people give none."
+)
 
 
 def describe_evaluation(result: Evaluation) -> list[str]:

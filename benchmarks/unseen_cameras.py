@@ -1,0 +1,75 @@
+"""A model's error on simulated photos of unseen people, portraits and measured cameras.
+
+python -m benchmarks.unseen_cameras CAMERAS_CSV PORTRAITS_INDEX [--model MODEL|BUNDLE]
+
+The table of sensitivities has the columns camera, nm, R, G and B. Training draws only made-up
+sensors.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+import toolkit
+from benchmarks.portraits import split_portraits
+from export.console import track
+from export.contract import Array
+from toolkit.data.faces import load_faces
+from toolkit.data.simulator.faces import photograph
+from toolkit.data.simulator.people import WAVELENGTHS, archive
+from toolkit.models.checkpoint import load_checkpoint
+from toolkit.shipping.coherence import squared_mahalanobis
+from toolkit.shipping.gates import CHI_SQUARED_90
+
+BANDS = {"below 40": (0, 40), "40-50": (40, 50), "50-60": (50, 60), "60 and above": (60, 100)}
+
+
+def read_sensors(path: Path) -> list[Array]:
+    return [
+        np.stack([np.interp(WAVELENGTHS, rows["nm"], rows[channel]) for channel in "RGB"], axis=1)
+        for _, rows in pd.read_csv(path).groupby("camera")
+    ]
+
+
+def main(
+    cameras: Path,
+    portraits: Path,
+    model: Path | None = None,
+    photos_per_band: int = 1000,
+    seed: int = 1,
+) -> None:
+    """Print a Markdown table. A bundle must come from the starter."""
+    loaded, sensors = toolkit.load(model), read_sensors(cameras)
+    checkpoint = load_checkpoint(None if loaded.is_starter else model)
+    seen = checkpoint.has_seen([person.name for person in archive()])
+    unseen = [person for person, known in zip(archive(), seen, strict=True) if not known]
+    templates = list(load_faces(split_portraits(portraits)[1]).crops(slice(None)))
+    rng = np.random.default_rng(seed)
+
+    print("| L* | People | Mean ΔE | L* bias | 90% coverage | Flagged |\n|---|---|---|---|---|---|")
+    means = []
+    for name, (low, high) in BANDS.items():
+        people = [person for person in unseen if low <= person.lab[0] < high]
+        sitters = [people[number % len(people)] for number in range(photos_per_band)]
+        crops = [
+            photograph(person, rng, templates, sensors[rng.integers(len(sensors))])
+            for person in track(sitters, f"Photographing L* {name}")
+        ]
+        outputs = loaded.run(np.stack(crops))
+        error = outputs["lab"] - np.stack([person.lab for person in sitters])
+        covered = squared_mahalanobis(error[:, None], outputs["covariance"]) <= CHI_SQUARED_90
+        means.append(np.linalg.norm(error, axis=1).mean())
+        flagged = outputs["uncertain"].mean()
+        print(
+            f"| {name} | {min(len(people), photos_per_band)} | {means[-1]:.2f} | "
+            f"{error[:, 0].mean():+.2f} | {covered.mean():.1%} | {flagged:.0%} |"
+        )
+    print(
+        f"\nMean ΔE {np.mean(means):.2f}; worst band {max(means) / min(means):.2f} times the best"
+    )
+
+
+if __name__ == "__main__":
+    typer.run(main)

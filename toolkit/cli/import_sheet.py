@@ -1,0 +1,32 @@
+"""`toolkit import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    sheet: Annotated[
+        Path, typer.Argument(metavar="SHEET", help="CSV or .xlsx with person, L, a, b.")
+    ],
+    photos: Annotated[Path, typer.Option(metavar="DIR", help="Holds a folder for each person.")],
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The manifest to write.")],
+) -> None:
+    """Make a manifest from a sheet of readings and folders of photos."""
+    from export.console import printable, say
+    from toolkit.data.importing import import_sheet
+
+    done = import_sheet(sheet, photos=photos, out=out)
+    for outlier in done.outliers:
+        say(
+            f"Left out the reading in row {outlier.row}: it is ΔE {outlier.distance:.1f} from the "
+            f"median of person {outlier.person!r}."
+        )
+    for what, names in {
+        "people with no folder of photos": done.without_photos,
+        "folders with no usable reading": done.without_readings,
+    }.items():
+        if names:
+            say(f"Left out {what} ({len(names):,}): {', '.join(map(repr, names))}")
+    print(printable(f"Wrote {out}: {done.photos:,} photos of {done.people:,} people"))

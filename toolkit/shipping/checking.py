@@ -1,0 +1,82 @@
+"""Checks a bundle by the skin model's gates, on its reference cases or on the user's photos."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from export.bundle import Bundle, open_bundle
+from export.checking import Cases, check_bundle, reference_cases
+from export.contract import Array
+from export.errors import InputError
+from export.latency import MAX_SLOWDOWN
+from export.reports.report import Report
+from toolkit.shipping.contract import require_skin_model
+from toolkit.shipping.gates import skin_gates
+
+MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
+
+File = Path | str
+
+
+def check(
+    bundle: File,
+    *,
+    on: Sequence[str] = (),
+    targets: Sequence[str] = (),
+    results: Sequence[File] = (),
+    cases: int | None = None,
+    data: File | None = None,
+    model: File | None = None,
+    face_model: File | None = None,
+    baseline: File | None = None,
+    max_slowdown: float = MAX_SLOWDOWN,
+    max_latency_ms: float | None = None,
+) -> Report:
+    """Judge a bundle's files against PyTorch. A failure raises nothing: read `.status`.
+
+    With `data`, `model` is the checkpoint that the bundle came from; by default, the starter.
+    """
+    opened = open_bundle(bundle)
+    require_skin_model(opened)
+    if cases is not None and cases < 1:
+        raise InputError(f"--cases is {cases}; give at least 1.")
+    chosen, labels = None, None
+    if data is not None:
+        chosen, labels = _photo_cases(opened, data, model, face_model, cases or MOST_PHOTOS)
+    elif model is not None:
+        raise InputError("--model gives PyTorch's answers for the photos of --data. Give that too.")
+    elif cases is not None:
+        chosen = reference_cases(opened, cases)
+    return check_bundle(
+        opened,
+        skin_gates(opened.contract, labels),
+        on,
+        targets=targets,
+        cases=chosen,
+        results=[Path(path) for path in results],
+        max_latency_ms=max_latency_ms,
+        baseline=None if baseline is None else open_bundle(baseline),
+        max_slowdown=max_slowdown,
+    )
+
+
+def _photo_cases(
+    bundle: Bundle, data: File, model: File | None, face_model: File | None, most: int
+) -> tuple[Cases, Array | None]:
+    from toolkit.data.faces import load_faces
+    from toolkit.data.manifest import read_manifest
+    from toolkit.data.shades import shades_in
+    from toolkit.model import load
+    from toolkit.models.checkpoint import load_source
+
+    load_source(bundle, None if model is None else Path(model), "--model")
+    reference = load(model, shades_in(bundle.contract))
+    faces = load_faces(read_manifest(data, labelled=False), face_model)
+    chosen = np.sort(np.random.default_rng(0).permutation(len(faces))[:most])
+    crops = faces.crops(chosen)
+    share = "all" if len(chosen) == len(faces) else f"a sample of {len(chosen):,} of the"
+    description = f"{share} {len(faces):,} photos with a face in {Path(data).name}"
+    names = [f"row {number}" for number in faces.rows["row"].iloc[chosen]]
+    labels = faces.lab[chosen] if faces.labelled else None
+    return Cases(crops, reference.run(crops), description, names), labels
