@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -69,3 +70,36 @@ def starter_bundle(shared_folder):
         return out
 
     return bundle
+
+
+@pytest.fixture
+def bundle_with(tmp_path_factory):
+    """Copy a bundle, let `write` change one model file, and record that file's new checksum."""
+    from export.bundle import RECORD
+    from export.files import checksum, checksums
+    from export.records import write_record
+
+    def alter(bundle, target, write):
+        folder = shutil.copytree(bundle.folder, tmp_path_factory.mktemp("altered") / "bundle")
+        file = bundle.record.files[target]
+        write(folder / file.path)
+        (folder / RECORD).unlink()
+        changed = {target: file.model_copy(update={"sha256": checksum(folder / file.path)})}
+        update = {"files": bundle.record.files | changed, "checksums": checksums(folder)}
+        write_record(folder / RECORD, bundle.record.model_copy(update=update))
+        return folder
+
+    return alter
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    """The public-domain portrait of Grace Hopper that matplotlib ships."""
+    from matplotlib.cbook import get_sample_data
+
+    return Path(get_sample_data("grace_hopper.jpg", asfileobj=False))
+
+
+@pytest.fixture(scope="session")
+def repository(pytestconfig):
+    return pytestconfig.rootpath

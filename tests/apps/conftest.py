@@ -5,11 +5,6 @@ import pytest
 from export.files import cache_folder
 
 
-@pytest.fixture(scope="session")
-def repository(pytestconfig):
-    return pytestconfig.rootpath
-
-
 @pytest.fixture(scope="module")
 def tool():
     """Run a launcher that toolchains.py has installed, and fail with its output if it fails."""

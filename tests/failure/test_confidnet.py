@@ -126,3 +126,21 @@ def test_segmentation_confidence_beats_chance_per_pixel(stride):
     softmax = failure_metrics(baseline.amax(1), baseline.argmax(1) == test[1]).auroc
     print(f"AUROC {score:.2f}, maximum class probability {softmax:.2f}")
     assert score > 0.85 and softmax < 0.6
+
+
+def test_the_default_head_does_not_saturate_when_errors_are_rare_and_features_large():
+    def rare(count):
+        features = 10 * torch.rand(count, 200)
+        mark = torch.rand(count) < 0.02
+        features[:, :20] += 5 * mark[:, None]
+        return features, mark.long()
+
+    always_first = nn.Linear(200, 2)
+    with torch.no_grad():
+        always_first.weight.zero_()
+        always_first.bias.copy_(torch.tensor([10.0, 0]))
+    training, validation = batches(*rare(8000), 64), batches(*rare(1000), 1000)
+    classifier = Classifier(nn.Identity(), always_first)
+    network = train_confidnet(classifier, training, validation, epochs=2, fine_tuning_epochs=0)
+    inputs, labels = rare(1000)
+    assert network(inputs)["confidence"][labels == 1].mean() < 0.5

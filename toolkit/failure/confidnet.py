@@ -113,9 +113,15 @@ def train_confidnet(
 
 
 def _default_head(lesson: Lesson) -> nn.Module:
+    """It starts at the mean target. From 1/2, Adam overshoots a target near 1 into the flat end
+    of the sigmoid, where the squared error has no gradient left to learn from."""
     if lesson.target.ndim > 1:
-        return pixel_confidence_head(lesson.inputs.shape[1])
-    return nn.Sequential(nn.Flatten(), confidence_head(lesson.inputs[0].numel()))
+        head = pixel_confidence_head(lesson.inputs.shape[1])
+    else:
+        head = nn.Sequential(nn.Flatten(), *confidence_head(lesson.inputs[0].numel()))
+    start = lesson.target.nanmean().nan_to_num(0.5).logit(eps=0.02)
+    nn.init.constant_(head[-2].get_parameter("bias"), float(start))
+    return head
 
 
 def _remembered(lessons: Iterable[Lesson]) -> Lessons:

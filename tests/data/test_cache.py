@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import toolkit
+from export.errors import InputError
+from toolkit.data import faces
+from toolkit.data.manifest import read_manifest
+
+
+@pytest.fixture
+def manifest(portrait, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path / "cache"))
+    Image.open(portrait).reduce(2).save(tmp_path / "face.png")
+    Image.new("RGB", (200, 200), "teal").save(tmp_path / "wall.png")
+    (tmp_path / "m.csv").write_text("image,person,L,a,b\nface.png,1,65,10,15\nwall.png,2,35,9,12\n")
+    return read_manifest(tmp_path / "m.csv")
+
+
+def test_a_photo_without_a_face_is_listed_and_counted_in_its_band(manifest, capfd):
+    loaded = faces.load_faces(manifest)
+    assert (loaded.people.tolist(), loaded.missing["row"].tolist()) == (["1"], [3])
+    said = capfd.readouterr().err
+    assert "wall.png" in said and "light 0 of 1, dark 1 of 1" in said
+
+
+def test_a_face_is_aligned_once_until_its_content_changes(manifest, tmp_path, monkeypatch):
+    calls, crop_face = [], faces.crop_face
+    monkeypatch.setattr(faces, "crop_face", lambda *a: calls.append(a) or crop_face(*a))
+    first = faces.load_faces(manifest).crops([0])
+    np.testing.assert_array_equal(faces.load_faces(manifest).crops([0]), first)
+    assert len(calls) == 2
+    Image.eval(Image.open(tmp_path / "face.png"), lambda level: level // 2).save(
+        tmp_path / "face.png"
+    )
+    assert faces.load_faces(manifest).crops([0]).mean() < 0.6 * first.mean()
+    assert len(calls) == 3
+
+
+def test_clearing_deletes_every_face_and_nothing_else(manifest, tmp_path, cli):
+    faces.load_faces(manifest)
+    (tmp_path / "cache/lanes").mkdir()
+    assert "1 aligned faces" in cli("cache", "list").out
+    assert toolkit.cache_usage()[0].folder.stat().st_mode & 0o077 == 0
+    assert cli("cache", "clear").code == 0
+    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["lanes"]
+
+
+def test_a_write_that_was_cut_short_is_harmless_and_lost_pixels_are_named(manifest):
+    first = faces.load_faces(manifest).crops([0])
+    (pixels,) = toolkit.cache_usage()[0].folder.glob("*.rgb")
+    pixels.write_bytes(pixels.read_bytes() + b"half a crop")
+    np.testing.assert_array_equal(faces.load_faces(manifest).crops([0]), first)
+    pixels.write_bytes(b"")
+    with pytest.raises(InputError, match="toolkit cache clear"):
+        faces.load_faces(manifest)

@@ -1,0 +1,123 @@
+"""What an export may do to the folder that it is given."""
+
+import errno
+import json
+import multiprocessing
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from export.bundle import INPUTS, open_bundle
+from export.destination import claimed, write_bundle
+from export.errors import InputError
+from export.files import checksums
+
+
+def test_a_second_target_joins_the_first(toys, toy_copy):
+    before = open_bundle(toy_copy).record.files["onnx"]
+    toys.export(toy_copy, ("coreml",), precision="float32")
+    files = open_bundle(toy_copy).record.files
+    assert set(files) == {"onnx", "coreml"} and files["onnx"] == before
+
+
+def test_a_second_target_of_another_model_is_refused(toys, toy_copy):
+    before = checksums(toy_copy)
+    with pytest.raises(InputError, match="a bundle holds one model"):
+        toys.export(toy_copy, ("coreml",), seed=1)
+    assert checksums(toy_copy) == before
+
+
+def test_files_that_export_did_not_write_are_kept(toys, toy_copy):
+    (toy_copy / "app/models/notes.txt").write_text("mine")
+    toys.export(toy_copy, seed=1, precision="float32")
+    assert (toy_copy / "app/models/notes.txt").read_text() == "mine"
+
+
+def test_a_folder_or_file_that_is_no_bundle_is_left_alone(toys, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    for out in tmp_path, tmp_path / "thesis.txt":
+        with pytest.raises(InputError, match="left alone"):
+            toys.export(out)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def rewrite(folder, finish):
+    with claimed(folder) as old:
+        models = {file.path: folder / file.path for file in old.record.files.values()}
+        write_bundle(folder, old.record, models, old.inputs(), old.expected(), old, finish)
+
+
+def test_a_full_disk_leaves_the_previous_bundle_and_no_litter(toy_copy):
+    def fill(folder, record):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = checksums(toy_copy.parent)
+    with pytest.raises(OSError, match="No space"):
+        rewrite(toy_copy, fill)
+    assert checksums(toy_copy.parent) == before
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_kill_leaves_the_previous_bundle_and_the_next_export_works(toy_copy):
+    before = checksums(toy_copy)
+    arguments = toy_copy, lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    process = multiprocessing.get_context("fork").Process(target=rewrite, args=arguments)
+    process.start()
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+    assert checksums(toy_copy) == before
+    rewrite(toy_copy, None)
+    open_bundle(toy_copy)
+
+
+def test_exports_at_once_take_turns(toy_copy):
+    def count(folder, record):
+        counter = toy_copy / "count"
+        (folder / "count").write_text(str(int(counter.read_text()) + 1 if counter.exists() else 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(rewrite, [toy_copy] * 12, [count] * 12))
+    open_bundle(toy_copy)
+    assert (toy_copy / "count").read_text() == "12"
+
+
+def edit_record(folder, change):
+    record = json.loads((folder / "bundle.json").read_text())
+    change(record)
+    (folder / "bundle.json").write_text(json.dumps(record))
+
+
+@pytest.mark.parametrize(
+    "path", ["../x.onnx", "/x.onnx", "app/../../x.onnx", "C:\\x.onnx", "..\\x"]
+)
+def test_a_path_cannot_reach_outside_the_bundle(path, toy_copy):
+    edit_record(toy_copy, lambda record: record["files"]["onnx"].update(path=path))
+    with pytest.raises(InputError, match="not inside the bundle"):
+        open_bundle(toy_copy)
+
+
+def link_out(folder):
+    (folder / INPUTS).rename(folder.parent / "inputs.npy")
+    (folder / INPUTS).symlink_to(folder.parent / "inputs.npy")
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (
+            lambda folder: (folder / "app/models/Toy.onnx").write_bytes(b"x"),
+            "Toy.onnx does not match",
+        ),
+        (lambda folder: (folder / INPUTS).unlink(), "inputs.npy is missing"),
+        (lambda folder: (folder / "bundle.json").write_text('{"format": 1'), "not JSON"),
+        (lambda folder: edit_record(folder, lambda r: r.update(format=2)), "version 2.*Upgrade"),
+        (lambda folder: edit_record(folder, lambda r: r.pop("contract")), "at contract"),
+        (link_out, "leads out"),
+    ],
+)
+def test_a_damaged_bundle_names_the_cause(damage, cause, toy_copy):
+    damage(toy_copy)
+    with pytest.raises(InputError, match=cause):
+        open_bundle(toy_copy)

@@ -1,0 +1,48 @@
+import cmath
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.align import align
+from toolkit.photos.detect import find_faces
+
+EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
+
+
+def found_eyes(picture):
+    face = find_faces(np.asarray(picture))[0]
+    return np.array([complex(*face.left_eye), complex(*face.right_eye)])
+
+
+@pytest.mark.parametrize("gain", [1, 0.55, 0.25])
+@pytest.mark.parametrize("degrees", [-20, 0, 20])
+def test_the_eyes_are_found_in_dim_and_tilted_photos(gain, degrees, clean):
+    picture = clean.point(lambda level: gain * level).rotate(degrees, Image.Resampling.BICUBIC)
+    centre = complex(*clean.size) / 2
+    expected = centre + (EYES - centre) * cmath.rect(1, -np.radians(degrees))
+    assert abs(found_eyes(picture) - expected).max() < 9
+
+
+def test_alignment_puts_the_eyes_where_the_contract_says():
+    y, x = np.indices((256, 256))
+    ramps = np.uint8(np.dstack([x, y, x]))  # each pixel holds its centre, less a half
+    left, right = 90 + 100j, 150 + 120j
+    crop = align(ramps, (left.real, left.imag), (right.real, right.imag))
+    y, x = np.indices((40, 50)) + 40.5
+    source = left + (right - left) * (x + 1j * y - 128 * (0.36 + 0.42j)) / (128 * 0.28)
+    assert abs(crop[40:80, 40:90, 0] + 0.5 - source.real).max() <= 0.5
+    assert abs(crop[40:80, 40:90, 1] + 0.5 - source.imag).max() <= 0.5
+
+
+def test_reducing_does_not_alias():
+    stripes = np.uint8(255 * (np.indices((1500, 1500, 3))[1] % 2))
+    assert abs(align(stripes, (600, 700), (887, 700)).astype(int) - 128).max() <= 8
+
+
+def test_dark_skin_in_good_light_is_not_called_a_dark_photo():
+    face = np.full((128, 128, 3), (50, 33, 26), np.uint8)
+    face[52:56, 40:52] = face[52:56, 76:88] = (130, 120, 115)
+    assert retake_advice(face, 100) == ()
+    assert retake_advice(face // 4, 30) == (Advice.TOO_DARK, Advice.TOO_SMALL)

@@ -1,0 +1,80 @@
+"""Faulty files, put into a bundle under right checksums, so that only parity can catch them."""
+
+import numpy as np
+import pytest
+from torch import nn
+
+from export.bundle import open_bundle
+from export.contract import TARGETS
+from export.targets.conversion import convert
+from export.targets.source import Source
+from toolkit.data.shades import shades_in
+from toolkit.models.checkpoint import load_checkpoint
+from toolkit.models.fused import fuse
+
+pytestmark = pytest.mark.parametrize("target", TARGETS)
+
+
+class Altered(nn.Module):
+    def __init__(self, fused, before=lambda image: image, after=lambda outputs: outputs):
+        super().__init__()
+        self.fused, self.before, self.after = fused, before, after
+
+    def forward(self, image):
+        return self.after(self.fused(self.before(image)))
+
+
+@pytest.fixture
+def good(starter_bundle):
+    return open_bundle(starter_bundle("int8"))
+
+
+@pytest.fixture
+def fused(good):
+    return fuse(load_checkpoint(), shades_in(good.contract))
+
+
+@pytest.fixture
+def failures(good, target, bundle_with, cli):
+    def check(write):
+        outcome = cli("check", bundle_with(good, target, write), "--target", target, "--cases", 64)
+        assert outcome.code == 1, outcome
+        return outcome.out
+
+    return check
+
+
+def converted(source, target, precision="float32"):
+    return lambda path: convert(source, target, precision, path)
+
+
+def test_damaged_weights_are_caught(failures, target):
+    def damage(path):
+        file = next(path.rglob("weight.bin")) if target == "coreml" else path
+        weights = load_checkpoint().network.trunk.convolutions[-2][0].weight.detach()
+        contents = np.fromfile(file, np.uint8)
+        busy = np.array([len(set(block)) for block in np.array_split(contents, 400)]) > 100
+        start = int(np.median(np.flatnonzero(busy))) * len(contents) // 400  # among the weights
+        contents[start : start + weights.numel() // 8] ^= 0x40
+        contents.tofile(file)
+
+    assert "lab: mean ΔE is" in failures(damage)
+
+
+def test_swapped_red_and_blue_are_caught(failures, fused, target):
+    swap = nn.Linear(3, 3, bias=False)
+    swap.weight.data = swap.weight.new_tensor([[0, 0, 1], [0, 1, 0], [1, 0, 0]])
+    source = Source(Altered(fused, before=swap), fused.contract)
+    assert "lab: mean ΔE is" in failures(converted(source, target))
+
+
+def test_two_exchanged_outputs_are_caught(failures, fused, target):
+    module = Altered(fused, after=lambda o: o | {"det": o["log_det"], "log_det": o["det"]})
+    assert "log_det: mean difference is" in failures(
+        converted(Source(module, fused.contract), target)
+    )
+
+
+def test_a_fully_quantized_tail_is_caught(failures, fused, good, target):
+    everything = Source(fused, fused.contract, trunk="", calibration=good.inputs()[-64:])
+    assert "Failed:" in failures(converted(everything, target, "int8"))

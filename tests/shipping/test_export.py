@@ -1,0 +1,150 @@
+"""`toolkit export` and `toolkit check` on the skin model."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import toolkit
+from export.bundle import open_bundle
+from export.contract import PRECISIONS, TARGETS
+from export.targets.conversion import converter
+from toolkit.data.simulator.faces import drawn_faces
+from toolkit.models.checkpoint import load_checkpoint, save_checkpoint
+from toolkit.shipping.card import write_card
+
+OUTPUTS = {
+    "lab": (1, 3),
+    "srgb": (1, 3),
+    "covariance": (1, 3, 3),
+    "log_det": (1, 1),
+    "det": (1, 1),
+    "axis": (1, 3),
+    "bar_lab": (1, 11, 3),
+    "bar_srgb": (1, 11, 3),
+    "uncertain": (1, 1),
+    "shade_score": (1, 39),
+    "band_probability": (1, 6),
+    "confidence": (1, 1),
+}
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    """A team's own photos and the model that they fine-tuned on them."""
+    folder = tmp_path_factory.mktemp("confidential-study")
+    manifest = toolkit.simulate(folder / "photos", people=24, photos=3, seed=5)
+    manifest.write_text(manifest.read_text("utf-8").replace(",issa-", ",patient-"), "utf-8")
+    model = folder / "model.safetensors"
+    toolkit.train(manifest, model, init="starter", epochs=1, learning_rate=1e-5)
+    return manifest, model
+
+
+@pytest.fixture(scope="module")
+def private_bundle(private):
+    manifest, model = private
+    return toolkit.export_model(model, target="all", data=manifest, out=model.parent / "bundle")
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_every_file_passes_and_says_where_it_ran(precision, starter_bundle, cli):
+    outcome = cli("check", starter_bundle(precision), "--json", "--cases", 32)
+    assert outcome.code == 0
+    ran = {v["target"]: v["setting"]["execution"] for v in json.loads(outcome.out)["parity"]}
+    core_ml = "native" if sys.platform == "darwin" else "interpreted"
+    assert ran == {"coreml": core_ml, "tflite": "native", "onnx": "native"}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_saved_file_has_the_contracts_names_shapes_and_metadata(target, starter_bundle):
+    bundle = open_bundle(starter_bundle("int8"))
+    saved = converter(target).inspect(bundle.model_path(target))
+    assert {name: port.shape for name, port in saved.inputs.items()} == {"image": (1, 128, 128, 3)}
+    assert {name: port.shape for name, port in saved.outputs.items()} == OUTPUTS
+    assert {port.dtype for port in saved.outputs.values()} == {"float32"}
+    assert saved.metadata["model_id"] == bundle.record.model_id
+    assert "D65" in json.loads(saved.metadata["contract"])["metadata"]["colour_space"]
+
+
+def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
+    command = [sys.executable, "-m", "toolkit", "export", "--target", "coreml"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stderr.splitlines() == [
+        "Using the starter model, which learned from simulated photos.",
+        "Loading the converters...",
+        "Converting and checking coreml, int8...",
+    ]
+    assert len(done.stdout.splitlines()) <= 6 and "passed" in done.stdout
+    (file,) = open_bundle(tmp_path / "bundle").record.files.values()
+    assert (file.precision, file.requires) == ("int8", "iOS 16")
+    assert file.size <= 200_000
+
+
+def test_the_starters_tflite_is_small_and_close_to_pytorch(starter_bundle):
+    file = open_bundle(starter_bundle("int8")).record.files["tflite"]
+    assert file.size <= 200_000
+    assert file.parity[0].findings[0].value <= 0.12
+
+
+def test_without_photos_another_model_goes_no_lower_than_float16(private, tmp_path, cli):
+    arguments = "export", private[1], "--target", "onnx", "--out", tmp_path / "bundle"
+    refused = cli(*arguments, "--precision", "int8")
+    assert refused.code == 2 and "--data" in refused.err
+    assert "Not trying int8" in cli(*arguments).err
+    assert open_bundle(tmp_path / "bundle").record.files["onnx"].precision == "float16"
+
+
+def test_photos_judge_the_export_too(private_bundle):
+    for file in private_bundle.record.files.values():
+        judged = {verdict.judged_on: verdict.cases for verdict in file.parity}
+        assert judged == {"reference cases": 256, "held-out photos": 36}
+
+
+def test_a_bundle_reveals_no_photo_person_or_path(private_bundle, starter_bundle, repository):
+    secrets = [b"patient-", b"confidential-study", b"site-packages", bytes(repository)]
+    for file in filter(Path.is_file, private_bundle.folder.rglob("*")):
+        assert [secret for secret in secrets if secret in file.read_bytes()] == [], file
+    drawn = open_bundle(starter_bundle("int8")).inputs()
+    np.testing.assert_array_equal(private_bundle.inputs(), drawn)
+    np.testing.assert_array_equal(drawn[:4], drawn_faces(4, 7001)[0])
+
+
+def test_check_with_photos_needs_the_bundles_own_checkpoint(private, private_bundle, cli):
+    manifest, model = private
+    arguments = "check", private_bundle.folder, "--data", manifest, "--target", "tflite"
+    refused = cli(*arguments)
+    assert refused.code == 2 and private_bundle.record.source_sha256 in refused.err
+    (verdict,) = json.loads(cli(*arguments, "--model", model, "--json").out)["parity"]
+    assert (verdict["status"], verdict["cases"]) == ("passed", 72)
+    assert re.fullmatch(r"row \d+", verdict["findings"][0]["worst_case"])
+    assert any("90% coverage" in finding["measure"] for finding in verdict["findings"])
+
+
+def test_a_method_without_an_axis_says_so(private, tmp_path, cli):
+    toolkit.train(private[0], tmp_path / "model", method="isotropic", epochs=1)
+    outcome = cli("export", tmp_path / "model", "--target", "onnx", "--out", tmp_path / "bundle")
+    assert outcome.code == 2 and "cannot fill the contract" in outcome.err
+    assert not (tmp_path / "bundle").exists()
+
+
+def test_a_groups_name_stays_text_in_the_model_card(starter_bundle, tmp_path):
+    from markdown_it import MarkdownIt
+
+    name, starter = "<b>x</b> | [y](http://z) *w*", load_checkpoint()
+    data = starter.info.data.model_copy(update={"people_per_group": {name: 9}})
+    save_checkpoint(starter.network, starter.info.model_copy(update={"data": data}), tmp_path / "m")
+    write_card(
+        tmp_path, open_bundle(starter_bundle("int8")).record, load_checkpoint(tmp_path / "m")
+    )
+    page = MarkdownIt().enable("table").render((tmp_path / "MODEL_CARD.md").read_text("utf-8"))
+    assert "<td>&lt;b&gt;x&lt;/b&gt; | [y](http://z) *w*</td>" in page
+
+
+def test_a_bundle_is_checked_wherever_it_is_copied(starter_bundle, tmp_path, cli):
+    copy = shutil.copytree(starter_bundle("int8"), tmp_path / "my bündle")
+    assert cli("check", copy, "--target", "onnx", "--cases", 8).code == 0
