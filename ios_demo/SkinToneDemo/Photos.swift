@@ -21,6 +21,9 @@ func decodePhoto(_ file: Data) throws -> CGImage {
 /// The eyes of every face that has both inside the photo. Blocks.
 func findEyes(in photo: CGImage) throws -> [Eyes] {
   let request = VNDetectFaceLandmarksRequest()
+  #if targetEnvironment(simulator)
+    request.usesCPUOnly = true  // otherwise Vision "could not create inference context"
+  #endif
   try VNImageRequestHandler(cgImage: photo).perform([request])
   let frame = CGRect(x: 0, y: 0, width: photo.width, height: photo.height)
 

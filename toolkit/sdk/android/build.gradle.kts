@@ -16,6 +16,7 @@ android {
     compileSdk = 36
     defaultConfig {
         minSdk = 24
+        consumerProguardFiles("consumer-rules.pro")
     }
     compileOptions {
         sourceCompatibility = JavaVersion.VERSION_17
@@ -28,5 +29,8 @@ tasks.withType<KotlinCompile>().configureEach {
 }
 
 dependencies {
-    implementation("com.google.ai.edge.litert:litert:2.2.0")
+    implementation("com.google.ai.edge.litert:litert:2.2.0") {
+        // The model is an asset. Play's model downloads would add background services to the app.
+        exclude(group = "com.google.android.play")
+    }
 }

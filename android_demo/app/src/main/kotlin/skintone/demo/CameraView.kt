@@ -38,8 +38,10 @@ fun CameraView(onPhoto: (ByteArray) -> Unit, onFailure: (String) -> Unit) {
     var ready by remember { mutableStateOf(false) }
     DisposableEffect(owner) {
         camera.setEnabledUseCases(CameraController.IMAGE_CAPTURE)
+        var shown = true
         val starting = camera.initializationFuture
         starting.addListener({
+            if (!shown) return@addListener // the user went back before the camera was ready
             runCatching {
                 starting.get()
                 camera.cameraSelector = CameraSelector.DEFAULT_FRONT_CAMERA
@@ -47,7 +49,10 @@ fun CameraView(onPhoto: (ByteArray) -> Unit, onFailure: (String) -> Unit) {
                 ready = true
             }.onFailure { onFailure(it.message ?: it.toString()) }
         }, context.mainExecutor)
-        onDispose { camera.unbind() }
+        onDispose {
+            shown = false
+            camera.unbind()
+        }
     }
 
     fun takePhoto() {
