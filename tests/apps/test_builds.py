@@ -1,0 +1,49 @@
+"""What can be checked of the platform builds without Gradle or Xcode."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+# Leaves two phones' results where the Android plugin does.
+GRADLE = """#!/bin/sh
+for phone in 'Pixel 8 - 15' 'SM-A156B - 14'; do
+  folder="$2/app/build/outputs/connected_android_test_additional_output/debug/connected/$phone"
+  mkdir -p "$folder" && echo "$phone" > "$folder/results.json"
+done
+"""
+TOOLKIT = """#!/bin/sh
+echo "$(cat "$4"): $5 $6"
+! grep -q Pixel "$4"
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_android_self_test_judges_every_phone_and_fails_if_one_does(repository, tmp_path):
+    script = shutil.copy(repository / "android_demo/self-test.sh", tmp_path)
+    for name, text in {"gradle": GRADLE, "toolkit": TOOLKIT}.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    done = subprocess.run(
+        [script, "--max-latency-ms", "5"],
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}", "BUNDLE": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "Pixel 8 - 15: --max-latency-ms 5\nSM-A156B - 14: --max-latency-ms 5\n"
+    assert done.returncode == 1
+
+
+def test_results_name_the_litert_that_gradle_pins(repository):
+    module = repository / "toolkit/sdk/android"
+    (version,) = re.findall(r"litert:litert:([\d.]+)", (module / "build.gradle.kts").read_text())
+    assert f'"LiteRT {version}"' in (module / "src/main/kotlin/skintone/LiteRt.kt").read_text()
+
+
+def test_workflow_builds_with_the_gradle_that_android_studio_picks(repository):
+    wrapper = (repository / "android_demo/gradle/wrapper/gradle-wrapper.properties").read_text()
+    (version,) = re.findall(r"gradle-([\d.]+)-bin", wrapper)
+    assert f'gradle-version: "{version}"' in (repository / ".github/workflows/apps.yml").read_text()
