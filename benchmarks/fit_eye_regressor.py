@@ -35,10 +35,10 @@ def rough_face(random: np.random.Generator) -> Pixels:
     stretch = random.normal(0, 0.1) * (canvas.Y - canvas.EYES_Y)
     x = canvas.X - 0.5 + loose * (turn + 1.5 * canvas.mottle(8, random))
     y = canvas.Y - 0.5 + loose * (stretch + 1.5 * canvas.mottle(8, random))
-    head = cv2.remap(head, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    bent = cv2.remap(head, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     blotches = sum(random.uniform(0, 0.25) * canvas.mottle(n, random) for n in (3, 8, 16, 32))
-    lit = cv2.GaussianBlur(head * np.exp(blotches)[..., None], (0, 0), random.uniform(0.4, 1.6))
+    lit = cv2.GaussianBlur(bent * np.exp(blotches)[..., None], (0, 0), random.uniform(0.4, 1.6))
     return encode(lit * random.uniform(0.3, 1.3))
 
 

@@ -155,6 +155,8 @@ def main(index: Path, model: Path | None = None, held_out: bool = False) -> None
     eyes = rows[[*EYES]].to_numpy().reshape(-1, 2, 2) @ (1, 1j)
     photos = track([*zip(rows["image"], eyes, strict=True)], "Judging photos")
     measured = rows.join(pd.DataFrame([measure(loaded, *photo) for photo in photos]))
+    if "pixel_L" in (table := pd.read_csv(index)):  # the set's own reading of the cheeks
+        measured["apparent"] = table["pixel_L"].to_numpy()[rows["row"] - 2]
     print(f"| Measure, on {len(rows)} photos | Value |\n|---|---|")
     for name, value in report(measured):
         print(f"| {name} | {value} |")

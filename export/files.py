@@ -94,4 +94,4 @@ def _exchange(first: Path, second: Path) -> bool:
         status = rename(_AT_FDCWD, names[0], _AT_FDCWD, names[1], _RENAME_EXCHANGE)
     elif sys.platform == "darwin":
         status = ctypes.CDLL(None).renamex_np(*names, _RENAME_EXCHANGE)
-    return status == 0
+    return not status

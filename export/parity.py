@@ -121,7 +121,9 @@ def judge(
     _require_whole(run, contract, cases)
     actual = contract.shaped(run.arrays())
     findings = [
-        none_of(name, "with NaN or infinity", ~np.isfinite(values).reshape(cases, -1).all(axis=1))
+        none_of(
+            name, "with NaN or infinity", ~np.isfinite(largest_difference(values, reference[name]))
+        )
         for name, values in actual.items()
     ]
     if all(finding.passed for finding in findings):

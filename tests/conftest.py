@@ -57,7 +57,7 @@ def shared_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def starter_bundle(shared_folder):
     """The starter with the example shades, for all targets. Shared: copy it before changing it."""
-    folder = Path(os.environ.get("TOOLKIT_TEST_BUNDLES") or shared_folder)
+    folder = Path(os.environ.get("TOOLKIT_TEST_BUNDLES") or shared_folder)  # set it to keep them
 
     def bundle(precision):
         import toolkit

@@ -67,7 +67,7 @@ def _draw_row(picture: Image.Image, top: int, prediction: Prediction) -> None:
     tip = bottom - _TILE // 2 - 2
     draw.polygon([(middle, tip), (middle - 7, tip - 10), (middle + 7, tip - 10)], _INK)
 
-    heading = "L* {:.1f}   a* {:.1f}   b* {:.1f}   {}".format(*prediction.lab, prediction.hex)
+    heading = "L* {:.1f}   a* {:.1f}   b* {:.1f}   ".format(*prediction.lab) + prediction.hex
     verdict = "Uncertain: offer the slider" if prediction.uncertain else "Not flagged as uncertain"
     draw.text((left, top), heading, _INK, ImageFont.load_default(22))
     spread = f"{verdict}. Spread along the bar: {prediction.sigma:.1f}"

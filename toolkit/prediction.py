@@ -69,4 +69,4 @@ class Prediction:
 
 def hex_colour(srgb: Values) -> str:
     """An sRGB colour, 0-1, as "#rrggbb"."""
-    return "#" + np.rint(255 * srgb.clip(0, 1)).astype(np.uint8).tobytes().hex()
+    return "#" + bytes(np.rint(255 * srgb.clip(0, 1)).astype(np.uint8)).hex()

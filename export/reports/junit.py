@@ -8,7 +8,8 @@ from export.parity import Verdict
 from export.reports import layout
 from export.reports.report import Report
 
-OPENING = "<?xml version='1.0' encoding='utf-8'?>\n<testsuites name=\"toolkit check\""
+_DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
+OPENING = f'{_DECLARATION}<testsuites name="toolkit check"'
 
 _COUNTERS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -23,7 +24,7 @@ def as_junit(report: Report) -> str:
         for counter, tag in _COUNTERS.items():
             element.set(counter, str(len(element.findall(f".//{tag}"))))
     indent(root)
-    return tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+    return _DECLARATION + tostring(root, "unicode") + "\n"
 
 
 def _suite(name: str, verdicts: Sequence[Verdict], report: Report) -> Element:

@@ -70,7 +70,8 @@ def _batch_norm(
     x: Array, mean: Array, variance: Array, epsilon: float, gamma: Any = 1.0, beta: Any = 0.0
 ) -> Array:
     channels_last = np.moveaxis(x, 1, -1)
-    return np.moveaxis((channels_last - mean) / np.sqrt(variance + epsilon) * gamma + beta, -1, 1)
+    normalised: Array = (channels_last - mean) / np.sqrt(variance + epsilon) * gamma + beta
+    return np.moveaxis(normalised, -1, 1)
 
 
 def _concat(values: list[Array], axis: int, interleave: bool) -> Array:

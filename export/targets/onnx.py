@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
@@ -46,11 +47,11 @@ def convert(source: Source, precision: Precision, path: Path) -> None:
             _Calibration(source),
             nodes_to_quantize=trunk,
             per_channel=True,
-            # Signed weights saturate on x86 processors that lack VNNI.
             activation_type=quantization.QuantType.QUInt8,
-            weight_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
         )
         model = onnx.load(path)
+        _make_weights_unsigned(model)
     _strip_provenance(model)
     model.ir_version = IR_VERSION
     model.doc_string = source.contract.description
@@ -98,6 +99,18 @@ def _trunk_nodes(model: onnx.ModelProto, source: Source) -> list[str]:
         for entry in node.metadata_props
         if entry.key == "pkg.torch.onnx.name_scopes" and trunk in ast.literal_eval(entry.value)
     ]
+
+
+def _make_weights_unsigned(model: onnx.ModelProto) -> None:
+    """Signed weights saturate on x86 processors that lack VNNI.
+
+    The quantizer's own unsigned grid is not the one that tuning prepared the weights for, so the
+    signed weights and their zero points are moved up by 128 instead.
+    """
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.INT8:
+            moved = onnx.numpy_helper.to_array(tensor).astype(np.int16) + 128
+            tensor.CopyFrom(onnx.numpy_helper.from_array(moved.astype(np.uint8), tensor.name))
 
 
 def _strip_provenance(model: onnx.ModelProto) -> None:

@@ -20,3 +20,9 @@ def test_swift_parses_and_passes_swift_format(tool, repository, starter_bundle):
         "with-swift", "swiftc", "-frontend", "-parse", *(f for f in sources if f.stem != "Package")
     )
     tool("with-swift", "swift", "format", "lint", "--strict", *sources)
+
+
+def test_the_workflows_pass_actionlint(tool, repository):
+    workflows = sorted(repository.glob(".github/workflows/*.yml"))
+    assert len(workflows) == 2
+    tool("actionlint", *workflows)

@@ -1,4 +1,4 @@
-"""Install the Kotlin and Swift toolchains that the app tests use, into the user's cache.
+"""Install the Kotlin and Swift toolchains and the linters that tests use, into the user's cache.
 
     python tests/apps/toolchains.py
 
@@ -16,7 +16,7 @@ from pathlib import Path
 from export.files import cache_folder, replacing
 
 # Java 22 brought the foreign function API, through which the Kotlin tests reach LiteRT.
-KOTLIN_PACKAGES = ["kotlin=2.3", "ktlint=1.8", "openjdk>=22"]
+KOTLIN_PACKAGES = ["kotlin=2.3", "ktlint=1.8", "openjdk>=22", "actionlint"]
 SWIFT_RELEASE = "trixie"
 SWIFT_PACKAGES = ["swiftlang", "swiftlang-dev", "g++", "coreutils", "dash", "mawk"]
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
@@ -42,7 +42,7 @@ def install_kotlin(folder):
     java = prefix / "lib/jvm"
     environment = ["env", f"CONDA_PREFIX={prefix}", f"JAVA_HOME={java}"]
     environment.append(f"PATH={java}/bin:/usr/bin:/bin")
-    for tool in ("kotlinc", "ktlint", "java"):
+    for tool in ("kotlinc", "ktlint", "java", "actionlint"):
         write_launcher(folder / "bin" / tool, [*environment, prefix / "bin" / tool])
 
 

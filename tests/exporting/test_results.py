@@ -1,6 +1,9 @@
 """Results made elsewhere, the latency gates, and the reports for machines."""
 
 import json
+import os
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -118,6 +121,12 @@ def test_bench_times_what_runs_natively_and_nothing_else(starter_bundle, cli):
             assert figures == [None] * 5
         else:
             assert None not in figures and row["median_ms"] <= row["p95_ms"]
+
+
+def test_results_reach_a_pipe_whose_encoding_has_no_delta(starter_bundle):
+    command = [sys.executable, "-m", "toolkit", "check", starter_bundle("int8"), "--target", "onnx"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "mean ΔE" in printed.decode()
 
 
 HOSTILE = "<img src=x> | [a](http://b) **c** \x1b[2J ]]>"

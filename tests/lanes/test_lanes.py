@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch import nn
 
+import toolkit
 from export.bundle import open_bundle
 from export.contract import PRECISIONS, Contract, Features
 from export.lanes.choices import LANES
@@ -40,6 +41,17 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
         ("tflite", "arm-a76", "float16"),
         ("tflite", "gpu", "float16"),
     }
+
+
+def test_a_confidence_head_passes_every_lane(tmp_path, cli):
+    data = toolkit.simulate(tmp_path / "photos", people=400, photos=1)
+    toolkit.train(data, tmp_path / "model", init="starter", epochs=1, confidence=True)
+    bundle = toolkit.export_model(
+        tmp_path / "model", target="tflite", data=data, out=tmp_path / "b"
+    )
+    assert {"band_probability", "confidence"} <= set(bundle.contract.output_names)
+    outcome = cli("check", bundle.folder, "--on", "all", "--cases", 100)
+    assert outcome.code == 0, outcome.out
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)

@@ -1,6 +1,5 @@
 """Faulty files, put into a bundle under right checksums, so that only parity can catch them."""
 
-import numpy as np
 import pytest
 from torch import nn
 
@@ -48,17 +47,9 @@ def converted(source, target, precision="float32"):
     return lambda path: convert(source, target, precision, path)
 
 
-def test_damaged_weights_are_caught(failures, target):
-    def damage(path):
-        file = next(path.rglob("weight.bin")) if target == "coreml" else path
-        weights = load_checkpoint().network.trunk.convolutions[-2][0].weight.detach()
-        contents = np.fromfile(file, np.uint8)
-        busy = np.array([len(set(block)) for block in np.array_split(contents, 400)]) > 100
-        start = int(np.median(np.flatnonzero(busy))) * len(contents) // 400  # among the weights
-        contents[start : start + weights.numel() // 8] ^= 0x40
-        contents.tofile(file)
-
-    assert "lab: mean ΔE is" in failures(damage)
+def test_damaged_weights_are_caught(failures, fused, target):
+    fused.trunk.convolutions[1][0].weight.data[::4] *= -1
+    assert "lab: mean ΔE is" in failures(converted(Source(fused, fused.contract), target))
 
 
 def test_swapped_red_and_blue_are_caught(failures, fused, target):

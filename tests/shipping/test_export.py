@@ -28,7 +28,6 @@ OUTPUTS = {
     "bar_lab": (1, 11, 3),
     "bar_srgb": (1, 11, 3),
     "uncertain": (1, 1),
-    "shade_score": (1, 39),
     "band_probability": (1, 6),
     "confidence": (1, 1),
 }
@@ -41,7 +40,7 @@ def private(tmp_path_factory):
     manifest = toolkit.simulate(folder / "photos", people=24, photos=3, seed=5)
     manifest.write_text(manifest.read_text("utf-8").replace(",issa-", ",patient-"), "utf-8")
     model = folder / "model.safetensors"
-    toolkit.train(manifest, model, init="starter", epochs=1, learning_rate=1e-5)
+    toolkit.train(manifest, model, init="starter", epochs=1, learning_rate=1e-5, confidence=True)
     return manifest, model
 
 
@@ -61,13 +60,12 @@ def test_every_file_passes_and_says_where_it_ran(precision, starter_bundle, cli)
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_the_saved_file_has_the_contracts_names_shapes_and_metadata(target, starter_bundle):
-    bundle = open_bundle(starter_bundle("int8"))
-    saved = converter(target).inspect(bundle.model_path(target))
+def test_the_saved_file_has_the_contracts_names_shapes_and_metadata(target, private_bundle):
+    saved = converter(target).inspect(private_bundle.model_path(target))
     assert {name: port.shape for name, port in saved.inputs.items()} == {"image": (1, 128, 128, 3)}
     assert {name: port.shape for name, port in saved.outputs.items()} == OUTPUTS
     assert {port.dtype for port in saved.outputs.values()} == {"float32"}
-    assert saved.metadata["model_id"] == bundle.record.model_id
+    assert saved.metadata["model_id"] == private_bundle.record.model_id
     assert "D65" in json.loads(saved.metadata["contract"])["metadata"]["colour_space"]
 
 

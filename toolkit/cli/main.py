@@ -1,5 +1,6 @@
 """The `toolkit` command: its subcommands, and errors turned into messages and exit codes."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -41,6 +42,8 @@ app.add_typer(cache.app, name="cache")
 
 
 def run(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Δ or σ by default
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(args=arguments, prog_name="toolkit")
     except OSError as error:  # a full disk, a folder that cannot be written

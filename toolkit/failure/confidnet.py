@@ -1,7 +1,7 @@
 """ConfidNet (Corbière et al.): learn the true class probability of a trained classifier."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Literal, Self
 
@@ -16,7 +16,7 @@ from toolkit.failure.networks import confidence_head, pixel_confidence_head
 
 Target = Literal["tcp", "normalised-tcp", "bce"]
 
-_TARGETS = {
+_TARGETS: dict[Target, Callable[[Tensor, Tensor], Tensor]] = {
     "tcp": true_class_probability,
     "normalised-tcp": normalised_true_class_probability,
     "bce": lambda probability, labels: (probability.argmax(1) == labels).to(probability.dtype),

@@ -50,4 +50,4 @@ def rescale(covariance: NDArray[np.float64], beta: float) -> NDArray[np.float64]
     """Multiply by beta, then raise every sigma to the contract's floor."""
     variances, axes = np.linalg.eigh(beta * covariance)
     floored = np.maximum(variances, SIGMA_FLOOR**2)
-    return np.einsum("nij,nj,nkj->nik", axes, floored, axes, dtype=np.float64)
+    return np.asarray((axes * floored[:, None]) @ axes.mT, np.float64)

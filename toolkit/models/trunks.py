@@ -23,22 +23,23 @@ def _stage(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Sequential
 
 
 class MobileTrunk(Trunk):
-    """Five unpadded convolutions, the last of which spans the whole face.
+    """Six unpadded convolutions, the last of which spans the whole face.
 
     Pixels enter as they are: 0-255 is already int8's grid, and the first batch norm, which
     converters fold into the weights, does the normalising. ReLU6 bounds every later range.
     """
 
-    width = 64
+    width = 48
 
     def __init__(self) -> None:
         super().__init__()
         self.convolutions = nn.Sequential(
-            _stage(3, 16, kernel=4, stride=4),  # 32 x 32
-            _stage(16, 24, kernel=3, stride=2),  # 15 x 15
-            _stage(24, 48, kernel=3, stride=2),  # 7 x 7
-            _stage(48, 96, kernel=3, stride=2),  # 3 x 3
-            _stage(96, self.width, kernel=3, stride=1),  # 1 x 1
+            _stage(3, 24, kernel=4, stride=4),  # 32 x 32
+            _stage(24, 32, kernel=3, stride=2),  # 15 x 15
+            _stage(32, 40, kernel=3, stride=1),  # 13 x 13
+            _stage(40, 48, kernel=3, stride=2),  # 6 x 6
+            _stage(48, 64, kernel=3, stride=1),  # 4 x 4
+            _stage(64, self.width, kernel=4, stride=1),  # 1 x 1
         )
 
     def forward(self, image: Tensor) -> Tensor:

@@ -62,7 +62,7 @@ def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
 def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
     try:
         return ImageCms.buildTransform(
-            io.BytesIO(profile),  # type: ignore[arg-type]  # a stream is accepted
+            io.BytesIO(profile),
             ImageCms.createProfile("sRGB"),
             mode,
             "RGB",

@@ -94,7 +94,7 @@ def _against_labels(
     def error_and_coverage(outputs: Arrays) -> Array:
         errors = labels - outputs["lab"]
         distance = squared_mahalanobis(errors[:, None], outputs["covariance"])[:, 0]
-        return np.c_[norm(errors, axis=1), distance <= CHI_SQUARED_90]
+        return np.column_stack([norm(errors, axis=1), distance <= CHI_SQUARED_90])
 
     change = error_and_coverage(actual) - error_and_coverage(expected)
     bands = band_of(labels)

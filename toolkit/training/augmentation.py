@@ -13,7 +13,7 @@ from toolkit.data.simulator.lighting import Light, bad_light, relight
 
 Pictures = NDArray[np.uint8]
 
-SPOILED_SHARE = 0.15  # of second views
+SPOILED_SHARE = 0.2  # of second views
 
 
 def paired_views(crops: Pictures, rng: np.random.Generator) -> tuple[Pictures, NDArray[np.bool_]]:
@@ -31,7 +31,8 @@ def paired_views(crops: Pictures, rng: np.random.Generator) -> tuple[Pictures, N
 
 
 def _ordinary_light(rng: np.random.Generator) -> Light:
-    exposure, warmth, tint = rng.normal(0, (0.2, 0.08, 0.02))
+    """Mostly colour. With more exposure, a network learns to read lightness from hue and hair."""
+    exposure, warmth, tint = rng.normal(0, (0.1, 0.14, 0.035))
     return Light(gains=np.exp(exposure + np.array([warmth, tint, -1.3 * warmth])))
 
 

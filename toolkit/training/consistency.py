@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-AGREEMENT_WEIGHT = 0.3  # nats of likelihood for each unit of Delta E between the views
-DOUBT_WEIGHT = 0.5
+AGREEMENT_WEIGHT = 0.2  # nats of likelihood for each unit of Delta E between the views
+DOUBT_WEIGHT = 1.5
 DOUBT_MARGIN = 1.0  # of log|covariance|
 
 

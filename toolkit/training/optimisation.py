@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
@@ -31,7 +32,7 @@ class Optimisation:
     def __init__(self, network: SkinNet, plan: Plan, accelerator: Accelerator) -> None:
         self.network, self.plan, self.accelerator = network, plan, accelerator
         parameters = list(network.to(accelerator.device).parameters())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
             {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
         ]

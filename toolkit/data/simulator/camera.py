@@ -86,7 +86,7 @@ def white_balance_error(illuminant: Array, rng: np.random.Generator) -> Array:
 def automatic_exposure(skin: Array, rng: np.random.Generator) -> float:
     """Metering is imprecise, and pulls a face part of the way towards one brightness."""
     pull = (0.25 / (skin @ LUMINANCE)) ** rng.uniform(0, 0.3)
-    return float(USUAL_EXPOSURE * pull * rng.lognormal(0, 0.2))
+    return float(USUAL_EXPOSURE * pull * rng.lognormal(0, 0.15))
 
 
 def develop(scene: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.uint8]:
@@ -95,10 +95,11 @@ def develop(scene: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.
     curve = _MIDDLE_GREY * (light / _MIDDLE_GREY) ** rng.uniform(0.95, 1.2)
     rolled = _SHOULDER + (1 - _SHOULDER) * np.tanh((curve - _SHOULDER) / (1 - _SHOULDER))
     levels = encode(np.where(curve > _SHOULDER, rolled, curve)).astype(np.float32)
-    picture = levels.take((scene * 1024).astype(np.int32), mode="clip")
+    toned = levels.take((scene * 1024).astype(np.int32), mode="clip")
 
     saturation = rng.lognormal(0, 0.2)
-    picture = cv2.transform(picture, saturation * np.eye(3) + (1 - saturation) * LUMINANCE)
+    mixing = saturation * np.eye(3) + (1 - saturation) * LUMINANCE
+    picture = np.asarray(cv2.transform(toned, mixing), np.float32)
     sharpening = rng.uniform(-0.5, 0.8)  # below zero it blurs
     picture += sharpening * (picture - cv2.GaussianBlur(picture, (5, 5), 1))
     picture += rng.lognormal(1.5, 0.5) * (rng.random(picture.shape, np.float32) - 0.5)

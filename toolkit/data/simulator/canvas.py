@@ -22,8 +22,8 @@ def ellipse(x: float, y: float, width: float, height: float, edge: float = 1.0) 
     return ramp(0.5 + steepness * (1 - across**2) - steepness * down**2)
 
 
-def ramp(values: NDArray[np.floating]) -> Layer:
-    return np.asarray(values.clip(0, 1), np.float32)
+def ramp(values: ArrayLike) -> Layer:
+    return np.asarray(values, np.float32).clip(0, 1)
 
 
 def mottle(cells: int, rng: np.random.Generator) -> Layer:

@@ -65,7 +65,7 @@ def _skin(
     shade *= 1 - rng.uniform(0.4, 0.7) * ellipse(MIDDLE, nose, rng.uniform(8, 11), 2.5, edge=3)
     shade *= 1 - 0.2 * ellipse(MIDDLE + rng.choice((-7, 7)), 68, 3, 11, edge=4)
 
-    cheeks = sum(ellipse(x, 73, 9, 7, edge=12) for x in EYES_X)
+    cheeks = np.stack([ellipse(x, 73, 9, 7, edge=12) for x in EYES_X]).sum(axis=0)
     shine = cheeks + ellipse(MIDDLE, 30, 16, 8, edge=12) + 2 * ellipse(MIDDLE, 68, 3, 8, edge=4)
     blush = canvas.tinted(shade * cheeks, skin * (0.4, -1, -0.6) * rng.uniform(0, 0.15))
     return canvas.tinted(shade, skin) + blush + canvas.tinted(0.5 + 2 * shine, [gloss] * 3)
@@ -81,7 +81,7 @@ def _eyes(picture: Layer, skin: Colour, hair: Colour, rng: np.random.Generator) 
     picture = paint(picture, np.minimum(0.5 * hair, 0.5 * skin), arch * rng.uniform(0.5, 1))
     picture = paint(picture, 0.12 * skin, pair(0, EYES_Y - 0.8, 8.8, opening + 0.8))
     eyes = pair(0, EYES_Y, 7.5, opening)
-    picture = paint(picture, np.array([1, 0.88, 0.8]) * rng.lognormal(-1.25, 0.25), eyes)
+    picture = paint(picture, np.array([1, 0.88, 0.8]) * rng.lognormal(-1.25, 0.35), eyes)
     picture = paint(picture, rng.choice(_IRISES), eyes * pair(gaze, EYES_Y - 0.4, 3.5, 3.5))
     if rng.random() < 0.15:
         rims = pair(0, EYES_Y + 1, 15, 10) - pair(0, EYES_Y + 1, 13.5, 8.7)

@@ -37,7 +37,7 @@ def photograph(
     gloss = SPECULAR_REFLECTANCE * rng.uniform(0.1, 1)
 
     if portraits and rng.random() < PORTRAIT_SHARE:
-        template = portraits[rng.integers(len(portraits))]
+        template = portraits[int(rng.integers(len(portraits)))]
         scene = recolour_portrait(template, skin, gloss, _backdrop(rng), rng)
     else:
         scene = draw_head(skin, gloss, _backdrop(rng), rng)

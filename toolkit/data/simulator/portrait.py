@@ -34,7 +34,8 @@ def recolour_portrait(
     """
     pixels = _LINEAR.take(crop)
     own_skin = np.median(pixels[_CHEEKS_AND_BROW], axis=0)
-    red, green, blue = cv2.split(cv2.log(cv2.transform(pixels, np.diag(1 / own_skin))))
+    against_skin = cv2.log(cv2.transform(pixels, np.diag(1 / own_skin)))
+    red, green, blue = (np.asarray(plane, np.float32) for plane in cv2.split(against_skin))
     brightness = LUMINANCE[0] * red + LUMINANCE[1] * green + LUMINANCE[2] * blue
     paleness = (green + blue) / 2 - red  # 0 on skin; above 0.5 on anything grey
 
@@ -52,7 +53,7 @@ def recolour_portrait(
     grey_gain = (
         softening * is_skin * brightness.clip(-2, 1)
         + rng.normal(0, 0.4) * (1 - is_skin) * (1 - eyes)
-        + rng.normal(0, 0.15) * eyes
+        + rng.normal(0, 0.3) * eyes
     )
     gains = cv2.merge(
         [
