@@ -22,7 +22,7 @@ _EYES_IN_BOX = (0.315 + 0.4j, 0.685 + 0.4j)
 _LONG_SIDES = (48, 96, 192, 384, 768)  # each is searched for boxes of one to two windows
 _TILTS = (0, -22, 22)  # degrees; the cascade forgives about 15 more
 _SMALLEST_COMPANION = 1 / 3  # of the largest face; smaller ones are not looked for
-_MIN_VOTES = 7  # windows that must agree on a face, once it is upright and centred
+_MIN_VOTES = 8  # windows that must agree on a face, once it is upright and centred
 
 _local = threading.local()  # a cascade cannot be shared between threads
 

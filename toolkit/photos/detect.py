@@ -8,7 +8,7 @@ from export.files import checksum
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
 
-_BUILT_IN = "haar-regressed-1"  # a change to the built-in detector's answers needs a new name
+_BUILT_IN = "haar-regressed-2"  # a change to the built-in detector's answers needs a new name
 
 
 def find_faces(pixels: Pixels, face_model: Path | str | None = None) -> list[Face]:

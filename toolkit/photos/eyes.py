@@ -20,12 +20,18 @@ _SIZE = (72, 64)
 _EYE_ROW = 22
 _HISTOGRAMS = cv2.HOGDescriptor(_SIZE, (16, 16), (8, 8), (8, 8), 10, _signedGradient=True)
 _SCHEDULE = (0, 0, 1, 1, 2, 2, 2)  # repeats make the answer independent of the first guess
+_SETTLED = 0.15  # eye distances; a pass that moved further may not have arrived
+_MOST_PASSES = 3
 
 
 def place_eyes(photo: Pyramid, eyes: Eyes) -> Eyes:
     """The eyes nearest to a guess."""
-    for stage in _SCHEDULE:
-        eyes = improve(photo, eyes, stage, _weights()[stage])
+    for _ in range(_MOST_PASSES):
+        guess = eyes
+        for stage in _SCHEDULE:
+            eyes = improve(photo, eyes, stage, _weights()[stage])
+        if np.abs(np.subtract(eyes, guess)).max() < _SETTLED * abs(eyes[1] - eyes[0]):
+            break
     return eyes
 
 
