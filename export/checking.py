@@ -13,7 +13,7 @@ from export.lanes.lane import Lane
 from export.latency import MAX_SLOWDOWN, against_baseline, against_budget, require_comparable
 from export.parity import Gates, Verdict, judge
 from export.reports.report import LatencyVerdict, Report
-from export.results import Run, read_results
+from export.results import Results, Run, read_results
 from export.runners.host import RuntimeRefusal
 
 Outcome = tuple[Verdict, Run | None]
@@ -44,7 +44,7 @@ def check_bundle(
     *,
     targets: Sequence[str] = (),
     cases: Cases | None = None,
-    results: Sequence[Path] = (),
+    results: Sequence[Path | str] = (),
     max_latency_ms: float | None = None,
     baseline: Bundle | None = None,
     max_slowdown: float = MAX_SLOWDOWN,
@@ -64,7 +64,10 @@ def check_bundle(
         require_comparable(bundle, baseline, chosen)
     cases = cases or reference_cases(bundle)
 
-    outcomes = [o for path in results for o in _from_file(bundle, gates, cases, path, chosen)]
+    files = {Path(path): read_results(Path(path)) for path in results}
+    outcomes = [
+        o for file in files.items() for o in _from_file(bundle, gates, cases, *file, chosen)
+    ]
     outcomes += [o for lane, target in jobs for o in _from_lane(bundle, gates, cases, lane, target)]
 
     latency: dict[str, list[LatencyVerdict]] = {}
@@ -79,6 +82,11 @@ def check_bundle(
         scope=cases.description,
         verdicts=[verdict for verdict, _ in outcomes],
         latency_gates=latency,
+        not_loaded=[
+            f"Not run on {file.runs[0].device}: {accelerator}. {why}"
+            for file in files.values()
+            for accelerator, why in file.not_run.items()
+        ],
     )
 
 
@@ -134,9 +142,14 @@ def _with_case_names(verdict: Verdict, cases: Cases) -> Verdict:
 
 
 def _from_file(
-    bundle: Bundle, gates: Gates, cases: Cases, path: Path, targets: Sequence[Target]
+    bundle: Bundle,
+    gates: Gates,
+    cases: Cases,
+    path: Path,
+    results: Results,
+    targets: Sequence[Target],
 ) -> list[Outcome]:
-    results, record = read_results(path), bundle.record
+    record = bundle.record
     again = f"Build the app with {bundle.folder} and run its self-test again."
     if results.model_id != record.model_id:
         raise InputError(

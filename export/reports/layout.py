@@ -54,7 +54,8 @@ def circumstances(report: Report) -> list[str]:
             counts = ", ".join(f"{count} on {unit}" for unit, count in units.most_common())
             placements.append(f"Operations of {label(verdict)}: {counts}.")
     settings = [verdict.setting for verdict in report.verdicts if verdict.setting]
-    return [f"Judged against float32 PyTorch on {report.scope}.", *machines(settings), *placements]
+    scope = f"Judged against float32 PyTorch on {report.scope}."
+    return [scope, *machines(settings), *placements, *report.not_loaded]
 
 
 def machines(settings: Sequence[Setting]) -> list[str]:

@@ -21,6 +21,7 @@ class Report:
     scope: str  # which cases were judged, in words
     verdicts: list[Verdict]
     latency_gates: dict[str, list[LatencyVerdict]] = field(default_factory=dict)  # by name
+    not_loaded: list[str] = field(default_factory=list)  # accelerators that results files lack
 
     @property
     def latency(self) -> list[LatencyVerdict]:
@@ -54,6 +55,7 @@ class Report:
             "scope": self.scope,
             "parity": [_entry(verdict) for verdict in self.verdicts],
             "latency": [_entry(verdict) for verdict in self.latency],
+            "not_loaded": self.not_loaded,
         }
         return json.dumps(document, indent=2)
 

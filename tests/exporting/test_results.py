@@ -80,6 +80,12 @@ def test_foreign_or_partial_results_are_refused(change, cause, judged):
         judged(change)
 
 
+def test_an_accelerator_that_did_not_load_is_reported_and_not_counted_as_passed(judged):
+    report = judged(lambda results, run: results.update(not_run={"gpu": "No driver."}))
+    assert "Not run on a phone: gpu. No driver." in as_markdown(report)
+    assert len(report.verdicts) == 1
+
+
 def test_the_budget_holds_the_median(judged):
     assert judged(max_latency_ms=2).exit_code == 0
     assert judged(max_latency_ms=1.9).exit_code == 1

@@ -16,6 +16,7 @@ from export.targets.conversion import convert
 from export.targets.source import Source
 from toolkit.data.shades import shades_in
 from toolkit.models.checkpoint import load_checkpoint
+from toolkit.models.fixed_linear import pick
 from toolkit.models.fused import fuse
 from toolkit.models.gaussian import rotation
 from toolkit.models.tail import Tail
@@ -71,11 +72,11 @@ class TailAlone(nn.Module):
 
     def __init__(self, shades):
         super().__init__()
+        self.parts = nn.ModuleList(pick(range(start, start + 3), 9) for start in (0, 3, 6))
         self.tail = Tail(1, 6, shades)
 
     def forward(self, x):
-        parts = (nn.functional.linear(x, rows) for rows in torch.eye(9).split(3))
-        return self.tail(*parts)
+        return self.tail(*(part(x) for part in self.parts))
 
 
 def test_half_precision_is_finite_at_extreme_sigmas_with_a_shade_100_away(tmp_path):

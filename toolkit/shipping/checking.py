@@ -54,7 +54,7 @@ def check(
         on,
         targets=targets,
         cases=chosen,
-        results=[Path(path) for path in results],
+        results=results,
         max_latency_ms=max_latency_ms,
         baseline=None if baseline is None else open_bundle(baseline),
         max_slowdown=max_slowdown,
