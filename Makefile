@@ -22,7 +22,7 @@ test-slow: $(READY)
 test-mobile: $(READY)
 	$(BIN)/toolkit setup all
 	$(BIN)/python tests/apps/toolchains.py
-	$(PYTEST) -m mobile
+	$(PYTEST) -m mobile --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -29,6 +29,7 @@ from export.pipeline import export_bundle
 from export.runners.host import open_runner
 from toolkit.models.checkpoint import load_checkpoint
 from toolkit.models.fused import QUANTIZED, fuse
+from toolkit.shipping.contract import SIZE
 from toolkit.shipping.gates import skin_gates
 
 SLOWDOWN = 1.25
@@ -43,22 +44,23 @@ while True:
 
 
 class Burdened(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, rows: int) -> None:
         super().__init__()
-        self.fused, self.burden = fuse(load_checkpoint()), nn.Conv2d(3, channels, 8, stride=16)
+        self.fused, self.rows = fuse(load_checkpoint()), rows
+        self.burden = nn.Conv2d(3, 48, (1, 16), stride=(1, 16))
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
         outputs: dict[str, Tensor] = self.fused(image)
-        nothing = 1e-12 * self.burden(image.permute(0, 3, 1, 2)).amax((1, 2, 3))
+        nothing = 1e-12 * self.burden(image[:, : self.rows].permute(0, 3, 1, 2)).amax((1, 2, 3))
         return outputs | {"det": outputs["det"] + nothing[:, None]}
 
 
 def slower_than(baseline: Bundle, out: Path) -> tuple[Bundle, float]:
     """The nearest of a few tries, and its ratio to the baseline."""
-    cases, channels, tries = baseline.inputs(), 16, []
+    cases, rows, tries = baseline.inputs(), 24, []
     for attempt in range(4):
         bundle = export_bundle(
-            Burdened(channels),
+            Burdened(rows),
             baseline.contract,
             out / str(attempt),
             cases=cases,
@@ -72,9 +74,9 @@ def slower_than(baseline: Bundle, out: Path) -> tuple[Bundle, float]:
         case = cases[0].astype(np.float32)
         times = interleaved({runner: partial(runner.run_one, case) for runner in runners}, 2000)
         ratio = times[runners[0]] / times[runners[1]]
-        say(f"{channels} channels: {ratio:.3f} times the baseline")
+        say(f"{rows} rows: {ratio:.3f} times the baseline")
         tries.append((bundle, ratio))
-        channels = max(1, round(channels * (SLOWDOWN - 1) / (ratio - 1)))
+        rows = int(np.clip(round(rows * (SLOWDOWN - 1) / (ratio - 1)), 1, SIZE))
     return min(tries, key=lambda tried: abs(tried[1] - SLOWDOWN))
 
 

@@ -12,7 +12,7 @@ from export.bundle import Bundle, open_bundle
 from export.contract import Array, Arrays, Contract, Target
 from export.errors import InputError, UnavailableError
 from export.files import checksum
-from export.runners.host import open_runner
+from export.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import Pixels
@@ -80,6 +80,11 @@ def load(
     detector = None if face_model is None else Path(face_model)
     check_face_model(detector)
     source = None if path is None else Path(path)
+    if source is not None and source.suffix in MODEL_SUFFIXES:
+        raise InputError(
+            f"{source} is one file of a bundle. Give --model the folder that holds bundle.json, "
+            "and choose the file with --target."
+        )
     if source is not None and source.is_dir():
         return _from_bundle(open_bundle(source), target, shades, detector)
     if target is not None:

@@ -10,7 +10,7 @@ from export.errors import GateError, InputError, UnavailableError
 from export.runners.base import Runner
 from export.silence import silenced
 
-_TARGETS: dict[str, Target] = {".mlpackage": "coreml", ".tflite": "tflite", ".onnx": "onnx"}
+MODEL_SUFFIXES: dict[str, Target] = {".mlpackage": "coreml", ".tflite": "tflite", ".onnx": "onnx"}
 _PACKAGES = {"coreml": "coremltools", "tflite": "ai-edge-litert", "onnx": "onnxruntime"}
 
 
@@ -52,9 +52,9 @@ INTERPRETED_CORE_ML = Driver("export.runners.coreml_interpreter:InterpretedRunne
 
 
 def target_of(path: Path) -> Target:
-    if path.suffix not in _TARGETS:
-        raise InputError(f"{path} is not a model file: its name ends in none of {[*_TARGETS]}.")
-    return _TARGETS[path.suffix]
+    if path.suffix not in MODEL_SUFFIXES:
+        raise InputError(f"{path} is not a model file: it ends in none of {[*MODEL_SUFFIXES]}.")
+    return MODEL_SUFFIXES[path.suffix]
 
 
 def core_ml_driver(compute_units: str) -> Driver:

@@ -64,6 +64,13 @@ def test_the_picture_shows_the_colour_and_never_replaces_a_photo(model, portrait
     assert (tmp_path / "mine.jpg").read_bytes() == portrait.read_bytes()
 
 
+def test_a_model_file_in_place_of_its_bundle_is_not_called_damaged(portrait, starter_bundle, cli):
+    outcome = cli(
+        "predict", portrait, "--model", starter_bundle("int8") / "app/models/SkinTone.onnx"
+    )
+    assert outcome.code == 2 and "the folder that holds bundle.json" in outcome.err
+
+
 def test_a_face_model_that_is_not_yunet_is_named(portrait, cli):
     outcome = cli("predict", portrait, "--face-model", portrait)
     assert outcome.code == 2 and "cannot be read as a YuNet model" in outcome.err

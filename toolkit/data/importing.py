@@ -97,6 +97,6 @@ def _write_new(out: Path, header: list[str], rows: list[list[object]]) -> None:
         write_csv(Path(folder, out.name), header, rows)
         if not filecmp.cmp(Path(folder, out.name), out, shallow=False):
             raise InputError(
-                f"{out} exists and holds something else, so it was left alone. Delete it, or "
-                "choose another --out."
+                f"{out} exists and holds something else, so it was left alone. "
+                "Choose another --out."
             )

@@ -11,7 +11,7 @@ from export.console import track
 from export.contract import Target
 from export.errors import GateError, InputError
 from export.runners.base import Runner
-from export.runners.host import open_runner
+from export.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.data.faces import Faces
 from toolkit.data.shades import Shades, shades_in
 from toolkit.evaluation.scoring import Predictions
@@ -24,7 +24,6 @@ STARTER_NAME = "the starter model, which learned from simulated photos"
 
 # Core ML comes last because only macOS runs it natively.
 _TARGETS: tuple[Target, ...] = ("tflite", "onnx", "coreml")
-_EXPORTED_SUFFIXES = (".tflite", ".onnx", ".mlpackage")
 _SCORED_OUTPUTS = ("lab", "covariance", "uncertain", "confidence")
 
 
@@ -48,7 +47,7 @@ def open_subject(path: Path | None, source: Path | None, option: str) -> Subject
 
     `source` is the checkpoint that a bundle was exported from, and `option` the flag that gives it.
     """
-    if path is not None and (path.is_dir() or path.suffix in _EXPORTED_SUFFIXES):
+    if path is not None and (path.is_dir() or path.suffix in MODEL_SUFFIXES):
         return _open_exported(path, source, option)
     if source is not None:
         raise InputError(f"{option} names the checkpoint behind a bundle, and no bundle was given.")
@@ -83,7 +82,7 @@ def _open_exported(path: Path, source: Path | None, option: str) -> Subject:
 
 
 def _locate(path: Path) -> tuple[Bundle, Target]:
-    if path.suffix not in _EXPORTED_SUFFIXES or (path / RECORD).exists():
+    if path.suffix not in MODEL_SUFFIXES or (path / RECORD).exists():
         bundle = open_bundle(path)
         return bundle, next(target for target in _TARGETS if target in bundle.record.files)
     for folder in path.resolve().parents:
