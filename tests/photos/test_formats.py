@@ -127,7 +127,7 @@ def claiming_900_megapixels(picture):
         (lambda picture: encoded(picture, "WEBP")[:3000], "cut off"),
         (lambda picture: encoded(picture.convert("L")), "greyscale"),
         (lambda picture: encoded(picture.convert("L").convert("RGB")), "greyscale"),
-        (lambda picture: encoded(picture.reduce(6)), "too small to judge"),
+        (lambda picture: encoded(picture.reduce(5), "PNG"), "too small to judge"),
         (lambda picture: encoded(picture.crop((0, 300, 320, 360))), "No face"),
         (claiming_900_megapixels, "limit is 250 megapixels"),
     ],
