@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
+from torch.nn import functional
 
 from toolkit.models.trunks import Trunk
 
@@ -20,14 +21,19 @@ def _round(values: Tensor, step: Tensor) -> Tensor:
     return values + (torch.round(values / step) * step - values).detach()
 
 
-class _Int8Weights(nn.Module):
+def _on_int8_grid(weight: Tensor) -> Tensor:
     """The converters' grid: symmetric, one scale for each output channel.
 
     Folding a batch norm only rescales a channel, so weights on this grid stay on it.
     """
+    return _round(weight, weight.detach().abs().amax((1, 2, 3), keepdim=True) / 127)
 
-    def forward(self, weight: Tensor) -> Tensor:
-        return _round(weight, weight.detach().abs().amax((1, 2, 3), keepdim=True) / 127)
+
+def _convolve_rounded(layer: nn.Conv2d, maps: Tensor) -> Tensor:
+    weight = _on_int8_grid(layer.weight)
+    return functional.conv2d(
+        maps, weight, layer.bias, layer.stride, layer.padding, layer.dilation, layer.groups
+    )
 
 
 def _round_activations(_layer: nn.Module, _inputs: object, output: Tensor) -> Tensor:
@@ -38,16 +44,14 @@ def _round_activations(_layer: nn.Module, _inputs: object, output: Tensor) -> Te
 def int8_arithmetic(trunk: Trunk) -> Iterator[None]:
     """Within the block, the convolutions round their weights and activations.
 
-    The stored weights stay unrounded, so save checkpoints outside the block and finish with
-    `round_weights`.
+    The stored weights stay unrounded, so finish with `round_weights`.
     """
     with ExitStack() as undo:
         for layer in list(trunk.convolutions.modules()):
             if isinstance(layer, nn.Conv2d):
-                parametrize.register_parametrization(layer, "weight", _Int8Weights())
-                undo.callback(
-                    parametrize.remove_parametrizations, layer, "weight", leave_parametrized=False
-                )
+                # A parametrization would stop DistributedDataParallel from seeing the gradients.
+                vars(layer)["forward"] = partial(_convolve_rounded, layer)
+                undo.callback(delattr, layer, "forward")
             elif isinstance(layer, nn.ReLU | nn.ReLU6):
                 undo.enter_context(layer.register_forward_hook(_round_activations))
         yield
@@ -58,4 +62,4 @@ def round_weights(trunk: Trunk) -> None:
     """Move the convolutions' weights onto int8's grid, so that quantizing them changes nothing."""
     for layer in trunk.convolutions.modules():
         if isinstance(layer, nn.Conv2d):
-            layer.weight.copy_(_Int8Weights()(layer.weight))
+            layer.weight.copy_(_on_int8_grid(layer.weight))
