@@ -13,7 +13,7 @@ import typer
 
 import toolkit
 from benchmarks.portraits import write_templates
-from toolkit.models.checkpoint import STARTER
+from toolkit.assets import STARTER
 
 
 def main(

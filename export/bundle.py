@@ -60,6 +60,12 @@ class Bundle:
     def contract(self) -> Contract:
         return self.record.contract
 
+    @property
+    def lightest_first(self) -> list[Target]:
+        """Its targets, Core ML last: it imports torch, and only macOS runs it natively."""
+        order: tuple[Target, ...] = ("tflite", "onnx", "coreml")
+        return [target for target in order if target in self.record.files]
+
     def model_path(self, target: Target) -> Path:
         return self.folder / self.record.files[target].path
 

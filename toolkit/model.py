@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from export.contract import Array, Arrays, Contract, Target
 from export.errors import InputError, UnavailableError
 from export.files import checksum
 from export.runners.host import MODEL_SUFFIXES, open_runner
+from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import Pixels
@@ -24,9 +25,10 @@ from toolkit.photos.face import Face
 from toolkit.prediction import Prediction
 from toolkit.shipping.contract import require_skin_model
 
-_LIGHTEST_FIRST: tuple[Target, ...] = ("tflite", "onnx", "coreml")  # coremltools imports torch
+if TYPE_CHECKING:
+    from toolkit.models.checkpoint import Checkpoint
+
 _BATCH = 64  # crops through PyTorch at a time
-_STARTER = Path(__file__).parent / "assets" / "starter.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,16 +91,19 @@ def load(
         return _from_bundle(open_bundle(source), target, shades, detector)
     if target is not None:
         raise InputError("--target chooses a file in a bundle. Give --model a bundle's folder.")
-    return _from_checkpoint(source, shades, detector)
+    from toolkit.models.checkpoint import load_checkpoint
+
+    return from_checkpoint(load_checkpoint(source), shades, detector)
 
 
-def _from_checkpoint(path: Path | None, shades: Shades | None, face_model: Path | None) -> Model:
+def from_checkpoint(
+    checkpoint: "Checkpoint", shades: Shades | None, face_model: Path | None = None
+) -> Model:
+    """An opened checkpoint's fused graph, run in PyTorch."""
     import torch
 
-    from toolkit.models.checkpoint import load_checkpoint
     from toolkit.models.fused import fuse
 
-    checkpoint = load_checkpoint(path)
     graph = fuse(checkpoint, shades)
 
     def run(crops: Pixels) -> Arrays:
@@ -119,13 +124,13 @@ def _from_bundle(
         contract = contract.model_copy(update={"outputs": others})
     else:
         shades = shades_in(contract)
-    is_starter = bundle.record.source_sha256 == checksum(_STARTER)
+    is_starter = bundle.record.source_sha256 == checksum(STARTER)
     return Model(contract, is_starter, shades, face_model, _open_file(bundle, target))
 
 
 def _open_file(bundle: Bundle, target: Target | None) -> Callable[[Pixels], Arrays]:
     """The wanted file, or else the first whose runtime is installed."""
-    present = [name for name in _LIGHTEST_FIRST if name in bundle.record.files]
+    present = bundle.lightest_first
     if target is not None and target not in present:
         raise InputError(f"{bundle.folder} has no {target} file; it has {', '.join(present)}.")
     *first, last = present if target is None else [target]

@@ -7,7 +7,8 @@ import safetensors.torch
 import torch
 
 from export.errors import InputError
-from toolkit.models.checkpoint import KIND, STARTER, load_checkpoint, save_checkpoint
+from toolkit.assets import STARTER
+from toolkit.models.checkpoint import KIND, load_checkpoint, save_checkpoint
 from toolkit.models.people import remember
 from toolkit.models.tensor_file import read_tensors, write_tensors
 

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.evaluate import Data, Report, ShowFaces
-from toolkit.cli.options import AllowWebColours, FaceModel, Json, Shades
+from toolkit.cli.options import AllowWebColours, Data, FaceModel, Json, Report, Shades, ShowFaces
 
 
 def command(

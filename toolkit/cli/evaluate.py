@@ -5,13 +5,7 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.options import AllowWebColours, FaceModel, Json, Shades
-
-Data = Annotated[Path, typer.Option(metavar="CSV", help="A manifest: image, person, L, a, b.")]
-Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")]
-ShowFaces = Annotated[
-    bool, typer.Option("--show-faces", help="Put a dozen of the faces into the report.")
-]
+from toolkit.cli.options import AllowWebColours, Data, FaceModel, Json, Report, Shades, ShowFaces
 
 
 def command(

@@ -41,3 +41,8 @@ Targets = Annotated[
         "--target", metavar="FORMAT", help="Only coreml, tflite or onnx. May be repeated."
     ),
 ]
+Data = Annotated[Path, typer.Option(metavar="CSV", help="A manifest: image, person, L, a, b.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")]
+ShowFaces = Annotated[
+    bool, typer.Option("--show-faces", help="Put a dozen of the faces into the report.")
+]

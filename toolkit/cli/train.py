@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from toolkit.cli.options import FaceModel
+from toolkit.cli.options import Data, FaceModel
 
 
 def command(
-    data: Annotated[Path, typer.Option(metavar="CSV", help="A manifest: image, person, L, a, b.")],
+    data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The checkpoint to write.")],
     method: Annotated[
         Literal["euler", "isotropic", "cholesky", "dropout", "sampling-free", "none"],

@@ -22,8 +22,6 @@ from toolkit.training.examples import features_of
 
 STARTER_NAME = "the starter model, which learned from simulated photos"
 
-# Core ML comes last because only macOS runs it natively.
-_TARGETS: tuple[Target, ...] = ("tflite", "onnx", "coreml")
 _SCORED_OUTPUTS = ("lab", "covariance", "uncertain", "confidence")
 
 
@@ -56,13 +54,11 @@ def open_subject(path: Path | None, source: Path | None, option: str) -> Subject
 
 
 def predict_checkpoint(checkpoint: Checkpoint, faces: Faces) -> Predictions:
-    network, calibration = checkpoint.network, checkpoint.info.calibration
+    network = checkpoint.network
     features = features_of(network, faces, "Predicting")
     mean, covariance = checkpoint.read(features)
-    if covariance is None or calibration is None:
-        return Predictions(mean)
-    uncertain = np.linalg.slogdet(covariance).logabsdet > calibration.threshold
-    if network.confidence is None:
+    uncertain = checkpoint.uncertain(covariance)
+    if covariance is None or network.confidence is None:
         return Predictions(mean, covariance, uncertain)
     with torch.no_grad():
         confidence = network.confidence(features)[:, 0].double().numpy()
@@ -84,7 +80,7 @@ def _open_exported(path: Path, source: Path | None, option: str) -> Subject:
 def _locate(path: Path) -> tuple[Bundle, Target]:
     if path.suffix not in MODEL_SUFFIXES or (path / RECORD).exists():
         bundle = open_bundle(path)
-        return bundle, next(target for target in _TARGETS if target in bundle.record.files)
+        return bundle, bundle.lightest_first[0]
     for folder in path.resolve().parents:
         if (folder / RECORD).exists():
             bundle = open_bundle(folder)

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ValidationError
 from export.bundle import Bundle
 from export.errors import InputError
 from export.files import checksum
+from toolkit.assets import STARTER
 from toolkit.models.checkpoint_info import FORMAT, CheckpointInfo, Preprocessing
 from toolkit.models.gaussian import rescale
 from toolkit.models.network import Gaussians, SkinNet
 from toolkit.models.tensor_file import is_kind, read_tensors, write_tensors
 
-STARTER = Path(__file__).parents[1] / "assets" / "starter.safetensors"
 KIND = "checkpoint"
 
 
@@ -47,6 +47,12 @@ class Checkpoint:
         if covariance is None or self.info.calibration is None:
             return mean, None
         return mean, rescale(covariance, self.info.calibration.beta)
+
+    def uncertain(self, covariance: NDArray[np.float64] | None) -> NDArray[np.bool_] | None:
+        """Which calibrated covariances lie above the threshold, where the method has any."""
+        if covariance is None or self.info.calibration is None:
+            return None
+        return np.asarray(np.linalg.slogdet(covariance).logabsdet > self.info.calibration.threshold)
 
 
 def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:

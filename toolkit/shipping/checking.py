@@ -67,11 +67,11 @@ def _photo_cases(
     from toolkit.data.faces import load_faces
     from toolkit.data.manifest import read_manifest
     from toolkit.data.shades import shades_in
-    from toolkit.model import load
+    from toolkit.model import from_checkpoint
     from toolkit.models.checkpoint import load_source
 
-    load_source(bundle, None if model is None else Path(model), "--model")
-    reference = load(model, shades_in(bundle.contract))
+    checkpoint = load_source(bundle, None if model is None else Path(model), "--model")
+    reference = from_checkpoint(checkpoint, shades_in(bundle.contract))
     faces = load_faces(read_manifest(data, labelled=False), face_model)
     chosen = np.sort(np.random.default_rng(0).permutation(len(faces))[:most])
     crops = faces.crops(chosen)

@@ -113,10 +113,7 @@ def _announce(device: str, training: Faces, calibration: Faces, test: Faces) -> 
 
 def _score(model: Checkpoint, test: Faces) -> Summary:
     mean, covariance = model.read(features_of(model.network, test, "Testing"))
-    uncertain = None
-    if covariance is not None and model.info.calibration:
-        uncertain = np.linalg.slogdet(covariance).logabsdet > model.info.calibration.threshold
-    groups = test.rows.get("group")
+    uncertain, groups = model.uncertain(covariance), test.rows.get("group")
     return held_out_summary(test.lab, mean, covariance, uncertain, test.people, groups)
 
 

@@ -20,6 +20,7 @@ from toolkit.evaluation.scoring import Scored
 from toolkit.models.checkpoint_info import Epoch
 from toolkit.models.colour import LabToSrgb
 from toolkit.models.heads import Method
+from toolkit.prediction import hex_colour
 from toolkit.shipping.contract import BAR_LENGTH
 
 SLIDER_STOPS = 51
@@ -94,7 +95,7 @@ def bars(material: Material, photo: int) -> list[Bar]:
 
 def _css(lab: Floats) -> list[str]:
     srgb = LabToSrgb(1)(torch.tensor(lab, dtype=torch.float32))
-    return [f"#{bytes(levels).hex()}" for levels in (255 * srgb).round().int().tolist()]
+    return [hex_colour(colour) for colour in srgb.numpy()]
 
 
 def _jpeg(faces: Faces, photo: int) -> str:
