@@ -1,6 +1,7 @@
 """Judges a run against PyTorch's outputs, by the measures and limits that it is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,15 @@ from export.results import Run, Setting
 REFERENCE_CASES = "reference cases"
 
 Status = Literal["passed", "failed", "not run"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit:
+    """The worst case always has a limit: any average lets a few cases be wrong by any amount."""
+
+    mean: float | None = None
+    p99: float | None = None
+    worst: float
 
 
 class Finding(Record):
@@ -61,13 +71,16 @@ class Verdict(Record):
         return "passed" if self.findings else "not run"
 
 
-def mean(output: str, measure: str, errors: Array, limit: float) -> Finding:
-    """Hold the mean of per-case `errors` to `limit`."""
-    return _finding(output, f"mean {measure}", errors.mean(), errors, limit)
-
-
-def percentile_99(output: str, measure: str, errors: Array, limit: float) -> Finding:
-    return _finding(output, f"99th percentile {measure}", np.percentile(errors, 99), errors, limit)
+def spread(
+    output: str, measure: str, errors: Array, limit: Limit, gain: Array | float = 1
+) -> Iterator[Finding]:
+    """Hold per-case `errors` to each part of `limit`. A case's `gain` scales its own limit."""
+    if limit.mean is not None:
+        yield _finding(output, f"mean {measure}", errors.mean(), errors, limit.mean)
+    if limit.p99 is not None:
+        value = np.percentile(errors, 99)
+        yield _finding(output, f"99th percentile {measure}", value, errors, limit.p99)
+    yield largest(output, measure, errors / gain, limit.worst)
 
 
 def largest(output: str, measure: str, errors: Array, limit: float) -> Finding:
@@ -87,8 +100,13 @@ def largest_difference(actual: Array, expected: Array) -> Array:
 
 def within(limits: Mapping[Precision, float]) -> Gates:
     """Gates that hold every value of every output to an absolute difference."""
+    for level, limit in limits.items():
+        if not 0 <= limit < np.inf:
+            raise InputError(f"The limit for {level} is {limit:g}; give a finite one of 0 or more.")
 
     def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
+        if level not in limits:
+            raise InputError(f"The gates have no limit for {level}. Give `within` one.")
         return [
             largest(name, "difference", largest_difference(actual[name], values), limits[level])
             for name, values in expected.items()
@@ -128,7 +146,10 @@ def judge(
     ]
     if all(finding.passed for finding in findings):
         with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
-            findings = gates(actual, reference, coarser(precision, run.arithmetic)) + findings
+            measured = gates(actual, reference, coarser(precision, run.arithmetic))
+        if ungated := set(actual) - {finding.output for finding in measured}:
+            raise InputError(f"The gates hold `{min(ungated)}` to no limit. Measure every output.")
+        findings = measured + findings
     return verdict.model_copy(update={"cases": cases, "findings": findings})
 
 

@@ -13,9 +13,9 @@ WHERE = ["File", "Lane", "Computed", "Ran"]
 
 
 def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
-    """The gates' first two findings lead: a model's gates list what matters most first."""
+    """The gates' first three findings lead: a model's gates list what matters most first."""
     fullest = max((verdict.findings for verdict in verdicts), key=len)
-    leading = [_name(finding) for finding in fullest if finding.limit][:2]
+    leading = [_name(finding) for finding in fullest if finding.limit][:3]
     rows = [[*WHERE, "Cases", *leading, "Result"]]
     for verdict in verdicts:
         values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
@@ -85,7 +85,8 @@ def _where(verdict: Verdict) -> list[str]:
 
 
 def _name(finding: Finding) -> str:
-    return f"{finding.output} {finding.measure.replace('99th percentile', 'p99')}"
+    measure = finding.measure.replace("99th percentile", "p99").replace("largest", "max")
+    return f"{finding.output} {measure}"
 
 
 def _beside_limit(finding: Finding) -> str:

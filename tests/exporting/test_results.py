@@ -58,6 +58,18 @@ def test_the_limits_are_those_of_the_coarser_of_file_and_arithmetic(judged):
     assert judged(lambda r, run: (nudge(r, run), run.update(arithmetic="float16"))).exit_code == 0
 
 
+def test_gates_that_leave_an_output_or_a_precision_without_a_limit_are_refused(toys, toy_bundle):
+    def only_top(actual, expected, level):
+        return toys.gates(actual, {"top": expected["top"]}, level)
+
+    with pytest.raises(InputError, match="hold `probability` to no limit"):
+        export.check_bundle(toy_bundle, only_top)
+    with pytest.raises(InputError, match="no limit for float32"):
+        export.check_bundle(toy_bundle, export.within({"int8": 1}))
+    with pytest.raises(InputError, match="float32 is inf"):
+        export.within({"float32": np.inf})
+
+
 def test_a_value_that_is_not_finite_fails(judged):
     report = judged(lambda results, run: run["outputs"]["top"].__setitem__(3, [None]))
     assert report.exit_code == 1 and "NaN or infinity" in report.verdicts[0].failures[0]

@@ -1,5 +1,7 @@
 """Each gate, on outputs with one known fault."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 import torch
@@ -32,13 +34,17 @@ def failures(actual, level="int8", expected=None, labels=None):
 
 def test_the_limits_are_the_published_ones():
     published = {
-        "float32": (0.001, 0.01, 0.01, 0.01, 0.001, 0.01, 0.001),
-        "float16": (0.1, 0.3, 0.5, 0.5, 0.03, 0.1, 0.02),
-        "int8": (0.3, 1.0, 1.25, 2, 0.1, 0.5, 0.1),
+        "lab": [(0.001, 0.01, 0.02), (0.1, 0.3, 0.6), (0.3, 1, 2)],
+        "bar": [(None, 0.01, 0.02), (None, 0.5, 1), (None, 1.25, 2.5)],
+        "axis": [(0.01, None, 0.1), (0.5, None, 5), (2, None, 20)],
+        "log_det": [(0.001, None, 0.01), (0.03, None, 0.3), (0.1, None, 1)],
+        "probability": [(0.001, None, 0.01), (0.02, None, 0.1), (0.05, None, 0.25)],
+        "flag_margin": [0.01, 0.1, 0.5],
+        "tie": [0.001, 0.02, 0.1],
     }
-    assert {
-        level: tuple(vars(limits).values())[:7] for level, limits in LIMITS.items()
-    } == published
+    columns = [astuple(limits) for limits in LIMITS.values()]
+    rows = dict(zip(vars(LIMITS["int8"]), map(list, zip(*columns, strict=True)), strict=True))
+    assert {name: rows[name] for name in published} == published
 
 
 @pytest.mark.parametrize(("level", "limit"), [("float32", 0.001), ("float16", 0.1), ("int8", 0.3)])
@@ -51,6 +57,50 @@ def test_a_few_bad_cases_fail_although_the_mean_is_good():
     lab = LAB.copy()
     lab[:4, 1] += 1.1
     assert failures(outputs(lab)) == {"lab: 99th percentile ΔE"}
+
+
+def in_one_case(values, change):
+    changed = values.copy()
+    changed[7] += change
+    return changed
+
+
+@pytest.mark.parametrize(("level", "limit"), [("float32", 0.02), ("float16", 0.6), ("int8", 2)])
+def test_one_wrong_colour_fails_although_mean_and_percentile_are_good(level, limit):
+    def shifted(share):
+        found = failures(outputs(in_one_case(LAB, (0, share * limit, 0))), level)
+        return {failure for failure in found if failure.startswith("lab")}
+
+    assert shifted(0.9) == set()
+    assert shifted(1.1) == {"lab: largest ΔE"}
+
+
+def test_one_wrong_case_fails_every_other_measure_too():
+    assert failures(outputs(angles=in_one_case(ANGLES, (0, 0, 1.3)))) >= {
+        "axis: largest angle in degrees",
+        "bar_lab: largest ΔE",
+    }
+    assert failures(outputs(sigma=in_one_case(SIGMA, SIGMA[7] * (0.8, 0, 0)))) >= {
+        "log_det: largest difference",
+        "covariance: largest relative difference",
+    }
+    good = outputs()
+    lowered = good | {"shade_score": in_one_case(good["shade_score"], -3)}
+    assert failures(lowered) == {"shade_score: largest relative departure from lab and Σ"}
+    narrowed = good | {"covariance": in_one_case(good["covariance"], -good["covariance"][7] / 5)}
+    assert "covariance: largest departure from log_det" in failures(narrowed)
+    trusting = good | {"confidence": np.full((CASES, 1), 0.9)}
+    doubting = good | {"confidence": in_one_case(trusting["confidence"], -0.3)}
+    assert failures(doubting, expected=trusting) == {"confidence: largest difference"}
+
+
+def test_rounding_one_narrow_covariance_to_half_precision_is_no_fault():
+    sigma = SIGMA.copy()
+    sigma[7] = 25, 0.25, 0.25
+    expected = outputs(sigma=sigma)
+    rounded = expected | {"covariance": np.float64(np.float16(expected["covariance"]))}
+    assert abs(np.linalg.slogdet(rounded["covariance"][7])[1] - expected["log_det"][7, 0]) > 0.1
+    assert failures(rounded, "float16", expected) == set()
 
 
 def test_a_turned_axis_and_a_wider_covariance_fail():

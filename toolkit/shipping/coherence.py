@@ -7,12 +7,12 @@ import numpy as np
 from numpy.linalg import norm
 
 from export.contract import Array, Arrays
-from export.parity import Finding, largest, largest_difference, mean, none_of
+from export.parity import Finding, Limit, largest, largest_difference, none_of, spread
 from toolkit.shipping.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_SCORE_FLOOR
 
 
 def coherence(
-    outputs: Arrays, rounding: float, threshold: float, shades: Array
+    outputs: Arrays, rounding: float, threshold: float, shades: Array, true_covariance: Array
 ) -> Iterator[Finding]:
     """`rounding` is the error that the arithmetic may leave in a value of about 1."""
     lab, axis, covariance = outputs["lab"], outputs["axis"], outputs["covariance"]
@@ -38,14 +38,18 @@ def coherence(
     wrong = (flag != (log_det > threshold)) & ~undecided
     yield none_of("uncertain", "that contradict log_det", wrong[:, 0])
 
-    # Rounding a narrow Σ's entries moves its small eigenvalues far, so these two take the mean.
+    # Rounding a narrow, tilted Σ's entries moves its small eigenvalues far. To first order, that
+    # multiplies a case's error by this gain, which is 1 for a diagonal Σ.
+    gain = np.abs(np.linalg.pinv(true_covariance) * true_covariance).sum(axis=(1, 2)) / 3
+    limit = Limit(mean=3 * rounding, worst=10 * rounding)
     departure = np.abs(np.log(np.linalg.det(covariance)) - log_det[:, 0])
-    yield mean("covariance", "departure from log_det", departure, 3 * rounding)
+    yield from spread("covariance", "departure from log_det", departure, limit, gain)
     if len(shades):
         distance = squared_mahalanobis(shades - lab[:, None], covariance)
         score = np.maximum(-(distance + log_det + 3 * math.log(math.tau)) / 2, SHADE_SCORE_FLOOR)
         departure = (np.abs(outputs["shade_score"] - score) / (1 + np.abs(score))).max(axis=1)
-        yield mean("shade_score", "relative departure from lab and Σ", departure, 3 * rounding)
+        measure = "relative departure from lab and Σ"
+        yield from spread("shade_score", measure, departure, limit, gain)
 
 
 def colour_bar(lab: Array, axis: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from export.contract import Array, Arrays, Contract, Precision
-from export.parity import Finding, Gates, largest_difference, mean, none_of, percentile_99
+from export.parity import Finding, Gates, largest_difference, none_of, spread
 from toolkit.data.bands import BANDS, band_of
 from toolkit.shipping.coherence import coherence, colour_bar, squared_mahalanobis
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
@@ -25,7 +25,7 @@ def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
             *_colour_and_axis(actual, expected, limits),
             *_uncertainty(actual, expected, limits, threshold),
             *_optional_outputs(actual, expected, limits),
-            *coherence(actual, limits.rounding, threshold, shades),
+            *coherence(actual, limits.rounding, threshold, shades, expected["covariance"]),
             *(() if labels is None else _against_labels(actual, expected, limits, labels)),
         ]
 
@@ -34,15 +34,14 @@ def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
 
 def _colour_and_axis(actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
     delta_e = norm(actual["lab"] - expected["lab"], axis=1)
-    yield mean("lab", "ΔE", delta_e, limits.lab_mean)
-    yield percentile_99("lab", "ΔE", delta_e, limits.lab_99)
+    yield from spread("lab", "ΔE", delta_e, limits.lab)
 
     axis = _nearest_right_axis(actual["axis"], expected, limits.tie)
     bar_delta_e = norm(actual["bar_lab"] - colour_bar(expected["lab"], axis), axis=2).max(axis=1)
-    yield percentile_99("bar_lab", "ΔE", bar_delta_e, limits.bar_99)
+    yield from spread("bar_lab", "ΔE", bar_delta_e, limits.bar)
     # arccos of the dot product would turn half-precision rounding into 0.4°.
     sine, cosine = norm(np.cross(actual["axis"], axis), axis=1), np.vecdot(actual["axis"], axis)
-    yield mean("axis", "angle in degrees", np.degrees(np.arctan2(sine, cosine)), limits.axis_mean)
+    yield from spread("axis", "angle in degrees", np.degrees(np.arctan2(sine, cosine)), limits.axis)
 
 
 def _nearest_right_axis(axis: Array, expected: Arrays, tie: float) -> Array:
@@ -63,11 +62,11 @@ def _uncertainty(
     actual: Arrays, expected: Arrays, limits: Limits, threshold: float
 ) -> Iterator[Finding]:
     log_det = largest_difference(actual["log_det"], expected["log_det"])
-    yield mean("log_det", "difference", log_det, limits.log_det_mean)
+    yield from spread("log_det", "difference", log_det, limits.log_det)
 
     size = norm(expected["covariance"], axis=(1, 2))
     covariance = norm(actual["covariance"] - expected["covariance"], axis=(1, 2)) / size
-    yield mean("covariance", "relative difference", covariance, limits.log_det_mean)
+    yield from spread("covariance", "relative difference", covariance, limits.log_det)
 
     clear = np.abs(expected["log_det"] - threshold) > limits.flag_margin
     flipped = clear & (actual["uncertain"] != expected["uncertain"])
@@ -83,7 +82,7 @@ def _optional_outputs(actual: Arrays, expected: Arrays, limits: Limits) -> Itera
     for name in ("band_probability", "confidence"):
         if name in expected:
             difference = largest_difference(actual[name], expected[name])
-            yield mean(name, "difference", difference, limits.probability_mean)
+            yield from spread(name, "difference", difference, limits.probability)
 
 
 def _against_labels(
@@ -102,7 +101,7 @@ def _against_labels(
     for name, part in parts.items():
         error, coverage = np.abs(part.mean(axis=0))
         measure = f"change in mean error, {name},"
-        yield Finding(output="lab", measure=measure, value=error, limit=limits.lab_mean)
+        yield Finding(output="lab", measure=measure, value=error, limit=limits.label_error)
         measure = f"change in 90% coverage, {name},"
         limit = limits.coverage + COVERAGE_SLACK / len(part)
         yield Finding(output="covariance", measure=measure, value=coverage, limit=limit)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from export.contract import Precision
+from export.parity import Limit
 
 TOP_SHADE_MARGIN = 0.5  # the file's best shade may score this far below PyTorch's best
 COVERAGE_SLACK = 2  # photos that may cross the 90% ellipsoid in any band, however small it is
@@ -10,20 +11,53 @@ COVERAGE_SLACK = 2  # photos that may cross the 90% ellipsoid in any band, howev
 
 @dataclass(frozen=True)
 class Limits:
-    lab_mean: float  # ΔE; also how far the mean error against labels may move
-    lab_99: float
-    bar_99: float
-    axis_mean: float  # degrees
-    log_det_mean: float  # also the covariance's mean relative difference
+    lab: Limit  # ΔE
+    bar: Limit  # ΔE
+    axis: Limit  # degrees
+    log_det: Limit  # also the covariance's relative difference
+    probability: Limit  # `band_probability` and `confidence`
     flag_margin: float  # `uncertain` must agree where log_det is further from the threshold
     tie: float  # two σ within this share of the larger count as equal
-    probability_mean: float  # `band_probability` and `confidence`
+    label_error: float  # how far the mean ΔE to the labels may move
     coverage: float  # how far 90% coverage may move
     rounding: float  # between outputs of one file that follow from each other
 
 
 LIMITS: dict[Precision, Limits] = {
-    "float32": Limits(0.001, 0.01, 0.01, 0.01, 0.001, 0.01, 0.001, 0.001, 0.001, 0.0001),
-    "float16": Limits(0.1, 0.3, 0.5, 0.5, 0.03, 0.1, 0.02, 0.02, 0.01, 0.01),
-    "int8": Limits(0.3, 1.0, 1.25, 2.0, 0.1, 0.5, 0.1, 0.05, 0.02, 0.01),
+    "float32": Limits(
+        lab=Limit(mean=0.001, p99=0.01, worst=0.02),
+        bar=Limit(p99=0.01, worst=0.02),
+        axis=Limit(mean=0.01, worst=0.1),
+        log_det=Limit(mean=0.001, worst=0.01),
+        probability=Limit(mean=0.001, worst=0.01),
+        flag_margin=0.01,
+        tie=0.001,
+        label_error=0.001,
+        coverage=0.001,
+        rounding=0.0001,
+    ),
+    "float16": Limits(
+        lab=Limit(mean=0.1, p99=0.3, worst=0.6),
+        bar=Limit(p99=0.5, worst=1),
+        axis=Limit(mean=0.5, worst=5),
+        log_det=Limit(mean=0.03, worst=0.3),
+        probability=Limit(mean=0.02, worst=0.1),
+        flag_margin=0.1,
+        tie=0.02,
+        label_error=0.1,
+        coverage=0.01,
+        rounding=0.01,
+    ),
+    "int8": Limits(
+        lab=Limit(mean=0.3, p99=1, worst=2),
+        bar=Limit(p99=1.25, worst=2.5),
+        axis=Limit(mean=2, worst=20),
+        log_det=Limit(mean=0.1, worst=1),
+        probability=Limit(mean=0.05, worst=0.25),
+        flag_margin=0.5,
+        tie=0.1,
+        label_error=0.3,
+        coverage=0.02,
+        rounding=0.01,
+    ),
 }
