@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from export.contract import Array, Contract, Precision, Target
+from export.embedded import embedded_metadata
 from export.errors import InputError
 from export.files import checksum
 from export.parity import Verdict
@@ -100,8 +101,30 @@ def open_bundle(folder: Bundle | Path | str) -> Bundle:
             problem = "does not match its checksum"
         else:
             continue
-        raise InputError(
-            f"The bundle {folder} is damaged: {name} {problem}. "
-            "Restore it, or export again into a new folder."
-        )
+        raise _damaged(folder, f"{name} {problem}")
+    for target, file in record.files.items():
+        if field := _disagreement(record, file, embedded_metadata(folder / file.path, target)):
+            raise _damaged(folder, f"`{field}` in {RECORD} is not what {file.path} embeds")
     return Bundle(folder, record)
+
+
+def _disagreement(record: BundleRecord, file: ModelFile, embedded: dict[str, str]) -> str | None:
+    """No checksum covers the record, yet it names the outputs and chooses the gates."""
+    for field, value in ("model_id", record.model_id), ("precision", file.precision):
+        if embedded.get(field) != value:
+            return field
+    try:
+        theirs = Contract.model_validate_json(embedded["contract"])
+    except (KeyError, ValueError):
+        return "contract"
+    ours = record.contract
+    for key in ours.metadata | theirs.metadata:
+        if ours.metadata.get(key) != theirs.metadata.get(key):
+            return f"contract.metadata.{key}"
+    return next((f"contract.{key}" for key, value in ours if getattr(theirs, key) != value), None)
+
+
+def _damaged(folder: Path, problem: str) -> InputError:
+    return InputError(
+        f"The bundle {folder} is damaged: {problem}. Restore it, or export again into a new folder."
+    )

@@ -10,6 +10,7 @@ from torch import nn
 import toolkit
 from export.bundle import open_bundle
 from export.contract import PRECISIONS, Contract, Features
+from export.embedded import embedded_metadata
 from export.lanes.choices import LANES
 from export.lanes.lane import Mode
 from export.targets.conversion import convert
@@ -112,7 +113,9 @@ class Textbook(nn.Module):
 
 def test_a_textbook_tail_passes_on_the_host_and_fails_on_the_gpu(starter_bundle, bundle_with, cli):
     good = open_bundle(starter_bundle("float32"))
-    source = Source(Textbook(fuse(load_checkpoint(), shades_in(good.contract))), good.contract)
+    module = Textbook(fuse(load_checkpoint(), shades_in(good.contract)))
+    labels = embedded_metadata(good.model_path("tflite"), "tflite")
+    source = Source(module, good.contract, metadata=labels)
     folder = bundle_with(good, "tflite", lambda path: convert(source, "tflite", "float32", path))
     assert cli("check", folder, "--target", "tflite").code == 0
     outcome = cli("check", folder, "--on", "gpu")

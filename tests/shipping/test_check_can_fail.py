@@ -1,10 +1,13 @@
-"""Faulty files, put into a bundle under right checksums, so that only parity can catch them."""
+"""Faulty files, in a bundle under right checksums and labels: only parity can catch them."""
+
+from dataclasses import replace
 
 import pytest
 from torch import nn
 
 from export.bundle import open_bundle
 from export.contract import TARGETS
+from export.embedded import embedded_metadata
 from export.targets.conversion import convert
 from export.targets.source import Source
 from toolkit.data.shades import shades_in
@@ -44,7 +47,11 @@ def failures(good, target, bundle_with, cli):
 
 
 def converted(source, target, precision="float32"):
-    return lambda path: convert(source, target, precision, path)
+    def write(path):
+        labelled = replace(source, metadata=embedded_metadata(path, target))
+        convert(labelled, target, precision, path)
+
+    return write
 
 
 def test_damaged_weights_are_caught(failures, fused, target):
