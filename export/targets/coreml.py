@@ -13,10 +13,13 @@ from torch import Tensor, nn
 
 from export.contract import Image, Precision
 from export.runners.coreml_program import load_program
+from export.targets.coreml_packing import pack
 from export.targets.saved import Port, Saved
 from export.targets.source import Source
 
 _FEATURES = ct.proto.FeatureTypes_pb2
+_DEQUANTIZERS = "constexpr_affine_dequantize", "constexpr_blockwise_shift_scale"  # iOS 16, 18
+_SPARSE_SAVING = 400  # bytes; below this, a sparse matrix's extra headers eat the gain
 
 
 def convert(source: Source, precision: Precision, path: Path) -> None:
@@ -43,13 +46,13 @@ def convert(source: Source, precision: Precision, path: Path) -> None:
         skip_model_load=True,
     )
     if precision == "int8":
-        model = _quantize_weights(model)
+        model = _store_sparsely(_quantize_weights(model))
     model.short_description = contract.description
     model.input_description[contract.input.name] = contract.input.description
     for output in contract.outputs:
         model.output_description[output.name] = output.description
     model.user_defined_metadata.update(source.metadata)
-    model.save(str(path))
+    pack(model).save(str(path))
 
 
 def inspect(path: Path) -> Saved:
@@ -59,7 +62,7 @@ def inspect(path: Path) -> Saved:
     if op_set != f"CoreML{version - 1}":
         problems.append(f"the op set {op_set} does not belong to specification {version}")
     operations = program.functions["main"].operations
-    quantized = any(op.op_type.startswith("constexpr_") for op in operations)
+    quantized = any(op.op_type in _DEQUANTIZERS for op in operations)
     half = any(op.outputs[0].dtype == types.fp16 for op in operations)
     return Saved(
         inputs={feature.name: _port(feature.type) for feature in spec.description.input},
@@ -95,6 +98,22 @@ def _quantize_weights(model: Any) -> Any:
     return optimize.linear_quantize_weights(
         model, optimize.OptimizationConfig(op_name_configs=trunk)
     )
+
+
+def _store_sparsely(model: Any) -> Any:
+    """Float32 matrices that are mostly zero keep only their other values, which loses nothing."""
+    weights = optimize.get_weights_metadata(model, weight_threshold=0)
+    config = optimize.OpThresholdPrunerConfig(
+        threshold=float(np.finfo(np.float32).tiny), weight_threshold=0
+    )
+    sparse = {
+        name: config
+        for name, weight in weights.items()
+        if weight.val.dtype == np.float32
+        and weight.val.ndim == 2
+        and weight.val.nbytes * weight.sparsity > _SPARSE_SAVING
+    }
+    return optimize.prune_weights(model, optimize.OptimizationConfig(op_name_configs=sparse))
 
 
 def _port(kind: Any) -> Port:

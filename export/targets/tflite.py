@@ -13,6 +13,7 @@ from ai_edge_quantizer.utils import qsv_utils
 from export.contract import Precision
 from export.targets.saved import Port, Saved
 from export.targets.source import Source
+from export.targets.tflite_packing import pack
 from export.targets.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
 _SIGNATURE = "serving_default"
@@ -25,9 +26,8 @@ def convert(source: Source, precision: Precision, path: Path) -> None:
     _name_signature(model, source)
     if precision != "float32":
         model = flatbuffer_utils.read_model_from_bytearray(_quantize(model, source, precision))
-    _shorten_tensor_names(model)
     _embed(model, source.metadata)
-    flatbuffer_utils.write_model(model, str(path))
+    path.write_bytes(pack(model))
 
 
 def inspect(path: Path) -> Saved:
@@ -91,16 +91,6 @@ def _quantize(model: Any, source: Source, precision: Precision) -> bytearray:
         ranges, enable_progress_report=False
     )
     return bytearray(result.quantized_model)
-
-
-def _shorten_tensor_names(model: Any) -> None:
-    """Module paths make up a tenth of a small file. Only inputs and outputs keep a name."""
-    for graph in model.subgraphs:
-        for index, tensor in enumerate(graph.tensors):
-            tensor.name = str(index).encode()
-    signature = model.signatureDefs[0]
-    for entry in (*signature.inputs, *signature.outputs):
-        model.subgraphs[signature.subgraphIndex].tensors[entry.tensorIndex].name = entry.name
 
 
 def _embed(model: Any, metadata: dict[str, str]) -> None:
