@@ -42,6 +42,7 @@ class Source:
 
     def in_contract_order(self) -> nn.Module:
         """The module with a tuple of outputs, each (1, *shape). It is the submodule `model`."""
+        self._outputs(self.example())
         return _Ordered(self.module, self.contract).eval()
 
     @property
@@ -56,24 +57,35 @@ class Source:
                 f"The cases have shape {inputs.shape}, and the contract takes one or more of "
                 f"{self.contract.input.shape}."
             )
+        results = [self._outputs(batch.float()) for batch in torch.tensor(inputs).split(_BATCH)]
+        outputs = {}
+        for name in self.contract.output_names:
+            outputs[name] = torch.cat([result[name] for result in results]).float().numpy()
+            if not np.isfinite(outputs[name]).all():
+                raise InputError(f"The module's own `{name}` holds NaN or infinity.")
+        return outputs
+
+    def _outputs(self, batch: Tensor) -> dict[str, Tensor]:
+        """Each (cases, *shape). Only axes of length 1 are adapted: they imply no order."""
         self.module.eval()
         with torch.no_grad():
-            batches = torch.tensor(inputs).split(_BATCH)
-            results = [self.module(batch.float()) for batch in batches]
+            result = self.module(batch)
         outputs = {}
         for tensor in self.contract.outputs:
-            if not isinstance(results[0], dict) or tensor.name not in results[0]:
+            if not isinstance(result, dict) or tensor.name not in result:
                 raise InputError(f"The module must return a dict that holds `{tensor.name}`.")
-            values = torch.cat([result[tensor.name] for result in results]).float().numpy()
-            if values.size != len(inputs) * tensor.size:
+            values, wanted = result[tensor.name], (len(batch), *tensor.shape)
+            if [n for n in values.shape if n != 1] != [n for n in wanted if n != 1]:
+                batched = values.shape[:1] == wanted[:1]
+                whole = f"{tuple(values.shape)} for a batch of {len(batch)}"
+                found = tuple(values.shape[1:]) if batched else whole
                 raise InputError(
-                    f"The module's `{tensor.name}` has shape {values.shape[1:]}, "
-                    f"and the contract says {tensor.shape}."
+                    f"The module's `{tensor.name}` has shape {found}, and the contract says "
+                    f"{tensor.shape} for each case. Permute or reshape it in the module, or "
+                    "correct the contract."
                 )
-            if not np.isfinite(values).all():
-                raise InputError(f"The module's own `{tensor.name}` holds NaN or infinity.")
-            outputs[tensor.name] = values
-        return self.contract.shaped(outputs)
+            outputs[tensor.name] = values.reshape(wanted)
+        return outputs
 
 
 class _Ordered(nn.Module):
