@@ -118,7 +118,7 @@ def _from_lane(
 ) -> Iterator[Outcome]:
     precision = bundle.record.files[target].precision
     unjudged = Verdict(target=target, precision=precision, lane=lane.name)
-    for mode in lane.modes(target):
+    for mode in lane.modes_to_judge(target, precision):
         try:
             run = lane.run(bundle.model_path(target), mode, cases.inputs)
         except UnavailableError as error:

@@ -183,7 +183,7 @@ def _passing_verdicts(
 ) -> list[Verdict]:
     verdicts = []
     for trial in trials:
-        for run in run_on_host(path, trial.inputs):
+        for run in run_on_host(path, precision, trial.inputs):
             verdict = judge(run, trial.expected, contract, trial.gates, target, precision)
             if verdict.status != "passed":
                 raise GateError("\n  ".join([f"On the {trial.name}:", *verdict.failures]))

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from export.contract import Array, Target
+from export.contract import Array, Precision, Target
 from export.lanes.hardware import this_machine
 from export.lanes.lane import Lane, Loaded, Mode
 from export.results import Execution, Run
-from export.runners.host import INTERPRETED_CORE_ML, core_ml_driver, cpu_driver, target_of
+from export.runners.host import INTERPRETED_CORE_ML, Driver, core_ml_driver, cpu_driver, target_of
 
 _COMPUTE_UNITS = {"cpu": "CPU_ONLY", "gpu": "CPU_AND_GPU", "neural-engine": "CPU_AND_NE"}
+_HALF_PRECISION_ONNX = Driver("export.runners.onnx_half:HalfPrecisionOnnxRunner", {"threads": 1})
 
 
 class HostLane(Lane):
@@ -26,6 +27,11 @@ class HostLane(Lane):
         if target == "coreml" and (sys.platform, platform.machine()) == ("darwin", "arm64"):
             return [Mode(core_ml_driver(units), name) for name, units in _COMPUTE_UNITS.items()]
         return [Mode(cpu_driver(target, self._threads))]
+
+    def modes_to_judge(self, target: Target, precision: Precision) -> list[Mode]:
+        if (target, precision) == ("onnx", "float16"):
+            return [*self.modes(target), Mode(_HALF_PRECISION_ONNX)]
+        return self.modes(target)
 
     @contextmanager
     def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
@@ -40,10 +46,14 @@ class HostLane(Lane):
 
 
 def execution(mode: Mode) -> Execution:
+    if mode.driver == _HALF_PRECISION_ONNX:
+        return "emulated"
     return "interpreted" if mode.driver == INTERPRETED_CORE_ML else "native"
 
 
-def run_on_host(path: Path, inputs: Array) -> list[Run]:
-    """One run of a saved file; on Apple silicon, one of a Core ML file per compute unit."""
+def run_on_host(path: Path, precision: Precision, inputs: Array) -> list[Run]:
+    """A saved file's runs: one for each way in which this machine judges it."""
     lane = HostLane()
-    return [lane.run(path, mode, inputs) for mode in lane.modes(target_of(path))]
+    return [
+        lane.run(path, mode, inputs) for mode in lane.modes_to_judge(target_of(path), precision)
+    ]

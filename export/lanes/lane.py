@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from export.console import track
-from export.contract import Array, Arrays, Target
+from export.contract import Array, Arrays, Precision, Target
 from export.files import checksum
 from export.results import Execution, Run, Setting, Timings, as_lists
 from export.runners.base import Runner, stacked
@@ -40,6 +40,10 @@ class Lane(ABC):
     @abstractmethod
     def modes(self, target: Target) -> list[Mode]:
         """Empty for a format that the lane has no runtime for."""
+
+    def modes_to_judge(self, target: Target, precision: Precision) -> list[Mode]:
+        """`modes`, and any that only show how a file of that precision behaves elsewhere."""
+        return self.modes(target)
 
     @abstractmethod
     def load(self, path: Path, mode: Mode) -> AbstractContextManager[Loaded]:

@@ -17,10 +17,13 @@ class OnnxRunner(Runner):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self._session = onnxruntime.InferenceSession(
-            path.read_bytes(), options, providers=["CPUExecutionProvider"]
+            self._model(path), options, providers=["CPUExecutionProvider"]
         )
         (self._input,) = (tensor.name for tensor in self._session.get_inputs())
         self._outputs = [tensor.name for tensor in self._session.get_outputs()]
+
+    def _model(self, path: Path) -> bytes:
+        return path.read_bytes()
 
     def run_one(self, case: NDArray[Any]) -> Outputs:
         feed = {self._input: np.asarray(case[None], dtype=np.float32)}

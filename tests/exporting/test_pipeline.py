@@ -1,3 +1,4 @@
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -53,6 +54,62 @@ def test_a_module_that_breaks_its_contract_is_named(toys, tmp_path):
         export.export_bundle(
             toys.module(0), wrong, tmp_path / "b", cases=toys.cases, gates=toys.gates
         )
+
+
+class Maps(nn.Module):
+    def __init__(self, finish):
+        super().__init__()
+        self.body, self.finish = nn.Conv2d(3, 4, 3, padding=1), finish
+
+    def forward(self, picture):
+        return {"mask": self.finish(self.body(picture.permute(0, 3, 1, 2) / 255))}
+
+
+def export_maps(toys, out, finish, shape, **options):
+    mask = export.Tensor(name="mask", shape=shape)
+    contract = toys.contract.model_copy(update={"outputs": (mask,)})
+    options = {"cases": toys.cases, "gates": toys.gates, "targets": ["onnx"]} | options
+    return export.export_bundle(Maps(finish), contract, out, **options)
+
+
+@pytest.mark.parametrize(
+    ("finish", "shape", "found"),
+    [
+        (lambda maps: maps, (16, 16, 4), "(4, 16, 16)"),
+        (lambda maps: maps.flatten(1), (16, 16, 4), "(1024,)"),
+        (lambda maps: maps.mean((2, 3)).T, (4,), "(4, 24) for a batch of 24"),
+    ],
+)
+def test_the_right_number_of_values_in_another_layout_is_refused(
+    finish, shape, found, toys, tmp_path
+):
+    with pytest.raises(InputError, match=re.escape(f"{found}, and the contract says {shape}")):
+        export_maps(toys, tmp_path / "b", finish, shape)
+
+
+def test_axes_of_length_one_are_adapted(toys, tmp_path):
+    bundle = export_maps(
+        toys, tmp_path / "b", lambda maps: maps.mean((2, 3), True), (4,), precision="float32"
+    )
+    assert bundle.expected()["mask"].shape == (24, 4)
+
+
+def test_the_host_shows_an_overflow_in_an_onnx_float16_file(toys, tmp_path):
+    def overflowing(maps):  # up to 10⁶ on the way, and about 1 at the end
+        return ((maps + 1000) ** 2).sqrt().mean((2, 3)) / 1000
+
+    gates = export.within({"float32": 1e-5, "float16": 1e-2})
+    file = export_maps(toys, tmp_path / "b", overflowing, (4,), gates=gates).record.files["onnx"]
+    assert file.precision == "float32"
+    assert "NaN or infinity is 24" in file.rejected["float16"]
+
+
+def test_an_onnx_float16_file_is_judged_natively_and_rounded(toys, tmp_path):
+    bundle = toys.export(tmp_path / "b", precision="float16")
+    report = export.check_bundle(bundle, toys.gates, max_latency_ms=1e6)
+    ran = [(v.setting.execution, v.setting.arithmetic, v.status) for v in report.verdicts]
+    assert ran == [("native", "float32", "passed"), ("emulated", "float16", "passed")]
+    assert report.exit_code == 0 and report.latency[1].median_ms is None
 
 
 def test_a_saved_file_is_held_to_the_contract(toys, toy_bundle):

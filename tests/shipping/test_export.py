@@ -54,9 +54,10 @@ def private_bundle(private):
 def test_every_file_passes_and_says_where_it_ran(precision, starter_bundle, cli):
     outcome = cli("check", starter_bundle(precision), "--json", "--cases", 32)
     assert outcome.code == 0
-    ran = {v["target"]: v["setting"]["execution"] for v in json.loads(outcome.out)["parity"]}
+    ran = {(v["target"], v["setting"]["execution"]) for v in json.loads(outcome.out)["parity"]}
     core_ml = "native" if sys.platform == "darwin" else "interpreted"
-    assert ran == {"coreml": core_ml, "tflite": "native", "onnx": "native"}
+    rounded = {("onnx", "emulated")} if precision == "float16" else set()
+    assert ran == {("coreml", core_ml), ("tflite", "native"), ("onnx", "native"), *rounded}
 
 
 @pytest.mark.parametrize("target", TARGETS)
