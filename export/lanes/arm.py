@@ -9,7 +9,7 @@ from pathlib import Path
 
 from export.contract import Target
 from export.lanes.hardware import this_machine
-from export.lanes.kits import PYTHON, Kit, require_installed, require_linux
+from export.lanes.kits import Kit, require_installed, require_linux
 from export.lanes.lane import Lane, Loaded, Mode
 from export.results import Execution
 from export.runners.host import Driver, cpu_driver
@@ -63,9 +63,10 @@ def _host_is_arm() -> bool:
 
 
 def _arm_kit() -> Kit:
-    """The same releases as on the host, so that only the processor differs."""
+    """The host's releases, under the host's Python: they may have wheels for no other."""
     wheels = tuple(
         f"{name}=={version(name)}" for name in ("ai-edge-litert", "onnxruntime", "numpy")
     )
-    packages = f"python={PYTHON}", "libstdcxx", "sysroot_linux-aarch64>=2.34"
+    python = ".".join(platform.python_version_tuple()[:2])
+    packages = f"python={python}", "libstdcxx", "sysroot_linux-aarch64>=2.34"
     return Kit("arm", "aarch64", packages, wheels)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from export.contract import Target
 from export.errors import UnavailableError
+from export.lanes.hardware import this_machine
 from export.lanes.kits import Kit
 from export.lanes.lane import Lane, Loaded, Mode
 from export.results import Execution
@@ -67,6 +68,8 @@ def _python() -> Python:
 def _adapter(log: str) -> tuple[str, Execution]:
     """The device that LiteRT chose. Only its log tells."""
     adapter = _ADAPTER.search(log)
+    if not adapter and "Created a Metal device" in log:  # Metal has no software renderer
+        return f"Metal on {this_machine()}", "native"
     if not adapter:
         return "a GPU that LiteRT did not name", "emulated"  # not known to be real, so never timed
     if "Software" not in adapter["kind"]:

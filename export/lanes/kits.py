@@ -14,7 +14,6 @@ from export.console import step
 from export.errors import UnavailableError
 from export.files import cache_folder
 
-PYTHON = "3.11"  # the newest for which tflite-runtime has wheels
 _NEWEST_GLIBC = 34
 
 
@@ -34,8 +33,13 @@ class Kit:
         return cache_folder().resolve() / "lanes" / f"{self.name}-{contents}"
 
     @property
+    def python_version(self) -> str:
+        """As `packages` pins it."""
+        return next(p.removeprefix("python=") for p in self.packages if p.startswith("python="))
+
+    @property
     def python(self) -> Path:
-        return self.folder / "bin" / f"python{PYTHON}"
+        return self.folder / "bin" / f"python{self.python_version}"
 
     @property
     def is_installed(self) -> bool:
@@ -73,8 +77,8 @@ class Kit:
         tags = ["manylinux2014", *(f"manylinux_2_{n}" for n in range(17, _NEWEST_GLIBC + 1))]
         return [
             *(sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--no-compile"),
-            *("--target", str(self.folder / "lib" / f"python{PYTHON}" / "site-packages")),
-            *("--python-version", PYTHON, "--only-binary", ":all:"),
+            *("--target", str(self.folder / "lib" / self.python.name / "site-packages")),
+            *("--python-version", self.python_version, "--only-binary", ":all:"),
             *(f"--platform={tag}_{self.machine}" for tag in tags),
             *self.wheels,
         ]

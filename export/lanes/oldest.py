@@ -7,13 +7,14 @@ from pathlib import Path
 
 from export.contract import Target
 from export.lanes.hardware import this_machine
-from export.lanes.kits import PYTHON, Kit, require_installed, require_linux
+from export.lanes.kits import Kit, require_installed, require_linux
 from export.lanes.lane import Lane, Loaded, Mode
 from export.runners.host import cpu_driver
 from export.runners.remote import Python, launch
 
+# tflite-runtime has no wheels for a newer Python.
 _KIT = Kit(
-    "tflite-2.14", platform.machine(), (f"python={PYTHON}",), ("tflite-runtime==2.14.0", "numpy<2")
+    "tflite-2.14", platform.machine(), ("python=3.11",), ("tflite-runtime==2.14.0", "numpy<2")
 )
 
 

@@ -1,10 +1,13 @@
 """Installing a lane, with a stand-in for micromamba that counts its calls."""
 
 import os
+import platform
+import subprocess
 
 import pytest
 
 from export.errors import UnavailableError
+from export.lanes.choices import LANES
 from export.lanes.kits import Kit
 
 KIT = Kit("example", "x86_64", ("a-package",))
@@ -33,3 +36,21 @@ def test_an_interrupted_installation_is_redone_and_a_finished_one_is_not(install
     KIT.install()
     assert KIT.is_installed and not (KIT.folder / "half").exists()
     assert (tmp_path / "calls").read_text() == "\n\n"
+
+
+def test_the_arm_kit_asks_for_the_hosts_wheels_under_the_hosts_python(installer, monkeypatch):
+    """numpy drops old Pythons, so a newer host's release has no wheel for an older one."""
+    installer("exit 0")
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(platform, "python_version_tuple", lambda: ("3", "13", "1"))
+    commands, run = [], subprocess.run
+
+    def record(command, **options):
+        commands.append(" ".join(command))
+        return run(["true"] if "pip" in command else command, **options)
+
+    monkeypatch.setattr(subprocess, "run", record)
+    LANES["arm-a53"].install()
+    *_, conda, pip = commands
+    assert "python=3.13" in conda
+    assert "python3.13/site-packages --python-version 3.13" in pip and "numpy==" in pip
