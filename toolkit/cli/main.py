@@ -29,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("export")(export.command)
-app.command("check")(check.command)
+app.command("check", cls=check.Command)(check.command)
 app.command("bench")(bench.command)
 app.command("predict")(predict.command)
 app.command("simulate")(simulate.command)
