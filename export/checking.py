@@ -70,6 +70,13 @@ def check_bundle(
     ]
     outcomes += [o for lane, target in jobs for o in _from_lane(bundle, gates, cases, lane, target)]
 
+    judged = {verdict.target for verdict, _ in outcomes}
+    outcomes += [
+        _not_run(bundle, target, "none", f"No lane or results file that was given runs {target}.")
+        for target in chosen
+        if target in targets and target not in judged
+    ]
+
     latency: dict[str, list[LatencyVerdict]] = {}
     if max_latency_ms is not None:
         latency["budget"] = [against_budget(v, run, max_latency_ms) for v, run in outcomes]
@@ -83,9 +90,9 @@ def check_bundle(
         verdicts=[verdict for verdict, _ in outcomes],
         latency_gates=latency,
         not_loaded=[
-            f"Not run on {file.runs[0].device}: {accelerator}. {why}"
+            f"Absent from {file.runs[0].device}: {accelerator}. {why}"
             for file in files.values()
-            for accelerator, why in file.not_run.items()
+            for accelerator, why in file.absent.items()
         ],
     )
 
@@ -117,18 +124,23 @@ def _from_lane(
     bundle: Bundle, gates: Gates, cases: Cases, lane: Lane, target: Target
 ) -> Iterator[Outcome]:
     precision = bundle.record.files[target].precision
-    unjudged = Verdict(target=target, precision=precision, lane=lane.name)
     for mode in lane.modes_to_judge(target, precision):
         try:
             run = lane.run(bundle.model_path(target), mode, cases.inputs)
         except UnavailableError as error:
-            yield unjudged.model_copy(update={"why_not_run": str(error)}), None
+            yield _not_run(bundle, target, lane.name, str(error))
             return
         except RuntimeRefusal as error:
-            yield unjudged.model_copy(update={"faults": [f"{mode}: {error}"]}), None
+            faults = [f"{mode}: {error}"]
+            yield Verdict(target=target, precision=precision, lane=lane.name, faults=faults), None
         else:
             verdict = judge(run, cases.expected, bundle.contract, gates, target, precision)
             yield _with_case_names(verdict, cases), run
+
+
+def _not_run(bundle: Bundle, target: Target, lane: str, why: str) -> Outcome:
+    precision = bundle.record.files[target].precision
+    return Verdict(target=target, precision=precision, lane=lane, why_not_run=why), None
 
 
 def _with_case_names(verdict: Verdict, cases: Cases) -> Verdict:
@@ -174,4 +186,8 @@ def _from_file(
             outcomes.append((verdict, run))
     if not outcomes:
         raise InputError(f"{path} holds no run of a {' or '.join(targets)} file.")
-    return outcomes
+    target, first = outcomes[0][0].target, results.runs[0]
+    return outcomes + [
+        _not_run(bundle, target, first.lane, f"{accelerator} on {first.device}: {why}")
+        for accelerator, why in results.not_run.items()
+    ]

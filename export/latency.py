@@ -30,8 +30,10 @@ _WARM_UP = 3
 def against_budget(verdict: Verdict, run: Run | None, limit_ms: float) -> LatencyVerdict:
     """Hold a run's median to the budget."""
     place = verdict.model_dump(include={"target", "precision", "lane", "setting"})
-    if run is None or not is_timed(run):
-        return LatencyVerdict(**place, why_not_run=UNTIMED if run else "A run gave no times.")
+    if run is None:
+        return LatencyVerdict(**place, why_not_run="A run gave no times.")
+    if not is_timed(run):
+        return LatencyVerdict(**place, why_not_run=UNTIMED, has_latency=False)
     if run.timings is None:
         return LatencyVerdict(**place, why_not_run=f"The run on {run.device} has no timings.")
     median = float(np.median(run.timings.inference_ms))
@@ -59,11 +61,16 @@ def against_baseline(
     file = LatencyVerdict(
         target=target, precision=bundle.record.files[target].precision, lane=lane.name
     )
+    modes = [mode for mode in lane.modes(target) if execution(mode) == "native"]
+    if not modes:
+        yield file.model_copy(update={"why_not_run": UNTIMED, "has_latency": False})
+        return
     if target not in baseline.record.files:
-        yield file.model_copy(update={"why_not_run": f"The baseline has no {target} file."})
+        why = f"The baseline has no {target} file. Export it for that too, or choose a --target."
+        yield file.model_copy(update={"why_not_run": why})
         return
     sides = [(side.model_path(target), side.inputs()[0]) for side in (bundle, baseline)]
-    for mode in lane.modes(target):
+    for mode in modes:
         try:
             setting, rounds = _rounds(lane, mode, sides)
         except UnavailableError as error:
@@ -91,8 +98,6 @@ def slowdown(rounds: Sequence[Array]) -> float:
 def _rounds(
     lane: HostLane, mode: Mode, sides: Sequence[tuple[Path, Array]]
 ) -> tuple[Setting, list[Array]]:
-    if execution(mode) != "native":
-        raise UnavailableError(UNTIMED)
     rounds = []
     for number in track(range(_ROUNDS), "Timing against the baseline"):
         order = -1 if number % 2 else 1  # neither file is always loaded first, or run first

@@ -13,6 +13,7 @@ class LatencyVerdict(Verdict):
 
     median_ms: float | None = None
     baseline_ms: float | None = None
+    has_latency: bool = True  # an emulated or interpreted run has none
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Report:
     scope: str  # which cases were judged, in words
     verdicts: list[Verdict]
     latency_gates: dict[str, list[LatencyVerdict]] = field(default_factory=dict)  # by name
-    not_loaded: list[str] = field(default_factory=list)  # accelerators that results files lack
+    not_loaded: list[str] = field(default_factory=list)  # accelerators that the devices lack
 
     @property
     def latency(self) -> list[LatencyVerdict]:
@@ -29,11 +30,11 @@ class Report:
 
     @property
     def not_run(self) -> list[Verdict]:
-        """What was asked for and did not run. A latency gate runs if any file can be timed."""
+        """What was asked for and did not run. A latency gate skips what has no latency."""
         missed = [verdict for verdict in self.verdicts if verdict.status == "not run"]
         for gate in self.latency_gates.values():
-            if all(verdict.status == "not run" for verdict in gate):
-                missed += gate
+            untimed = [verdict for verdict in gate if verdict.status == "not run"]
+            missed += gate if untimed == gate else [v for v in untimed if v.has_latency]
         return missed
 
     @property

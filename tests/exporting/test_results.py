@@ -13,10 +13,13 @@ from markdown_it import MarkdownIt
 import export
 from export.bundle import INPUTS
 from export.errors import InputError
+from export.lanes.host import run_on_host
 from export.latency import slowdown
+from export.records import write_record
 from export.reports.files import ReportFiles
 from export.reports.junit import as_junit
 from export.reports.markdown import as_markdown
+from export.results import Results
 
 
 @pytest.fixture
@@ -92,10 +95,44 @@ def test_foreign_or_partial_results_are_refused(change, cause, judged):
         judged(change)
 
 
-def test_an_accelerator_that_did_not_load_is_reported_and_not_counted_as_passed(judged):
-    report = judged(lambda results, run: results.update(not_run={"gpu": "No driver."}))
-    assert "Not run on a phone: gpu. No driver." in as_markdown(report)
-    assert len(report.verdicts) == 1
+def test_an_accelerator_that_refuses_the_model_exits_3(judged):
+    report = judged(lambda results, run: results.update(not_run={"gpu": "No GATHER_ND."}))
+    assert report.exit_code == 3
+    assert [verdict.status for verdict in report.verdicts] == ["passed", "not run"]
+    error = ElementTree.fromstring(as_junit(report)).find(".//error")
+    assert error.get("message") == "Not run: gpu on a phone: No GATHER_ND."
+
+
+def test_an_accelerator_that_the_phone_lacks_is_listed(judged):
+    report = judged(lambda results, run: results.update(absent={"gpu": "No driver."}))
+    assert (report.exit_code, len(report.verdicts)) == (0, 1)
+    assert "Absent from a phone: gpu. No driver." in as_markdown(report)
+
+
+def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
+    bundle = export.open_bundle(starter_bundle("int8"))
+    (run,) = run_on_host(bundle.model_path("onnx"), "int8", bundle.inputs())
+    ids = {"model_id": bundle.record.model_id, "inputs_sha256": bundle.record.checksums[INPUTS]}
+    write_record(tmp_path / "results.json", Results(**ids, runs=[run]))
+    arguments = "check", bundle.folder, "--results", tmp_path / "results.json", "--target", "onnx"
+    assert cli(*arguments).code == 0
+    outcome = cli(*arguments, "--target", "tflite")
+    assert outcome.code == 3 and "runs tflite" in outcome.out
+
+
+def test_a_budget_needs_the_times_of_every_run_that_has_a_latency(judged):
+    def second_run(**changes):
+        return lambda results, run: results["runs"].append(run | {"timings": None} | changes)
+
+    assert judged(second_run(), max_latency_ms=100).exit_code == 3
+    assert judged(second_run(execution="emulated"), max_latency_ms=100).exit_code == 0
+
+
+def test_a_file_that_the_baseline_lacks_exits_3(toys, toy_bundle, toy_copy):
+    both = toys.export(toy_copy, ("tflite",), precision="float32")
+    report = export.check_bundle(both, toys.gates, baseline=toy_bundle, max_slowdown=1e6)
+    assert [verdict.status for verdict in report.latency] == ["passed", "not run"]
+    assert report.exit_code == 3
 
 
 def test_the_budget_holds_the_median(judged):
@@ -169,3 +206,31 @@ def test_a_report_replaces_only_an_earlier_report(judged, tmp_path):
     paths[1].write_text("# My notes")
     with pytest.raises(InputError, match="left alone"):
         ReportFiles(*paths)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ["--results", "missing.json"],
+        ["--on", "no-such-lane"],
+        ["--cases", "many"],
+        ["--no-such-option"],
+        ["--markdown", "notes.md"],
+        ["--markdown", "notes.md/summary.md"],
+    ],
+    ids=" ".join,
+)
+def test_a_check_that_exits_2_leaves_no_earlier_pass(
+    mistake, judged, starter_bundle, cli, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    junit, summary, notes = map(tmp_path.joinpath, ("junit.xml", "summary.md", "notes.md"))
+    ReportFiles(junit, summary).write(judged())
+    notes.write_text("# My notes")
+    reports = ["--junit", junit] + ([] if "--markdown" in mistake else ["--markdown", summary])
+    assert cli("check", "--help", *reports).code == 0 and junit.exists()
+
+    outcome = cli("check", starter_bundle("int8"), "--target", "onnx", *mistake, *reports)
+    assert outcome.code == 2
+    assert not any(path.exists() for path in reports[1::2])
+    assert notes.read_text() == "# My notes"
