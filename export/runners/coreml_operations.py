@@ -85,6 +85,24 @@ def _matmul(x: Array, y: Array, transpose_x: bool, transpose_y: bool) -> Any:
     return (x.mT if transpose_x else x) @ (y.mT if transpose_y else y)
 
 
+def _along(values: Any, axis: int | None, rank: int) -> Array:
+    """A scale or zero point, which is one number or one for each position on `axis`."""
+    shape = [-1 if axis is not None and n == axis % rank else 1 for n in range(rank)]
+    return np.reshape(values, shape).astype(np.float32)
+
+
+def _quantize(
+    input: Array, scale: Any, output_dtype: str, zero_point: Any = 0, axis: int | None = None
+) -> Any:
+    scale, zero_point = (_along(values, axis, input.ndim) for values in (scale, zero_point))
+    limits = np.iinfo(output_dtype)
+    return np.clip(np.rint(input / scale) + zero_point, limits.min, limits.max)
+
+
+def _dequantize(input: Array, scale: Any, zero_point: Any = 0, axis: int | None = None) -> Any:
+    return (input - _along(zero_point, axis, input.ndim)) * _along(scale, axis, input.ndim)
+
+
 def _slice(
     x: Array,
     begin: Array,
@@ -112,6 +130,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "concat": _concat,
     "conv": _conv,
     "cos": lambda x: np.cos(x),
+    "dequantize": _dequantize,
     "exp": lambda x: np.exp(x),
     "expand_dims": lambda x, axes: np.expand_dims(x, tuple(axes)),
     "floor": lambda x: np.floor(x),
@@ -125,6 +144,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "minimum": lambda x, y: np.minimum(x, y),
     "mul": lambda x, y: x * y,
     "pow": lambda x, y: x**y,
+    "quantize": _quantize,
     "real_div": lambda x, y: x / y,
     "reduce_max": _reduction(np.max),
     "reduce_mean": _reduction(np.mean),

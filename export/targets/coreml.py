@@ -1,4 +1,4 @@
-"""Core ML: an ML Program, through coremltools and its weight quantizer."""
+"""Core ML: an ML Program, through coremltools and its quantizers."""
 
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,14 @@ from torch import Tensor, nn
 
 from export.contract import Image, Precision
 from export.runners.coreml_program import load_program
+from export.targets.coreml_activations import quantize_activations
 from export.targets.coreml_packing import pack
 from export.targets.saved import Port, Saved
 from export.targets.source import Source
 
 _FEATURES = ct.proto.FeatureTypes_pb2
 _DEQUANTIZERS = "constexpr_affine_dequantize", "constexpr_blockwise_shift_scale"  # iOS 16, 18
+_FIRST_IOS_WITH_INT8_ACTIVATIONS = 17
 _SPARSE_SAVING = 400  # bytes; below this, a sparse matrix's extra headers eat the gain
 
 
@@ -46,6 +48,9 @@ def convert(source: Source, precision: Precision, path: Path) -> None:
         skip_model_load=True,
     )
     if precision == "int8":
+        if source.ios >= _FIRST_IOS_WITH_INT8_ACTIVATIONS:
+            feeds = source.calibration_feeds()
+            model = quantize_activations(model, (feed[contract.input.name][0] for feed in feeds))
         model = _store_sparsely(_quantize_weights(model))
     model.short_description = contract.description
     model.input_description[contract.input.name] = contract.input.description
