@@ -9,6 +9,7 @@ from toolkit.photos import advice
 from toolkit.shipping import contract
 
 _HERE = Path(__file__).parent
+_MACOS_BESIDE_IOS = {16: 13, 17: 14, 18: 15}  # the releases with the same Core ML
 
 
 def write_app(folder: Path, record: BundleRecord) -> None:
@@ -32,6 +33,9 @@ def _write_module(folder: Path, file: ModelFile, record: BundleRecord) -> None:
 def _write_package(folder: Path, file: ModelFile, record: BundleRecord) -> None:
     package, model = folder / "app/ios", folder / file.path
     copy_sources(_HERE / "ios", package)
+    ios = int(file.requires.removeprefix("iOS "))
+    manifest = _HERE / "templates/Package.swift.jinja"
+    render(manifest, package / "Package.swift", ios=ios, macos=_MACOS_BESIDE_IOS[ios])
     sources = package / "Sources/SkinToneKit"
     copy_sources(model, sources / "Model" / model.name)
     write_swift(record.contract, sources)
