@@ -11,6 +11,7 @@ from export.contract import Array, Contract, Precision, Target
 from export.embedded import embedded_metadata
 from export.errors import InputError
 from export.files import checksum
+from export.layers import Layers, finer_than_labelled
 from export.parity import Verdict
 from export.records import Record, read_record
 
@@ -38,9 +39,15 @@ class ModelFile(Record):
     sha256: str
     size: int  # bytes
     requires: str  # the oldest operating system or runtime that loads it
+    layers: list[Layers] = Field(default_factory=list)
     tools: dict[str, str] = Field(default_factory=dict)  # package to version
     parity: list[Verdict] = Field(default_factory=list)  # as measured at export
     rejected: dict[Precision, str] = Field(default_factory=dict)  # why "auto" passed over these
+
+    @property
+    def finer_layers(self) -> str | None:
+        """In words, the layers that are not in `precision`, if there are any."""
+        return finer_than_labelled(self.layers, self.precision)
 
 
 class BundleRecord(Record):

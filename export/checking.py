@@ -89,6 +89,11 @@ def check_bundle(
         scope=cases.description,
         verdicts=[verdict for verdict, _ in outcomes],
         latency_gates=latency,
+        finer_layers={
+            target: words
+            for target in chosen
+            if (words := bundle.record.files[target].finer_layers)
+        },
         not_loaded=[
             f"Absent from {file.runs[0].device}: {accelerator}. {why}"
             for file in files.values()

@@ -76,6 +76,12 @@ def export_bundle(
 
     with claimed(out) as previous, TemporaryDirectory() as scratch:
         files = _files_to_keep(previous, targets, model_id)
+        kept = files.get("coreml")
+        if kept and ios != IOS_VERSIONS[0] and kept.requires != f"iOS {ios}":
+            raise InputError(
+                f"iOS {ios} was asked for, and the Core ML file that stays in {out} is for "
+                f"{kept.requires}. Export the coreml target too."
+            )
         models = {file.path: out / file.path for file in files.values()}
         with step("Loading the converters"):
             for target in targets:
@@ -169,6 +175,7 @@ def _first_to_pass(
             sha256=checksum(path),
             size=sum(f.stat().st_size for f in (path, *path.rglob("*")) if f.is_file()),
             requires=saved.requires,
+            layers=saved.layers,
             tools=tool_versions(target),
             parity=verdicts,
             rejected=rejected,

@@ -55,7 +55,8 @@ def circumstances(report: Report) -> list[str]:
             placements.append(f"Operations of {label(verdict)}: {counts}.")
     settings = [verdict.setting for verdict in report.verdicts if verdict.setting]
     scope = f"Judged against float32 PyTorch on {report.scope}."
-    return [scope, *machines(settings), *placements, *report.not_loaded]
+    layers = [f"The {target} file: {words}." for target, words in report.finer_layers.items()]
+    return [scope, *layers, *machines(settings), *placements, *report.not_loaded]
 
 
 def machines(settings: Sequence[Setting]) -> list[str]:

@@ -22,6 +22,7 @@ class Report:
     scope: str  # which cases were judged, in words
     verdicts: list[Verdict]
     latency_gates: dict[str, list[LatencyVerdict]] = field(default_factory=dict)  # by name
+    finer_layers: dict[str, str] = field(default_factory=dict)  # by target, in words
     not_loaded: list[str] = field(default_factory=list)  # accelerators that the devices lack
 
     @property
@@ -56,6 +57,7 @@ class Report:
             "scope": self.scope,
             "parity": [_entry(verdict) for verdict in self.verdicts],
             "latency": [_entry(verdict) for verdict in self.latency],
+            "finer_layers": self.finer_layers,
             "not_loaded": self.not_loaded,
         }
         return json.dumps(document, indent=2)

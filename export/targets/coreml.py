@@ -12,8 +12,10 @@ from coremltools.optimize import coreml as optimize
 from torch import Tensor, nn
 
 from export.contract import Image, Precision
+from export.layers import layers_among
 from export.runners.coreml_program import load_program
 from export.targets.coreml_activations import quantize_activations
+from export.targets.coreml_layers import operations_of
 from export.targets.coreml_packing import pack
 from export.targets.saved import Port, Saved
 from export.targets.source import Source
@@ -74,6 +76,7 @@ def inspect(path: Path) -> Saved:
         outputs={feature.name: _port(feature.type) for feature in spec.description.output},
         metadata=dict(spec.description.metadata.userDefined),
         precision="int8" if quantized else "float16" if half else "float32",
+        layers=layers_among(operations_of(program.functions["main"], _DEQUANTIZERS)),
         requires=ct.target(version).name.replace("iOS", "iOS "),
         problems=problems,
     )

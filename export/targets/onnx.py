@@ -1,7 +1,8 @@
 """ONNX, through PyTorch's exporter and ONNX Runtime's quantizer."""
 
 import ast
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from onnxruntime.transformers import float16
 from onnxruntime.transformers.onnx_model import OnnxModel
 
 from export.contract import Array, Precision
+from export.layers import Operation, layers_among
 from export.targets.saved import Port, Saved
 from export.targets.source import Source
 
@@ -78,9 +80,19 @@ def inspect(path: Path) -> Saved:
         outputs=_ports(model.graph.output),
         metadata={entry.key: entry.value for entry in model.metadata_props},
         precision="int8" if "uint8" in types else "float16" if "float16" in types else "float32",
+        layers=layers_among(_operations(model.graph)),
         requires=f"ONNX op set {OPSET}",
         problems=problems,
     )
+
+
+def _operations(graph: onnx.GraphProto) -> Iterator[Operation]:
+    constants = {t.name: (math.prod(t.dims), _dtype(t.data_type)) for t in graph.initializer}
+    for node in graph.node:
+        if node.op_type not in ("Cast", "QuantizeLinear", "DequantizeLinear"):
+            yield node.op_type, [constants[name] for name in node.input if name in constants]
+        elif node.input[0] in constants:
+            constants[node.output[0]] = constants[node.input[0]]
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from export.contract import Precision
 from export.errors import GateError
+from export.layers import Layers
 from export.targets.source import Source
 
 
@@ -22,6 +23,7 @@ class Saved:
     outputs: dict[str, Port]
     metadata: dict[str, str]
     precision: Precision  # the coarsest among its weights
+    layers: list[Layers]
     requires: str  # the oldest operating system or runtime that it is held to
     problems: list[str]  # operations, versions or op sets beyond `requires`
 
@@ -43,6 +45,8 @@ def hold_to_contract(saved: Saved, source: Source, precision: Precision) -> None
         ]
     if saved.precision != precision:
         problems.append(f"its weights are {saved.precision}, not {precision}")
+    elif precision == "int8" and all(layer.precision != "int8" for layer in saved.layers):
+        problems.append("none of its layers has int8 weights")
     problems += [
         f"its metadata lacks `{key}`"
         for key, value in source.metadata.items()

@@ -11,8 +11,10 @@ from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer,
 from ai_edge_quantizer.utils import qsv_utils
 
 from export.contract import Precision
+from export.layers import layers_among
 from export.targets.saved import Port, Saved
 from export.targets.source import Source
+from export.targets.tflite_layers import operations_of
 from export.targets.tflite_packing import pack
 from export.targets.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
@@ -56,6 +58,7 @@ def inspect(path: Path) -> Saved:
             for entry in model.metadata or []
         },
         precision="int8" if "int8" in types else "float16" if "float16" in types else "float32",
+        layers=layers_among(operations_of(model)),
         requires=OLDEST_RUNTIME,
         problems=problems,
     )

@@ -10,6 +10,7 @@ from torch import nn
 
 import export
 from export.errors import GateError, InputError, UnavailableError
+from export.reports.layout import circumstances
 from export.runners.host import open_runner
 from export.targets.conversion import convert, converter
 from export.targets.saved import hold_to_contract
@@ -26,6 +27,41 @@ def test_a_toy_classifier_is_exported_to_all_formats_and_checked(toys, tmp_path)
     for target in bundle.record.files:
         answers = open_runner(bundle.model_path(target))(toys.cases)
         np.testing.assert_allclose(answers["probability"], expected, atol=1e-2)
+
+
+class PartlyQuantizable(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU())
+        self.rest = nn.Sequential(nn.Conv2d(4, 8, 7, 7), nn.ReLU(), nn.Flatten(), nn.Linear(32, 4))
+
+    def forward(self, picture):
+        scores = self.rest(self.body(picture.permute(0, 3, 1, 2) / 255))
+        return {"probability": scores, "top": scores.amax(1, keepdim=True)}
+
+
+@pytest.mark.parametrize(
+    ("target", "kept"),
+    [
+        ("coreml", "1 conv, 1 linear"),
+        ("tflite", "1 CONV_2D, 1 FULLY_CONNECTED"),
+        ("onnx", "1 Conv, 1 Gemm"),
+    ],
+)
+def test_an_int8_file_says_which_layers_stayed_in_float(target, kept, toys, tmp_path):
+    options = {"targets": [target], "precision": "int8", "trunk": "body", "gates": toys.gates}
+    options |= {"cases": toys.cases, "calibration": toys.cases}
+    export.export_bundle(PartlyQuantizable(), toys.contract, tmp_path / "b", **options)
+    report = export.check_bundle(export.open_bundle(tmp_path / "b"), toys.gates)
+    words = f"108 of its 1,804 weights are int8; float32 layers: {kept}"
+    assert report.finer_layers == {target: words}
+    assert f"The {target} file: {words}." in circumstances(report)
+
+
+def test_a_newer_ios_is_not_ignored_when_core_ml_is_left_out(toys, tmp_path):
+    toys.export(tmp_path / "b", ("coreml",), precision="float32")
+    with pytest.raises(InputError, match=r"iOS 18 was asked for.* is for iOS 16"):
+        toys.export(tmp_path / "b", ("onnx",), ios=18)
 
 
 def test_auto_takes_the_first_precision_that_passes_and_says_why(toys, tmp_path, capfd):
@@ -124,6 +160,8 @@ def test_a_saved_file_is_held_to_the_contract(toys, toy_bundle):
     ]:
         with pytest.raises(GateError, match=cause):
             hold_to_contract(replace(saved, **changes), source, "float32")
+    with pytest.raises(GateError, match="none of its layers has int8 weights"):
+        hold_to_contract(replace(saved, precision="int8"), source, "int8")
 
 
 class Unusual(nn.Module):

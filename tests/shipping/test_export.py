@@ -79,9 +79,17 @@ def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
         "Converting and checking coreml, int8...",
     ]
     assert len(done.stdout.splitlines()) <= 6 and "passed" in done.stdout
+    assert "weights are int8; float32 layers: " in done.stdout
     (file,) = open_bundle(tmp_path / "bundle").record.files.values()
     assert (file.precision, file.requires) == ("int8", "iOS 16")
     assert file.size <= 200_000
+
+
+def test_the_swift_package_needs_the_ios_that_its_model_needs(tmp_path, cli):
+    assert cli("export", "--target", "coreml", "--ios", 18, "--out", tmp_path / "b").code == 0
+    file = open_bundle(tmp_path / "b").record.files["coreml"]
+    assert (file.precision, file.requires) == ("int8", "iOS 18")
+    assert '[.iOS("18.0"), .macOS("15.0")]' in (tmp_path / "b/app/ios/Package.swift").read_text()
 
 
 def test_the_starters_tflite_is_small_and_close_to_pytorch(starter_bundle):

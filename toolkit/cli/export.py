@@ -60,3 +60,5 @@ def command(
         kind = f"{file.precision} (the first to pass)" if chosen else file.precision
         size = f"{file.size / 1000:.0f} KB"
         print(printable(f"{out / file.path}: {kind}, {size}, needs {file.requires}"))
+        if file.finer_layers:
+            print(printable(f"  {file.finer_layers}"))
