@@ -1,8 +1,13 @@
 """Any torch module plus a contract, to phone formats and back."""
 
+import os
 from typing import TYPE_CHECKING
 
 from export.lazy import lazy_names
+
+# ONNX Runtime reports to its maker unless this is set before it starts. Every process of the
+# toolkit imports this package first, whichever interpreter or environment it was started with.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from export.bench import bench_bundle as bench_bundle

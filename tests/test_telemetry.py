@@ -1,0 +1,38 @@
+"""ONNX Runtime's telemetry is off before it starts. A stand-in is started, so none can be sent."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from export.errors import UnavailableError
+from export.runners.host import cpu_driver
+from export.runners.remote import Python, launch
+
+SWITCH = "ORT_DISABLE_TELEMETRY"
+
+
+@pytest.fixture
+def stand_in(tmp_path, repository, monkeypatch):
+    """Variables under which `import onnxruntime` prints the switch and ends the process."""
+    monkeypatch.delenv(SWITCH, raising=False)
+    (tmp_path / "onnxruntime.py").write_text(
+        f"import os\nraise SystemExit('switch=' + os.environ.get('{SWITCH}', 'unset'))\n"
+    )
+    return {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(repository)])}
+
+
+@pytest.mark.parametrize("inherited", [{}, {SWITCH: "0"}])
+@pytest.mark.parametrize("entry", ["toolkit", "export", "toolkit.cli.main"])
+def test_it_is_off_in_a_program_that_uses_the_toolkit(entry, inherited, stand_in):
+    command = sys.executable, "-c", f"import {entry}, onnxruntime"
+    variables = os.environ | stand_in | inherited
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.stderr == "switch=1\n"
+
+
+def test_it_is_off_in_a_lanes_worker(stand_in, tmp_path):
+    worker = launch(Python(variables=stand_in), cpu_driver("onnx"), tmp_path / "m.onnx")
+    with pytest.raises(UnavailableError, match="switch=1"), worker:
+        pass
