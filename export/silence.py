@@ -2,9 +2,34 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+
+
+class _Silence:
+    """Descriptors belong to the process, so the first to enter moves them and the last restores."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._undo = ExitStack()
+
+    def enter(self, verbose: bool) -> None:
+        with self._lock:
+            if not self._inside:
+                self._undo = _redirect(verbose)
+            self._inside += 1
+
+    def leave(self) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._undo.close()
+
+
+_SILENCE = _Silence()
 
 
 @contextmanager
@@ -12,22 +37,33 @@ def silenced(verbose: bool = False) -> Iterator[None]:
     """Discard all that is written to descriptors 1 and 2, or with `verbose` send both to 2.
 
     Native code in the converters writes there directly, past every logging switch. Import them
-    inside the block.
+    inside the block. Blocks may overlap, on any threads: the first one's `verbose` holds for all.
     """
-    _flush()
-    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    _SILENCE.enter(verbose)
     try:
-        with Path(os.devnull).open("wb") as nowhere:
-            for descriptor in saved:
-                os.dup2(saved[2] if verbose else nowhere.fileno(), descriptor)
         yield
     finally:
-        _flush()
-        for descriptor, original in saved.items():
-            os.dup2(original, descriptor)
-            os.close(original)
+        _SILENCE.leave()
+
+
+def _redirect(verbose: bool) -> ExitStack:
+    _flush()
+    with ExitStack() as undo, Path(os.devnull).open("wb") as nowhere:
+        for descriptor in (1,) if verbose else (1, 2):
+            original = os.dup(descriptor)
+            undo.callback(os.close, original)
+            undo.callback(os.dup2, original, descriptor)
+            os.dup2(2 if verbose else nowhere.fileno(), descriptor)
+        if sys.platform == "win32":
+            # In a console, Python's own streams use calls that fail on any other kind of file.
+            # These stay open, since a library that is imported in the block may keep them.
+            for descriptor, redirect in (1, redirect_stdout), (2, redirect_stderr):
+                stream = os.fdopen(descriptor, "w", 1, "utf-8", "backslashreplace", closefd=False)
+                undo.enter_context(redirect(stream))
+        undo.callback(_flush)
+        return undo.pop_all()
 
 
 def _flush() -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
