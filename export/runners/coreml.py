@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from export.contract import Array
+from export.errors import UnavailableError
 from export.runners.base import Runner
 
 
@@ -16,6 +17,7 @@ class CoreMLRunner(Runner):
     def __init__(self, path: Path, compute_units: str) -> None:
         self._units = ct.ComputeUnit[compute_units]
         self._model = ct.models.MLModel(str(path), compute_units=self._units)
+        _require_compiled(self._model)
         spec = self._model.get_spec()
         self._input = spec.description.input[0]
         function = spec.mlProgram.functions["main"]
@@ -49,3 +51,15 @@ class CoreMLRunner(Runner):
                 name = f"{op.outputs[0].name} ({op.operator_name})"
                 placement[name] = unit.removeprefix("ML").removesuffix("ComputeDevice")
         return placement
+
+
+def _require_compiled(model: Any) -> None:
+    """`MLModel` only warns of a package that it cannot load, and raises at the first prediction."""
+    if model._framework_error is not None:
+        raise model._framework_error
+    if model.__proxy__ is None:
+        needs = ct.target(model.get_spec().specificationVersion).name.replace("iOS", "iOS ")
+        raise UnavailableError(
+            f"Core ML cannot be used for this package here: either this macOS is older than "
+            f"{needs}, or coremltools was installed without its native library."
+        )

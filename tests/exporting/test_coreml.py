@@ -7,9 +7,10 @@ from torch import nn
 from torch.nn import functional
 
 import export
-from export.errors import GateError, InputError
+from export.errors import GateError, InputError, UnavailableError
 from export.runners.coreml_interpreter import InterpretedRunner
 from export.runners.coreml_program import load_program
+from export.runners.host import RuntimeRefusal, core_ml_driver
 from export.targets.conversion import convert
 from export.targets.source import Source
 
@@ -126,3 +127,24 @@ def test_a_whole_module_can_be_the_trunk_and_needs_calibration(toys, tmp_path):
     np.testing.assert_allclose(runner(toys.cases)["probability"], expected, atol=1e-2)
     with pytest.raises(InputError, match="needs calibration"):
         converted(tmp_path, "int8", 17, calibration=None)
+
+
+@pytest.mark.parametrize(
+    ("newest_specification", "refusal", "cause"),
+    [(9, RuntimeRefusal, "Error compiling model"), (7, UnavailableError, "older than iOS 17")],
+)
+def test_a_package_that_macos_cannot_load_is_refused_when_opened(
+    newest_specification, refusal, cause, tmp_path, monkeypatch
+):
+    class AppleRuntime:
+        """Stands in for coremltools' native library, which exists only on macOS."""
+
+        maximum_supported_specification_version = staticmethod(lambda: newest_specification)
+
+        def __init__(self, *arguments):
+            raise RuntimeError("Error compiling model")
+
+    converted(tmp_path, "float16", 17)
+    monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
+    with pytest.raises(refusal, match=cause):
+        core_ml_driver("CPU_ONLY").open(tmp_path / "m.mlpackage")
