@@ -32,7 +32,12 @@ def in_space():
     return convert
 
 
-def icc_profile(space):
+@pytest.fixture(scope="session")
+def profile_of():
+    return icc_profile
+
+
+def icc_profile(space, **more):
     d50 = np.array([0.9642, 1, 0.8249])
     adapt = colour.adaptation.matrix_chromatic_adaptation_VonKries
     columns = (
@@ -44,7 +49,7 @@ def icc_profile(space):
 
     levels = np.rint(65535 * space.cctf_decoding(np.linspace(0, 1, 1024))).astype(">u2")
     curve = b"curv" + struct.pack(">II", 0, 1024) + levels.tobytes()
-    tags = {b"wtpt": b"XYZ \0\0\0\0" + fixed(d50)}
+    tags = {b"wtpt": b"XYZ \0\0\0\0" + fixed(d50)} | {k.encode(): v for k, v in more.items()}
     for channel, column in zip((b"r", b"g", b"b"), columns, strict=True):
         tags |= {channel + b"XYZ": b"XYZ \0\0\0\0" + fixed(column), channel + b"TRC": curve}
     table, offset = struct.pack(">I", len(tags)), 132 + 12 * len(tags)

@@ -1,27 +1,30 @@
 """Photo files as phones save them, to upright sRGB pixels."""
 
 import io
+import os
 import struct
 from pathlib import Path
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from toolkit.photos.align import Pixels
 from toolkit.photos.errors import PhotoError
+from toolkit.photos.exif import turn_to_upright
+from toolkit.photos.jpeg import with_end_marker
 from toolkit.photos.profiles import to_srgb
 
 MAX_PIXELS = 250_000_000  # the largest phone sensors have 200 million
 MAX_BYTES = 1 << 30
 SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".png", ".webp"}
+    {".jpg", ".jpeg", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif", ".png", ".webp"}
     | {".tif", ".tiff", ".bmp"}
 )
 GREYSCALE = "The photo is greyscale, so it holds no skin colour. Use a colour photo."
 
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP")
-_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, IndexError, struct.error)
+_DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, LookupError)
 
 Image.init()
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -34,14 +37,24 @@ def read_photo(path: Path | str) -> Pixels:
 
 def photos_below(folder: Path) -> list[Path]:
     """The absolute paths of the photos in a folder and its subfolders, but for hidden ones."""
+    return [path for path in files_below(folder) if is_photo(path)]
+
+
+def files_below(folder: Path) -> list[Path]:
+    """All that is not hidden, by absolute path. A subfolder stands for itself if not entered."""
     folder = folder.resolve()
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    found: list[Path] = []
+    closed: list[OSError] = []
+    for parent, folders, files in os.walk(folder, onerror=closed.append):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        found += [Path(parent, name) for name in files + links if not name.startswith(".")]
+    return sorted(found + [Path(error.filename) for error in closed])
+
+
+def is_photo(path: Path) -> bool:
+    """Whether this is a file with the name of a photo in a format that is read."""
+    return path.suffix.lower() in SUFFIXES and path.is_file()
 
 
 def photo_bytes(path: Path | str) -> bytes:
@@ -64,22 +77,32 @@ def decode_photo(content: bytes) -> Pixels:
     try:
         image = _open(content)
         _check_header(image)
+        if image.format in ("JPEG", "MPO"):
+            image = _open(with_end_marker(content))
         image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-    except (*_DAMAGE, Image.DecompressionBombError) as error:
+        turn = turn_to_upright(image)
+        image = to_srgb(image, content)
+    except (*_DAMAGE, struct.error, Image.DecompressionBombError) as error:
         raise PhotoError(
             f"The file is cut off or damaged ({str(error).strip()}). Copy it from the phone again."
         ) from error
-    return np.asarray(to_srgb(image, content))
+    return np.asarray(image if turn is None else image.transpose(turn))
 
 
 def _open(content: bytes) -> Image.Image:
     # Image.open refuses 200-megapixel phones, unless its limit is raised for the whole process.
-    for name in _FORMATS:
+    for name in ("AVIF",) if _is_avif(content) else _FORMATS:
         reader, accepts = Image.OPEN[name]
         if accepts is not None and accepts(content[:16]) is True:
             return reader(io.BytesIO(content), "")
-    raise PhotoError("The file is not a JPEG, HEIC, PNG, WebP, TIFF or BMP photo. Save it as one.")
+    raise PhotoError(
+        "The file is not a JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP photo. Save it as one."
+    )
+
+
+def _is_avif(content: bytes) -> bool:
+    """AVIF and HEIC can share their first brand, so the whole list of brands decides."""
+    return content[4:8] == b"ftyp" and b"avif" in content[8 : int.from_bytes(content[:4])]
 
 
 def _check_header(image: Image.Image) -> None:

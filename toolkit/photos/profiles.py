@@ -1,15 +1,18 @@
 """From the colour space that a photo declares to sRGB."""
 
 import io
+import re
 import struct
 from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms
+from PIL import Image, ImageCms
 
 from toolkit.photos.errors import PhotoError
+from toolkit.photos.exif import marks_adobe_rgb
 
 Values = NDArray[np.float64]
 Curve = Callable[[Values], Values]  # encoded 0-1 to linear light
@@ -18,6 +21,10 @@ Primaries = tuple[float, ...]  # x and y of white, red, green and blue
 _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 _STRIP_PIXELS = 1 << 20  # converted at a time, which bounds the memory for floats
+
+_HDR = "The photo is HDR (PQ or HLG). Export it in standard dynamic range."
+_HDR_CURVES = (16, 18)  # PQ and HLG, as H.273 numbers them
+_HDR_NAME = re.compile(r"(?<![A-Za-z])(?:PQ|HLG)(?![A-Za-z])|(?:ST|SMPTE)\W*2084")
 
 
 def _srgb_curve(encoded: Values) -> Values:
@@ -47,8 +54,11 @@ _CODED_CURVES: dict[int, Curve] = {
 
 def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
     """Convert a decoded photo to 8-bit sRGB. Alpha is dropped; an untagged photo is sRGB."""
+    coded = _code_points(image, content)
+    if coded and coded[1] in _HDR_CURVES:
+        raise PhotoError(_HDR)
     profile = image.info.get("icc_profile")
-    space = None if profile else _declared_space(image, content)
+    space = None if profile else _coded_space(*coded) if coded else _declared_space(image)
     if image.mode != "RGB" and not (profile and image.mode == "CMYK"):
         image = (image.convert("RGBA") if image.mode == "P" else image).convert("RGB")
     if profile:
@@ -61,7 +71,7 @@ def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
 @lru_cache(maxsize=8)
 def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
     try:
-        return ImageCms.buildTransform(
+        transform = ImageCms.buildTransform(
             io.BytesIO(profile),
             ImageCms.createProfile("sRGB"),
             mode,
@@ -74,30 +84,47 @@ def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
             "The photo's colour profile is damaged or does not fit its pixels, so its colours "
             "are unknown. Export it again as sRGB."
         ) from error
+    if mode == "RGB" and _is_hdr(profile, transform):
+        raise PhotoError(_HDR)
+    return transform
 
 
-def _declared_space(image: Image.Image, content: bytes) -> tuple[Primaries, Curve] | None:
-    """The colour space of a photo without an ICC profile, from its format's own tags."""
-    if nclx := image.info.get("nclx_profile"):
-        return _coded_space(nclx["color_primaries"], nclx["transfer_characteristics"])
+def _is_hdr(profile: bytes, transform: ImageCms.ImageCmsTransform) -> bool:
+    """Whether an ICC profile stands for PQ or HLG, by its cicp tag, its name or its curve.
+
+    Most hold a tone mapping for programs that know no HDR, which looks like an ordinary curve.
+    """
+    (count,) = struct.unpack_from(">I", profile, 128)
+    for tag, start, _ in struct.iter_unpack(">4sII", profile[132 : 132 + 12 * count]):
+        if tag == b"cicp" and profile[start + 9] in _HDR_CURVES:
+            return True
+    if _HDR_NAME.search(ImageCms.getProfileDescription(io.BytesIO(profile))):
+        return True
+    greys = Image.frombytes("RGB", (2, 1), bytes([128] * 3 + [204] * 3))
+    middle, light = np.asarray(transform.apply(greys))[0, :, 1]
+    # Ordinary curves, from gamma 2.6 to linear, give 113-188 and 197-231.
+    return bool(middle < 95 or light > 250)
+
+
+def _code_points(image: Image.Image, content: bytes) -> tuple[int, int] | None:
+    """The primaries and the curve, where the file gives them as H.273's numbers."""
     if image.format == "PNG":
-        return _png_space(image, content)
-    exif = image.getexif()
-    # Cameras mark Adobe RGB as "uncalibrated" with the interoperability index R03.
-    details = exif.get_ifd(ExifTags.IFD.Exif)
-    if (
-        details.get(ExifTags.Base.ColorSpace) == 0xFFFF
-        and ExifTags.IFD.Interop in details
-        and exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
-    ):
-        return _ADOBE_RGB, _power(563 / 256)
-    return None
+        chunk = content.find(b"\0\0\0\4cICP", 0, content.find(b"IDAT"))  # Pillow skips it
+        return (content[chunk + 8], content[chunk + 9]) if chunk >= 0 else None
+    # Pillow also skips AVIF's nclx box, which lies in the container that it shares with HEIC.
+    info = pi_heif.open_heif(io.BytesIO(content)).info if image.format == "AVIF" else image.info
+    nclx = info.get("nclx_profile")
+    return (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
 
 
-def _png_space(image: Image.Image, content: bytes) -> tuple[Primaries, Curve] | None:
-    chunk = content.find(b"\0\0\0\4cICP", 0, content.find(b"IDAT"))  # Pillow skips this chunk
-    if chunk >= 0:
-        return _coded_space(*struct.unpack_from("BB", content, chunk + 8))
+def _declared_space(image: Image.Image) -> tuple[Primaries, Curve] | None:
+    """The colour space of a photo with neither an ICC profile nor code points."""
+    if image.format == "PNG":
+        return _png_space(image)
+    return (_ADOBE_RGB, _power(563 / 256)) if marks_adobe_rgb(image) else None
+
+
+def _png_space(image: Image.Image) -> tuple[Primaries, Curve] | None:
     if "srgb" in image.info:
         return None
     exponent = image.info.get("gamma") or 1 / 2.2  # writers put 1/2.2 to mean sRGB
@@ -109,8 +136,6 @@ def _png_space(image: Image.Image, content: bytes) -> tuple[Primaries, Curve] | 
 
 
 def _coded_space(primaries: int, curve: int) -> tuple[Primaries, Curve]:
-    if curve in (16, 18):
-        raise PhotoError("The photo is HDR (PQ or HLG). Export it in standard dynamic range.")
     if primaries not in _CODED_PRIMARIES or curve not in _CODED_CURVES:
         raise PhotoError(
             f"The photo's colour space (primaries {primaries}, transfer {curve}) is not "
