@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -54,3 +58,20 @@ def test_a_write_that_was_cut_short_is_harmless_and_lost_pixels_are_named(manife
     pixels.write_bytes(b"")
     with pytest.raises(InputError, match="toolkit cache clear"):
         faces.load_faces(manifest)
+
+
+def test_a_change_to_decoding_is_never_served_old_crops(manifest, repository, tmp_path):
+    shutil.copytree(repository / "toolkit", tmp_path / "toolkit")
+    (tmp_path / "export").symlink_to(repository / "export")
+    program = (
+        "from toolkit.data import faces, manifest;"
+        "print(faces.load_faces(manifest.read_manifest('m.csv')).crops([0]).mean())"
+    )
+
+    def brightness():
+        return float(subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path))
+
+    before = brightness()
+    with (tmp_path / "toolkit/photos/decode.py").open("a") as source:
+        source.write("decode_photo = lambda content, old=decode_photo: old(content) // 2\n")
+    assert brightness() < 0.6 * before

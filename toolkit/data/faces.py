@@ -22,14 +22,13 @@ from toolkit.data.missing import report_photos
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import decode_photo, photo_bytes
-from toolkit.photos.detect import detector_name
+from toolkit.photos.detect import check_face_model
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
-from toolkit.shipping.contract import RESAMPLER
+from toolkit.photos.fingerprint import fingerprint
 
 Indices = Sequence[int] | NDArray[np.integer] | NDArray[np.bool_] | slice
 
-_DECODER = "srgb-1"  # a change to how photos are decoded or refused needs a new name
 _BATCH = 256  # photos between writes to the cache, which is the most that a kill loses
 _MAX_THREADS = 8  # each holds a decoded photo
 
@@ -108,7 +107,8 @@ def load_faces(manifest: Manifest, face_model: Path | str | None = None) -> Face
 def _entries(
     rows: pd.DataFrame, face_model: Path | str | None, cache: FaceCache
 ) -> Iterator[Entry]:
-    detector = detector_name(face_model)
+    check_face_model(face_model)
+    method = fingerprint(face_model)
 
     def key_of(photo: _Photo) -> bytes:
         image, face = photo
@@ -116,7 +116,7 @@ def _entries(
             digest = hashlib.sha256(photo_bytes(image))
         except PhotoError as error:
             raise InputError(f"{image!r}: {error}") from error
-        digest.update(f"{_DECODER} {RESAMPLER} {face or detector}".encode())
+        digest.update(f"{method} {face}".encode())
         return digest.digest()
 
     def result_of(photo: _Photo) -> Result:

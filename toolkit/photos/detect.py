@@ -4,11 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from export.files import checksum
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
-
-_BUILT_IN = "haar-regressed-2"  # a change to the built-in detector's answers needs a new name
 
 
 def find_faces(pixels: Pixels, face_model: Path | str | None = None) -> list[Face]:
@@ -23,9 +20,3 @@ def check_face_model(face_model: Path | str | None) -> None:
     """Refuse a file that cannot find faces, before any photo is read."""
     if face_model is not None:
         find_faces(np.zeros((64, 64, 3), np.uint8), face_model)
-
-
-def detector_name(face_model: Path | str | None) -> str:
-    """A name that changes whenever the detector's answers may."""
-    check_face_model(face_model)
-    return _BUILT_IN if face_model is None else f"{_BUILT_IN}-yunet-{checksum(Path(face_model))}"
