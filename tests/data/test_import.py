@@ -88,3 +88,16 @@ def test_the_command_can_be_repeated_and_replaces_no_other_file(study, cli):
     assert "row 5" in outcome.err and "'8'" in outcome.err and "'9'" in outcome.err
     assert cli(*arguments, sheet).code == 2
     assert sheet.read_text() == LONG
+
+
+def test_every_file_that_is_passed_over_is_listed(study, cli):
+    sheet, options = study(LONG)
+    photos = options["photos"]
+    for name in "7/raw.dng", "7/e.avif", "loose.jpg":
+        (photos / name).touch()
+    (photos / "7/moved.jpg").symlink_to(photos / "gone.jpg")
+    (photos / "7/linked").symlink_to(photos / "9")
+    outcome = cli("import", sheet, "--photos", photos, "--out", options["out"])
+    assert "4 photos of 2 people" in outcome.out and "._a.JPG" not in outcome.err
+    for name in "007/notes.txt", "7/raw.dng", "loose.jpg", "7/moved.jpg", "7/linked":
+        assert str(photos / name) in outcome.err

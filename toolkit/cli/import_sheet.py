@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Make a manifest from a sheet of readings and folders of photos."""
     from export.console import printable, say
-    from toolkit.data.importing import import_sheet
+    from toolkit.data.importing import NOT_PHOTOS, import_sheet
 
     done = import_sheet(sheet, photos=photos, out=out)
     for outlier in done.outliers:
@@ -29,4 +29,8 @@ def command(
     }.items():
         if names:
             say(f"Left out {what} ({len(names):,}): {', '.join(map(repr, names))}")
+    if done.other_files:
+        say(f"Left out files that are {NOT_PHOTOS} ({len(done.other_files):,}):")
+        for path in done.other_files:
+            say(f"  {printable(str(path))}")
     print(printable(f"Wrote {out}: {done.photos:,} photos of {done.people:,} people"))

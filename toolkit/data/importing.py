@@ -15,7 +15,9 @@ from toolkit.data.cells import write_csv
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import NOTES
 from toolkit.data.readings import read_readings
-from toolkit.photos.decode import photos_below
+from toolkit.photos.decode import files_below, is_photo
+
+NOT_PHOTOS = "not JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP by their name, or in nobody's folder"
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,13 @@ class Imported:
     outliers: tuple[Outlier, ...]
     without_photos: tuple[str, ...]  # people in the sheet
     without_readings: tuple[str, ...]  # folders, also those whose readings all disagree
+    other_files: tuple[Path, ...]  # not photos of a format that is read, or in nobody's folder
 
 
 def import_sheet(sheet: Path | str, *, photos: Path | str, out: Path | str) -> Imported:
     """Average each person's readings, and pair them with the photos in `photos/PERSON/`."""
     out, readings = Path(out), read_readings(Path(sheet))
-    folders = _folders(Path(photos))
+    folders, other_files = _folders(Path(photos))
     notes = [column for column in NOTES if column in readings]
     kept = readings[~readings["outlying"]].groupby("person", sort=False)
     people = kept[[*LAB]].mean().round(4).join(kept[notes].first())
@@ -51,6 +54,7 @@ def import_sheet(sheet: Path | str, *, photos: Path | str, out: Path | str) -> I
         raise InputError(
             f"Nobody in {sheet} has both a usable reading and photos in {photos}. Each person "
             f"needs a folder there of exactly their name, such as {readings['person'][0]!r}."
+            + (f" Files such as {other_files[0]} are {NOT_PHOTOS}." if other_files else "")
         )
     rows = [
         [_written(image, out), person, *cells]
@@ -66,19 +70,23 @@ def import_sheet(sheet: Path | str, *, photos: Path | str, out: Path | str) -> I
         outliers=tuple(Outlier(*cells) for cells in outliers.itertuples(index=False)),
         without_photos=tuple(p for p in pd.unique(readings["person"]) if p not in folders),
         without_readings=tuple(person for person in folders if person not in people.index),
+        other_files=other_files,
     )
 
 
-def _folders(photos: Path) -> dict[str, list[Path]]:
+def _folders(photos: Path) -> tuple[dict[str, list[Path]], tuple[Path, ...]]:
+    """Each person's photos, and every other file."""
     if not photos.is_dir():
         raise InputError(
             f"{photos} is not a folder. Give --photos the one that holds each person's."
         )
     found: dict[str, list[Path]] = {}
+    others = [path.absolute() for path in sorted(photos.glob("[!.]*")) if not path.is_dir()]
     for folder in track(sorted(photos.glob("[!.]*/")), "Listing photos"):
-        if images := photos_below(folder):
-            found.setdefault(unicodedata.normalize("NFC", folder.name.strip()), []).extend(images)
-    return found
+        person = unicodedata.normalize("NFC", folder.name.strip())
+        for path in files_below(folder):
+            (found.setdefault(person, []) if is_photo(path) else others).append(path)
+    return found, tuple(others)
 
 
 def _written(image: Path, manifest: Path) -> str:
