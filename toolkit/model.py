@@ -15,10 +15,10 @@ from export.files import checksum
 from export.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
-from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.advice import retake_advice
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
-from toolkit.photos.decode import GREYSCALE, read_photo
+from toolkit.photos.decode import read_photo
 from toolkit.photos.detect import check_face_model
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
@@ -49,8 +49,6 @@ class Model:
         """Judge the largest face, or the given one, in a photo file or upright sRGB pixels."""
         crop = crop_face(_pixels(photo), face, self.face_model)
         advice = retake_advice(crop.pixels, crop.face.eye_distance)
-        if Advice.NO_COLOUR in advice:
-            raise PhotoError(GREYSCALE)
         outputs: dict[str, Any] = {}
         for name, values in self.run(crop.pixels[None]).items():
             if not np.isfinite(values).all():

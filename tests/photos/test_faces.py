@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from toolkit.data.simulator.faces import drawn_faces
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
+from toolkit.photos.crop import crop_face
 from toolkit.photos.detect import find_faces
+from toolkit.photos.face import Face
 
 EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
 
@@ -46,3 +49,18 @@ def test_dark_skin_in_good_light_is_not_called_a_dark_photo():
     face[52:56, 40:52] = face[52:56, 76:88] = (130, 120, 115)
     assert retake_advice(face, 100) == ()
     assert retake_advice(face // 4, 30) == (Advice.TOO_DARK, Advice.TOO_SMALL)
+
+
+def test_the_eyes_may_be_given_in_either_order(clean):
+    crops = [crop_face(np.asarray(clean), Face.at(*eyes)).pixels for eyes in (EYES, EYES[::-1])]
+    np.testing.assert_array_equal(*crops)
+
+
+@pytest.mark.parametrize("light", [(1, 1, 1), (1, 0.8, 0.5), (0.4, 0.3, 0.2), (0.2, 0.2, 0.2)])
+def test_warm_or_dim_light_on_a_face_that_fills_the_photo_is_not_one_hue(light, clean):
+    pixels = np.uint8(np.asarray(clean)[110:270, 90:240] * light)
+    crop_face(pixels, Face.at(*(EYES - (90 + 110j))))
+
+
+def test_drawn_faces_before_plain_walls_are_not_one_hue():
+    assert not any(Advice.NO_COLOUR in retake_advice(face, 36) for face in drawn_faces(200, 0)[0])

@@ -4,12 +4,13 @@ import io
 import struct
 import zlib
 
+import colour
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
-from toolkit.photos.decode import read_photo
+from toolkit.photos.decode import decode_photo, read_photo
 from toolkit.photos.errors import PhotoError
 
 LOSSLESS, RECOMPRESSED = 0.5, 1.0
@@ -105,9 +106,9 @@ def test_other_ways_of_saving(name, save, limit, clean, distance, tmp_path):
     assert distance(tmp_path / name) < limit
 
 
-def encoded(picture, kind="JPEG"):
+def encoded(picture, kind="JPEG", **options):
     stream = io.BytesIO()
-    picture.save(stream, kind)
+    picture.save(stream, kind, **options)
     return stream.getvalue()
 
 
@@ -135,4 +136,111 @@ def claiming_900_megapixels(picture):
 def test_an_unusable_photo_names_the_cause(content, cause, clean, model, tmp_path):
     (tmp_path / "a.jpg").write_bytes(content(clean))
     with pytest.raises(PhotoError, match=cause):
+        model.predict(tmp_path / "a.jpg")
+
+
+def exif_of(*tags):
+    """EXIF from (tag, type, count, four bytes), written as given, right or wrong."""
+    entries = b"".join(struct.pack("<HHI4s", *tag) for tag in tags)
+    return b"Exif\0\0II*\0\x08\0\0\0" + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_a_mistyped_exif_tag_changes_nothing(kind, clean):
+    stored, turned = clean.reduce(8).transpose(STORED[6]), (274, 3, 1, b"\6")
+    expected = decode_photo(encoded(stored, kind, exif=exif_of(turned)))
+    assert expected.shape == (45, 40, 3)
+    others = (282, 296, 306, 0x8769, 0x8825)  # resolution, its unit, date, and two directories
+    for tags in (
+        *([turned, (tag, type_, 1, b"72")] for tag in others for type_ in range(1, 13)),
+        *([turned, (tag, 2, 3, b"72")] for tag in others),
+        [(274, 2, 2, b"6")],
+        [(274, 1, 1, b"\6")],
+    ):
+        pixels = decode_photo(encoded(stored, kind, exif=exif_of(*tags)))
+        np.testing.assert_array_equal(pixels, expected, err_msg=str(tags))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"subsampling": 0}]
+)
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options, clean):
+    small = clean.reduce(4)
+    whole = encoded(small, quality=90, comment=encoded(small.reduce(8)), **options)
+    for lost in 1, 2:
+        np.testing.assert_array_equal(decode_photo(whole[:-lost]), decode_photo(whole))
+    between_parts = [index for index in range(1, len(whole) - 5) if whole[index] == 0xFF]
+    for length in *between_parts, *range(len(whole) - 40, len(whole) - 5):
+        with pytest.raises(PhotoError, match=r"cut off|not a JPEG"):
+            decode_photo(whole[:length])
+
+
+def avif_coded_as(picture, primaries, curve):
+    content = encoded(picture, "AVIF", quality=90)
+    start = content.index(b"colrnclx") + 8
+    return content[:start] + struct.pack(">HH", primaries, curve) + content[start + 4 :]
+
+
+def test_avif_with_its_colour_space_and_orientation(clean, in_space):
+    wide, profile = in_space(clean, "Display P3")
+    plain = encoded(clean, "AVIF", quality=90)
+    turned = encoded(clean.transpose(STORED[6]), "AVIF", exif=exif_of((274, 3, 1, b"\6")))
+    for content in (
+        plain,
+        plain[:8] + b"mif1" + plain[12:],
+        turned,
+        encoded(wide, "AVIF", quality=90, icc_profile=profile),
+        avif_coded_as(wide, 12, 13),
+    ):
+        assert abs(cheek(decode_photo(content)) - cheek(clean)).max() < 2
+    with pytest.raises(PhotoError, match="HDR"):
+        decode_photo(avif_coded_as(clean, 9, 16))
+    with pytest.raises(PhotoError, match="cut off"):
+        decode_photo(plain[:-2000])
+
+
+def named(text):
+    return b"desc" + struct.pack(">II", 0, len(text) + 1) + text + bytes(79)
+
+
+@pytest.mark.parametrize(
+    ("curve", "tags"),
+    [
+        (colour.cctf_decoding, {"cicp": b"cicp\0\0\0\0\x09\x10\0\1"}),
+        (colour.cctf_decoding, {"cicp": b"cicp\0\0\0\0\x09\x12\0\1"}),
+        (colour.cctf_decoding, {"desc": named(b"Rec. ITU-R BT.2100 PQ")}),
+        (lambda v: colour.models.eotf_ST2084(v) / 10_000, {}),
+        (lambda v: np.minimum(colour.models.eotf_ST2084(v) / 203, 1), {}),
+        (lambda v: colour.models.oetf_inverse_BT2100_HLG(v).clip(0, 1), {}),
+    ],
+)
+def test_hdr_that_only_the_icc_profile_declares_is_refused(curve, tags, clean, profile_of):
+    space = colour.RGB_COLOURSPACES["ITU-R BT.2020"].copy()
+    space.cctf_decoding = curve
+    with pytest.raises(PhotoError, match="HDR"):
+        decode_photo(encoded(clean, icc_profile=profile_of(space, **tags)))
+
+
+@pytest.mark.parametrize("name", ["ITU-R BT.2020", "ProPhoto RGB", "DCI-P3", "ACEScg"])
+def test_ordinary_curves_are_not_taken_for_hdr(name, clean, in_space):
+    picture, profile = in_space(clean, name)
+    pixels = decode_photo(encoded(picture, "PNG", icc_profile=profile))
+    assert abs(cheek(pixels) - cheek(clean)).max() < 2
+
+
+SEPIA = (0.393, 0.769, 0.189, 0, 0.349, 0.686, 0.168, 0, 0.272, 0.534, 0.131, 0)
+
+
+@pytest.mark.parametrize(
+    "tone",
+    [
+        lambda picture: picture.convert("RGB", SEPIA),
+        lambda picture: ImageOps.colorize(picture.convert("L"), "black", "white", "#a0784f"),
+        lambda picture: ImageOps.colorize(picture.convert("L"), "#001030", "#e0f0ff"),
+    ],
+)
+def test_a_photo_of_one_hue_is_refused(tone, clean, model, tmp_path):
+    tone(clean).save(tmp_path / "a.jpg", quality=90)
+    with pytest.raises(PhotoError, match="one hue"):
         model.predict(tmp_path / "a.jpg")

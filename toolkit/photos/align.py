@@ -16,10 +16,11 @@ MAX_SAMPLES = 16  # along each side of an output pixel
 def align(pixels: Pixels, left_eye: Point, right_eye: Point) -> Pixels:
     """Turn, scale and shift (H, W, 3) pixels so that the eyes land where the model expects them.
 
-    Each output pixel is the mean of n x n bilinear samples, as docs/photos.md specifies.
+    Each output pixel is the mean of n x n bilinear samples, as docs/photos.md specifies. The eyes
+    may come in either order: detectors disagree on whose left is meant.
     """
     # As complex numbers a similarity transform is: source = origin + step * output.
-    left, right = complex(*left_eye), complex(*right_eye)
+    left, right = sorted((complex(*left_eye), complex(*right_eye)), key=lambda eye: eye.real)
     step = (right - left) / (SIZE * (complex(*RIGHT_EYE) - complex(*LEFT_EYE)))
     origin = left - step * SIZE * complex(*LEFT_EYE)
     if pixels.shape[:2] == (SIZE, SIZE) and abs(step - 1) * SIZE + abs(origin) < 1e-4:

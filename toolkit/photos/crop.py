@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import Pixels, align
 from toolkit.photos.decode import GREYSCALE
 from toolkit.photos.detect import find_faces
@@ -47,7 +48,13 @@ def crop_face(
             f"The face is too small to judge: its eyes are {int(face.eye_distance)} pixels apart, "
             f"and {MIN_EYE_DISTANCE} are needed. Move closer or use the full-size photo."
         )
-    return Crop(align(pixels, face.left_eye, face.right_eye), face, len(faces))
+    aligned = align(pixels, face.left_eye, face.right_eye)
+    if Advice.NO_COLOUR in retake_advice(aligned, face.eye_distance):
+        raise PhotoError(
+            "The photo is greyscale or of one hue, as sepia is, so it holds no skin colour. "
+            "Use a colour photo without a filter."
+        )
+    return Crop(aligned, face, len(faces))
 
 
 def _is_grey(pixels: Pixels) -> bool:

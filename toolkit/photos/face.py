@@ -11,7 +11,7 @@ MIN_EYE_DISTANCE = 24  # pixels; the model's input has 36 between the eyes
 
 @dataclass(frozen=True)
 class Face:
-    """Eye centres in the upright photo's pixels. Left means the picture's left."""
+    """Eye centres in the upright photo's pixels, in either order."""
 
     left_eye: Point
     right_eye: Point
