@@ -55,6 +55,7 @@ def photos():
     noise = random.integers(0, 256, (700, 901, 3), dtype=np.uint8)
     face = drawn_faces(1, 0)[0][0].repeat(2, axis=0).repeat(2, axis=1)
     eyes = (92.16, 107.52), (163.84, 107.52)
+    sepia = face.mean(axis=2, keepdims=True) * (1, 0.86, 0.68)
     return [
         (noise, (400.2, 300.7), (420.9, 296.1)),  # enlarged
         (noise, (400.0, 300.0), (435.84, 300.0)),  # one to one
@@ -67,6 +68,7 @@ def photos():
         (face // 6, *eyes),
         (np.maximum(face, np.uint8([255, 0, 0])), *eyes),
         (np.full_like(face, 140), *eyes),
+        *((np.uint8(sepia + kept * (face - sepia)), *eyes) for kept in (0, 0.05, 0.1, 0.2, 0.4)),
     ]
 
 
