@@ -63,7 +63,9 @@ class Prediction:
         }
         notes = {"faces_found": self.crop.faces_found, "advice": [*map(str, self.advice)]}
         ranking = self.ranking()
-        best = {} if ranking is None else {"best_shade": ranking.matches[0].name}
+        best: dict[str, Any] = {} if ranking is None else {"best_shade": ranking.matches[0].name}
+        if self.shades and self.shades.web_colours:
+            best["web_colours"] = True
         return outputs | {"uncertain": int(self.uncertain)} | notes | best
 
 

@@ -42,6 +42,9 @@ struct ColourView: View {
 
   @ViewBuilder private func shades(_ ranking: Ranking) -> some View {
     heading("Best shades")
+    if Bundled.webColours {
+      Text("These shades were not measured: they are web colours, so the matches will be off.")
+    }
     if screen.shades.isEmpty {
       Text(verbatim: "To list shades, export the bundle with --shades.")
     } else if ranking.nothingClose {

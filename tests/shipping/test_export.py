@@ -152,6 +152,20 @@ def test_a_groups_name_stays_text_in_the_model_card(starter_bundle, tmp_path):
     assert "<td>&lt;b&gt;x&lt;/b&gt; | [y](http://z) *w*</td>" in page
 
 
+def test_web_colours_keep_their_warning_in_the_bundle(starter_bundle, portrait, tmp_path, cli):
+    (tmp_path / "shades.csv").write_text("name,hex\nSand,#d9b38c\nCocoa,#6b4630\n")
+    options = "--target", "tflite", "--precision", "float32", "--out", tmp_path / "b"
+    shades = "--shades", tmp_path / "shades.csv", "--allow-web-colours"
+    assert cli("export", *options, *shades).code == 0
+    for folder, warns in (tmp_path / "b", True), (starter_bundle("int8"), False):
+        outcome = cli("predict", portrait, "--model", folder, "--json")
+        assert ("not on an instrument's scale" in outcome.err) == warns
+        assert json.loads(outcome.out).get("web_colours", False) == warns
+        assert ("shades are web colours" in (folder / "MODEL_CARD.md").read_text("utf-8")) == warns
+        kotlin = next(folder.rglob("Bundled.kt")).read_text("utf-8")
+        assert f"WEB_COLOURS = {json.dumps(warns)}" in kotlin
+
+
 def test_a_bundle_is_checked_wherever_it_is_copied(starter_bundle, tmp_path, cli):
     copy = shutil.copytree(starter_bundle("int8"), tmp_path / "my bündle")
     assert cli("check", copy, "--target", "onnx", "--cases", 8).code == 0

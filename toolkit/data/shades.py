@@ -27,12 +27,14 @@ class Shades:
 
     names: tuple[str, ...]
     lab: NDArray[np.float64]
+    web_colours: bool = False  # converted from hex, not measured
 
 
 def read_shades(path: Path | str, *, allow_web_colours: bool = False) -> Shades:
     """Read a catalogue with `name, L, a, b`, or with `hex` if web colours are allowed."""
     sheet = read_sheet(Path(path), [("name", *LAB), ("hex",)], ("brand", "product"), MAX_SHADES)
-    if all(axis in sheet.columns for axis in LAB):
+    measured = all(axis in sheet.columns for axis in LAB)
+    if measured:
         lab = sheet.lab()
     elif allow_web_colours:
         say(f"Note: {_WEB_SCALE}.")
@@ -44,7 +46,7 @@ def read_shades(path: Path | str, *, allow_web_colours: bool = False) -> Shades:
         )
     shades = _distinct(sheet, lab)
     sheet.raise_faults()
-    return Shades(tuple(shades), lab[list(shades.values())])
+    return Shades(tuple(shades), lab[list(shades.values())], web_colours=not measured)
 
 
 def shades_in(contract: Contract) -> Shades | None:
@@ -52,7 +54,10 @@ def shades_in(contract: Contract) -> Shades | None:
     names = contract.metadata.get("shade_names")
     if not isinstance(names, list):
         return None
-    return Shades(tuple(map(str, names)), np.array(contract.metadata["shade_lab"], np.float64))
+    if web_colours := bool(contract.metadata.get("web_colours")):
+        say(f"Note: this model's catalogue was given as hex colours, and {_WEB_SCALE}.")
+    lab = np.array(contract.metadata["shade_lab"], np.float64)
+    return Shades(tuple(map(str, names)), lab, web_colours)
 
 
 def _distinct(sheet: Sheet, lab: NDArray[np.float64]) -> dict[str, int]:

@@ -36,6 +36,7 @@ class Fused(nn.Module):
             shades.names if shades else (),
             shades.lab.tolist() if shades else (),
             confidence=self.confidence is not None,
+            web_colours=bool(shades and shades.web_colours),
         )
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:

@@ -40,6 +40,7 @@ def skin_contract(
     shade_lab: Sequence[Sequence[float]] = (),
     *,
     confidence: bool = False,
+    web_colours: bool = False,
 ) -> Contract:
     outputs: dict[str, tuple[tuple[int, ...], str]] = dict(_OUTPUTS)
     metadata: dict[str, JsonValue] = {
@@ -53,6 +54,8 @@ def skin_contract(
         outputs["shade_score"] = (len(shade_names),), "Each shade's log density; higher is likelier"
         metadata["shade_names"] = [*shade_names]
         metadata["shade_lab"] = [[float(value) for value in lab] for lab in shade_lab]
+        if web_colours:
+            metadata["web_colours"] = True
     if confidence:
         outputs["band_probability"] = (len(BANDS),), "Each ITA band's probability, light to dark"
         outputs["confidence"] = (1,), "Trust in the likeliest band, 0-1"

@@ -18,6 +18,7 @@
     <string name="best_shades">Best shades</string>
     <string name="match">%1$s (ΔE %2$.1f)</string>
     <string name="nothing_close">No shade in this range is close. These come nearest.</string>
+    <string name="web_colours">These shades were not measured: they are web colours, so the matches will be off.</string>
     <string name="no_shades">To list shades, export the bundle with --shades.</string>
     <string name="self_test">Run the self-test</string>
     <string name="judge">Judge the file with: toolkit check BUNDLE --results FILE</string>

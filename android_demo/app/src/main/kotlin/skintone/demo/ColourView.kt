@@ -26,6 +26,7 @@ import androidx.compose.ui.semantics.semantics
 import androidx.compose.ui.semantics.stateDescription
 import androidx.compose.ui.unit.LayoutDirection
 import androidx.compose.ui.unit.dp
+import skintone.core.Bundled
 import skintone.core.Srgb
 import skintone.demo.core.Screen
 
@@ -47,6 +48,7 @@ fun ColourView(screen: Screen.Colour, onChange: (Screen.Colour) -> Unit) {
         }
     }
     Heading(stringResource(R.string.best_shades))
+    if (Bundled.WEB_COLOURS) Notice(stringResource(R.string.web_colours))
     when {
         screen.shades.isEmpty() -> Text(stringResource(R.string.no_shades))
         screen.ranking.nothingClose -> Notice(stringResource(R.string.nothing_close))
