@@ -1,11 +1,13 @@
 """The `toolkit` command: its subcommands, and errors turned into messages and exit codes."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
 import typer
 
+from export.disks import explain
 from export.errors import InputError, ToolkitError
 from toolkit.cli import (
     bench,
@@ -45,12 +47,24 @@ def run(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Δ or σ by default
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(args=arguments, prog_name="toolkit")
+        try:
+            app(args=arguments, prog_name="toolkit")
+        finally:
+            _flush_results()
     except OSError as error:  # a full disk, a folder that cannot be written
-        place = f": {error.filename}" if error.filename else ""
-        _stop(InputError(f"{error.strerror or error}{place}"))
+        _stop(InputError(explain(error)))
     except ToolkitError as error:
         _stop(error)
+
+
+def _flush_results() -> None:
+    """Python would do this as it exits, where a failure has no message and the code 120."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # the reader has all that it wanted
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def _stop(error: ToolkitError) -> None:
