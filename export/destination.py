@@ -14,22 +14,39 @@ from export.bundle import EXPECTED, INPUTS, RECORD, Bundle, BundleRecord, open_b
 from export.console import step
 from export.contract import Array, Arrays
 from export.errors import InputError
-from export.files import cache_folder, checksums, replacing_folder
+from export.files import cache_folder, checksums, make_room, replacing_folder, restore_folder
 from export.records import write_record
 
 # Adds the product's own files, such as app packages and a model card, to a staged bundle.
 Finish = Callable[[Path, BundleRecord], None]
 
 
+class Destination:
+    """A bundle's folder, as it was when an export was asked for. Make it before any slow work.
+
+    To name a folder is to ask for the bundle there to be replaced, but not one that comes later.
+    """
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        self._found = _stamp(self.folder)
+
+    @property
+    def has_changed(self) -> bool:
+        return _stamp(self.folder) != self._found
+
+
 @contextmanager
-def claimed(out: Path) -> Iterator[Bundle | None]:
-    """Hold `out` against other exports, and yield the bundle that is there, if any."""
+def claimed(destination: Destination, model_id: str) -> Iterator[Bundle | None]:
+    """Hold the folder against other exports, and yield the bundle that is there, if any."""
+    out = destination.folder
     folder = out.resolve()
     if Path.cwd().is_relative_to(folder) or os.path.ismount(folder):
         raise InputError(
             f"A bundle replaces its folder in one step, which cannot be done to {folder}: it is a "
             "mount point, or the command runs inside it. Give --out a folder below it."
         )
+    make_room(out)
     name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
     lock = FileLock(cache_folder() / "locks" / name)
     try:
@@ -38,7 +55,11 @@ def claimed(out: Path) -> Iterator[Bundle | None]:
         with step(f"Waiting for another export into {out}"):
             lock.acquire()
     try:
-        yield _previous(out)
+        restore_folder(folder)
+        previous = _previous(out)
+        if previous and previous.record.model_id != model_id and destination.has_changed:
+            raise _overtaken(out)
+        yield previous
     finally:
         lock.release()
 
@@ -66,7 +87,26 @@ def write_bundle(
         write_record(staged / RECORD, record)
         if previous:
             _keep_foreign_files(previous, staged)
+        # The lock is in the user's cache, so it does not hold back other users or containers.
+        now = _previous(out)
+        if now and (previous is None or now.record != previous.record):
+            raise _overtaken(out)
     return Bundle(out, record)
+
+
+def _stamp(out: Path) -> tuple[int, int] | None:
+    """Differs after every export into `out`, even of the same model."""
+    if not (out / RECORD).is_file():
+        return None
+    status = (out / RECORD).stat()
+    return status.st_ino, status.st_mtime_ns
+
+
+def _overtaken(out: Path) -> InputError:
+    return InputError(
+        f"Another export wrote {out} while this one ran, and its bundle was left alone. "
+        "Give --out another folder, or run this again to replace it."
+    )
 
 
 def _previous(out: Path) -> Bundle | None:

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import numpy as np
@@ -13,7 +12,8 @@ from torch import nn
 from export.bundle import MODELS, Bundle, BundleRecord, ModelFile
 from export.console import say, step
 from export.contract import PRECISIONS, TARGETS, Array, Arrays, Contract, Image, Precision, Target
-from export.destination import Finish, claimed, write_bundle
+from export.destination import Destination, Finish, claimed, write_bundle
+from export.disks import scratch_folder
 from export.errors import GateError, InputError
 from export.files import checksum
 from export.lanes.host import run_on_host
@@ -44,7 +44,7 @@ class _Trial:
 def export_bundle(
     module: nn.Module,
     contract: Contract,
-    out: Path | str,
+    out: Path | str | Destination,
     *,
     cases: Array,
     gates: Gates,
@@ -64,7 +64,8 @@ def export_bundle(
     the bundle, so they must be fit to share. `calibration` sets int8 ranges for the submodule at
     the dotted path `trunk`. "auto" takes the first of int8, float16 and float32 that passes.
     """
-    out = Path(out)
+    destination = out if isinstance(out, Destination) else Destination(out)
+    out = destination.folder
     precisions = _precisions(precision, calibration)
     if not targets or not set(targets) <= set(TARGETS):
         raise InputError(f"Choose one or more targets from {', '.join(TARGETS)}.")
@@ -74,7 +75,7 @@ def export_bundle(
     metadata = {"model_id": model_id, "contract": contract.model_dump_json()}
     source = Source(module, contract, trunk, calibration, metadata, ios)
 
-    with claimed(out) as previous, TemporaryDirectory() as scratch:
+    with claimed(destination, model_id) as previous, scratch_folder() as scratch:
         files = _files_to_keep(previous, targets, model_id)
         kept = files.get("coreml")
         if kept and ios != IOS_VERSIONS[0] and kept.requires != f"iOS {ios}":
@@ -97,7 +98,7 @@ def export_bundle(
             trials.append(_Trial(private.name, private.inputs, reference, private.gates))
 
         for target in dict.fromkeys(targets):
-            file, path = _first_to_pass(source, target, precisions, trials, Path(scratch), verbose)
+            file, path = _first_to_pass(source, target, precisions, trials, scratch, verbose)
             files[target], models[file.path] = file, path
         record = BundleRecord(
             model_id=model_id, source_sha256=source_sha256, contract=contract, files=files

@@ -4,15 +4,21 @@ import errno
 import json
 import multiprocessing
 import os
+import shutil
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
+import toolkit
 from export.bundle import INPUTS, open_bundle
-from export.destination import claimed, write_bundle
+from export.destination import Destination, claimed, write_bundle
 from export.errors import InputError
-from export.files import checksums
+from export.files import checksums, replacing
+from toolkit.data.simulator.faces import drawn_faces
 
 
 def test_a_second_target_joins_the_first(toys, toy_copy):
@@ -44,7 +50,7 @@ def test_a_folder_or_file_that_is_no_bundle_is_left_alone(toys, tmp_path):
 
 
 def rewrite(folder, finish):
-    with claimed(folder) as old:
+    with claimed(Destination(folder), open_bundle(folder).record.model_id) as old:
         models = {file.path: folder / file.path for file in old.record.files.values()}
         write_bundle(folder, old.record, models, old.inputs(), old.expected(), old, finish)
 
@@ -68,8 +74,77 @@ def test_a_kill_leaves_the_previous_bundle_and_the_next_export_works(toy_copy):
     process.join()
     assert process.exitcode == -signal.SIGKILL
     assert checksums(toy_copy) == before
+    assert list(toy_copy.parent.glob(".*.partial"))
     rewrite(toy_copy, None)
     open_bundle(toy_copy)
+    assert list(toy_copy.parent.iterdir()) == [toy_copy]
+
+
+def test_leftovers_go_but_not_a_file_that_is_being_written_or_a_users_own(tmp_path):
+    for name in ".model.0123abcd.partial.safetensors", ".notes.partial":
+        (tmp_path / name).write_text("half")
+    with replacing(tmp_path / "slow.txt") as slow:
+        slow.write_text("slow")
+        with replacing(tmp_path / "quick.txt") as quick:
+            quick.write_text("quick")
+    assert {path.name for path in tmp_path.iterdir()} == {".notes.partial", "quick.txt", "slow.txt"}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_kill_between_two_renames_loses_no_bundle(toys, toy_copy, monkeypatch):
+    def die_half_way():
+        rename = Path.rename
+        Path.rename = lambda *names: (rename(*names), os.kill(os.getpid(), signal.SIGKILL))
+        rewrite(toy_copy, None)
+
+    monkeypatch.setattr("export.files._exchange", lambda *_: False)  # as on Windows
+    (toy_copy / "notes.txt").write_text("mine")
+    process = multiprocessing.get_context("fork").Process(target=die_half_way)
+    process.start()
+    process.join()
+    assert not toy_copy.exists()
+    toys.export(toy_copy, precision="float32")
+    assert (toy_copy / "notes.txt").read_text() == "mine"
+    assert list(toy_copy.parent.iterdir()) == [toy_copy]
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_of_two_models_exported_at_once_the_first_stays(is_new, toys, toy_copy, monkeypatch):
+    out = toy_copy.with_name("new") if is_new else toy_copy
+    waiting = threading.Event()
+    monkeypatch.setattr("export.destination.step", lambda _: waiting.set() or nullcontext())
+    with ThreadPoolExecutor(1) as pool:
+        second = []
+
+        def start_the_second(folder, record):
+            second.append(pool.submit(toys.export, out, seed=2, precision="float32"))
+            assert waiting.wait(60)
+
+        first = toys.export(out, precision="float32", finish=start_the_second)
+        with pytest.raises(InputError, match="Another export wrote"):
+            second[0].result()
+    assert open_bundle(out).record == first.record
+    again = toys.export(out, seed=2, precision="float32")
+    assert open_bundle(out).record.model_id == again.record.model_id != first.record.model_id
+
+
+def test_a_bundle_that_arrives_while_photos_are_prepared_stays(toy_bundle, tmp_path, monkeypatch):
+    def arrive(count, seed):
+        shutil.copytree(toy_bundle.folder, tmp_path / "bundle", dirs_exist_ok=True)
+        return drawn_faces(2, seed)
+
+    monkeypatch.setattr("toolkit.shipping.exporting.drawn_faces", arrive)
+    with pytest.raises(InputError, match="Another export wrote"):
+        toolkit.export_model(target="onnx", out=tmp_path / "bundle")
+
+
+def test_a_bundle_from_an_export_that_does_not_share_the_lock_stays(toys, toy_bundle, tmp_path):
+    def arrive(folder, record):
+        shutil.copytree(toy_bundle.folder, tmp_path / "bundle")
+
+    with pytest.raises(InputError, match="Another export wrote"):
+        toys.export(tmp_path / "bundle", seed=1, precision="float32", finish=arrive)
+    assert open_bundle(tmp_path / "bundle").record == toy_bundle.record
 
 
 def test_exports_at_once_take_turns(toy_copy):

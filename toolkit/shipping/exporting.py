@@ -9,6 +9,7 @@ import numpy as np
 from export.bundle import Bundle, BundleRecord
 from export.console import say
 from export.contract import TARGETS, Array, Contract, Precision, Target
+from export.destination import Destination
 from export.errors import InputError
 from export.pipeline import IOS_VERSIONS, PrivateCases, export_bundle
 from toolkit.data.faces import Faces, load_faces
@@ -43,6 +44,7 @@ def export_model(
     verbose: bool = False,
 ) -> Bundle:
     """Export a checkpoint, or the starter, into a bundle whose every file passed its gate."""
+    destination = Destination(out)
     asked = [target] if isinstance(target, str) else target
     targets = [one for name in asked for one in (TARGETS if name == "all" else [name])]
     checkpoint = load_checkpoint(None if model is None else Path(model))
@@ -72,7 +74,7 @@ def export_model(
     return export_bundle(
         fused,
         fused.contract,
-        out,
+        destination,
         cases=drawn_faces(REFERENCE_FACES, _REFERENCE_SEED)[0],
         gates=skin_gates(fused.contract),
         targets=targets,
