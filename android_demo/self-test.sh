@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the self-test on every connected phone and judges each results file.
+# Runs the self-test on every connected phone and judges their results files.
 # Usage: [BUNDLE=FOLDER] android_demo/self-test.sh [OPTIONS FOR toolkit check]
 set -eu
 demo=$(cd "$(dirname "$0")" && pwd)
@@ -14,8 +14,8 @@ gradle=$demo/gradlew
 
 rm -rf "$outputs"
 "$gradle" -p "$demo" -Pbundle="$bundle" :app:connectedDebugAndroidTest
-status=0
+# One check for all phones, so that no phone's exit code or report replaces another's.
 for results in "$outputs"/*/*/*/results.json; do
-  toolkit check "$bundle" --results "$results" "$@" || status=$?
+  set -- "$@" --results "$results"
 done
-exit "$status"
+toolkit check "$bundle" "$@"

@@ -16,13 +16,13 @@ for phone in 'Pixel 8 - 15' 'SM-A156B - 14'; do
 done
 """
 TOOLKIT = """#!/bin/sh
-echo "$(cat "$4"): $5 $6"
-! grep -q Pixel "$4"
+echo "$1 $3 $4 $5 $(cat "$6") $7 $(cat "$8")"
+exit 1
 """
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
-def test_android_self_test_judges_every_phone_and_fails_if_one_does(repository, tmp_path):
+def test_android_self_test_judges_every_phone_in_one_check(repository, tmp_path):
     script = shutil.copy(repository / "android_demo/self-test.sh", tmp_path)
     for name, text in {"gradle": GRADLE, "toolkit": TOOLKIT}.items():
         (tmp_path / name).write_text(text)
@@ -33,13 +33,15 @@ def test_android_self_test_judges_every_phone_and_fails_if_one_does(repository, 
         capture_output=True,
         text=True,
     )
-    assert done.stdout == "Pixel 8 - 15: --max-latency-ms 5\nSM-A156B - 14: --max-latency-ms 5\n"
+    phones = "--results Pixel 8 - 15 --results SM-A156B - 14"
+    assert done.stdout == f"check --max-latency-ms 5 {phones}\n"
     assert done.returncode == 1
 
 
-def test_results_name_the_litert_that_gradle_pins(repository):
+def test_android_pins_the_litert_that_the_checks_run_and_results_name_it(repository):
     module = repository / "toolkit/sdk/android"
-    (version,) = re.findall(r"litert:litert:([\d.]+)", (module / "build.gradle.kts").read_text())
+    (version,) = re.findall(r"litert:\S+:([\d.]+)", (module / "build.gradle.kts").read_text())
+    assert f"ai-edge-litert=={version}\n" in (repository / "constraints.txt").read_text()
     assert f'"LiteRT {version}"' in (module / "src/main/kotlin/skintone/LiteRt.kt").read_text()
 
 

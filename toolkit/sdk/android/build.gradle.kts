@@ -29,8 +29,11 @@ tasks.withType<KotlinCompile>().configureEach {
 }
 
 dependencies {
-    implementation("com.google.ai.edge.litert:litert:2.2.0") {
-        // The model is an asset. Play's model downloads would add background services to the app.
-        exclude(group = "com.google.android.play")
+    // The release that `toolkit check` runs. The GPU accelerator is a library of its own.
+    for (library in listOf("litert", "litert-gpu")) {
+        implementation("com.google.ai.edge.litert:$library:2.3.0") {
+            // The model is an asset. Play's model downloads would add background services.
+            exclude(group = "com.google.android.play")
+        }
     }
 }

@@ -10,7 +10,7 @@ import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneModel
 import toolkit.bindings.android.LiteRtEngine
 
-internal const val RUNTIME = "LiteRT 2.2.0" // as pinned in build.gradle.kts
+internal const val RUNTIME = "LiteRT 2.3.0" // as pinned in build.gradle.kts
 
 /** A GPU gets no fallback to the CPU: loading throws unless it takes the whole graph. */
 internal fun loadEngine(assets: AssetManager, accelerator: Accelerator): Engine {
