@@ -61,6 +61,7 @@ def photos():
         (noise, (400.0, 300.0), (435.84, 300.0)),  # one to one
         (noise, (300.5, 280.25), (410.0, 350.0)),  # tilted
         (noise, (520.0, 250.0), (440.0, 290.0)),  # right eye first
+        (noise, (450.0, 330.0), (450.0, 260.0)),  # one above the other, the lower first
         (noise, (0.0, 3.0), (60.0, 0.0)),  # over the top left corner
         (noise, (820.0, 690.0), (901.0, 700.0)),  # over the bottom right corner
         (noise, (100.0, 300.0), (800.0, 330.0)),  # past the densest sampling
@@ -121,6 +122,7 @@ def core(request, built):
 def write_sources(folder, bundle, shades):
     shutil.copytree(bundle.folder / "app/models", folder / "app/models")
     more = {"shade_names": shades.names, "shade_lab": shades.lab.tolist(), "bands": BANDS}
+    more["web_colours"] = True
     contract = bundle.contract.model_copy(update={"metadata": bundle.contract.metadata | more})
     write_app(folder, bundle.record.model_copy(update={"contract": contract}))
     write_kotlin(TOY, folder / "app/android/src/main/kotlin")
@@ -220,7 +222,13 @@ def test_check_passes_the_self_tests_results(core, bundle, cli):
     assert outcome.code == 0, outcome
     (run,) = read_results(results).runs
     assert len(run.timings.inference_ms) == len(bundle.inputs())
-    assert list(read_results(results).not_run.values()) == ["No GPU here."] * 2
+    assert list(read_results(results).absent.values()) == ["No GPU here."] * 2
+
+
+def test_check_exits_3_for_accelerators_that_refuse_the_model_or_stop(core, bundle, cli):
+    outcome = cli("check", bundle.folder, "--results", core / "true/refused.json")
+    assert outcome.code == 3
+    assert "Unknown operation." in outcome.out and "The driver hung up." in outcome.out
 
 
 def test_check_fails_a_core_with_red_and_blue_swapped(core, bundle, cli):

@@ -2,6 +2,7 @@
 
 import java.io.File
 import skintone.core.Accelerator
+import skintone.core.AcceleratorAbsent
 import skintone.core.Advice
 import skintone.core.Bundled
 import skintone.core.Estimate
@@ -12,6 +13,7 @@ import skintone.core.Region
 import skintone.core.Results
 import skintone.core.SelfTest
 import skintone.core.rank
+import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneOutputs
 
 val model = File("model.tflite")
@@ -39,14 +41,28 @@ private fun questions(name: String) =
 private fun answer(name: String, lines: List<List<Any>>) =
     File("answers/$name.txt").writeText(lines.joinToString("") { it.joinToString(" ") + "\n" })
 
+private class StoppingEngine(private val engine: Engine) : Engine by engine {
+    private var runs = 0
+
+    override fun run() = if (++runs > 3) error("The driver hung up.") else engine.run()
+}
+
 private fun selfTest() {
     val platform = Results.Platform("kotlin", "A \"JVM\"\\\n", "LiteRT's C library", "native")
     val test = SelfTest(File("inputs.npy").readBytes(), platform) { RgbPicture(it, 128) }
     val results = test.run(model.readBytes()) {
-        check(it == Accelerator.CPU) { "No GPU here." }
+        if (it != Accelerator.CPU) throw AcceleratorAbsent("No GPU here.")
         DesktopEngine(model)
     }
     File("answers/results.json").writeText(results.toJson())
+    val refused = test.run(model.readBytes()) {
+        when (it) {
+            Accelerator.CPU -> DesktopEngine(model)
+            Accelerator.GPU_FLOAT32 -> StoppingEngine(DesktopEngine(model))
+            Accelerator.GPU_FLOAT16 -> error("Unknown operation.")
+        }
+    }
+    File("answers/refused.json").writeText(refused.toJson())
 }
 
 private fun photos() = DesktopEngine(model).use { engine ->

@@ -84,6 +84,7 @@ val behaviours = mapOf<String, () -> Unit>(
             }
         }
     },
+    "a catalogue of web colours says so" to { assertTrue(Bundled.WEB_COLOURS) },
     "NaN never reaches the user" to {
         assertFailsWith<IllegalStateException> {
             Estimator(broken).estimate(grey, eyes.left, eyes.right)

@@ -2,17 +2,43 @@ import XCTest
 
 @testable import SkinToneKit
 
+private final class StoppingEngine: Engine {
+  private let engine = DesktopEngine()
+  private var runs = 0
+
+  func write(_ input: ModelInput) throws { try engine.write(input) }
+
+  func run() throws -> [String: [Float]] {
+    runs += 1
+    guard runs <= 3 else { throw ModelError("The driver hung up.") }
+    return engine.run()
+  }
+}
+
 /// Answers the questions that test_cores.py leaves in the working folder, for it to judge.
 final class Answers: XCTestCase {
   func testSelfTest() throws {
     let results = try desktopSelfTest(execution: "native").run(
       inputs: contents(of: "inputs.npy"), model: URL(fileURLWithPath: "model.tflite")
     ) { accelerator in
-      guard accelerator == .cpu else { throw ModelError("No GPU here.") }
+      guard accelerator == .cpu else { throw AcceleratorAbsent(reason: "No GPU here.") }
       return DesktopEngine()
     }
     XCTAssertEqual(results.runs.map(\.accelerator), [.cpu])
     try results.json().write(to: URL(fileURLWithPath: "answers/results.json"))
+  }
+
+  func testRefusals() throws {
+    let results = try desktopSelfTest(execution: "native").run(
+      inputs: contents(of: "inputs.npy"), model: URL(fileURLWithPath: "model.tflite")
+    ) { accelerator in
+      switch accelerator {
+      case .cpu: return DesktopEngine()
+      case .gpu: return StoppingEngine()
+      case .neuralEngine: throw ModelError("Unknown operation.")
+      }
+    }
+    try results.json().write(to: URL(fileURLWithPath: "answers/refused.json"))
   }
 
   func testPhotos() throws {

@@ -82,6 +82,10 @@ final class Behaviours: XCTestCase {
     }
   }
 
+  func testACatalogueOfWebColoursSaysSo() {
+    XCTAssertTrue(Bundled.webColours)
+  }
+
   func testNaNNeverReachesTheUser() throws {
     let estimator = Estimator(engine: try brokenEngine())
     XCTAssertThrowsError(try estimator.estimate(grey, leftEye: eyes.left, rightEye: eyes.right))

@@ -1,4 +1,5 @@
 import CoreGraphics
+import CoreML
 import Foundation
 
 extension SkinTone {
@@ -19,11 +20,21 @@ extension SkinTone {
     return try test.run(inputs: Data(contentsOf: inputs), model: model.source) { accelerator in
       // Core ML would fall back to the CPU without a word, and the run would carry a false name.
       guard execution == "device" || accelerator == .cpu else {
-        throw ModelError("A simulator has no such unit.")
+        throw AcceleratorAbsent(reason: "A simulator has no such unit.")
+      }
+      if accelerator == .neuralEngine, lacksNeuralEngine() {
+        throw AcceleratorAbsent(reason: "Core ML lists no Neural Engine on this device.")
       }
       return try model.engine(on: accelerator)
     }
   }
+}
+
+/// Before iOS 17, Core ML does not tell.
+private func lacksNeuralEngine() -> Bool {
+  guard #available(iOS 17, macOS 14, *) else { return false }
+  for case .neuralEngine in MLModel.availableComputeDevices { return false }
+  return true
 }
 
 /// The model's identifier, such as "iPhone16,1".

@@ -19,7 +19,8 @@ struct Estimator {
   }
 
   func unchecked(_ picture: any Picture, leftEye: Point, rightEye: Point) throws -> Estimate {
-    let (left, right) = leftEye.x <= rightEye.x ? (leftEye, rightEye) : (rightEye, leftEye)
+    let inOrder = (leftEye.x, leftEye.y) <= (rightEye.x, rightEye.y)
+    let (left, right) = inOrder ? (leftEye, rightEye) : (rightEye, leftEye)
     let distance = hypot(right.x - left.x, right.y - left.y)
     guard picture.holds(left), picture.holds(right), distance >= 2 else {
       throw ModelError(

@@ -26,8 +26,10 @@ public struct Results: Encodable, Sendable {
   let modelId = Bundled.modelId
   public let inputsSha256: String
   public let runs: [Run]
-  /// Why each accelerator that is missing from `runs` could not load the model.
+  /// The accelerators that refused the model or stopped while running it, and why.
   public let notRun: [String: String]
+  /// The accelerators that this phone lacks, and how that is known.
+  public let absent: [String: String]
 
   /// One line for each accelerator. It gives no verdict: only the check has the answers.
   public var summary: String {
@@ -36,7 +38,9 @@ public struct Results: Encodable, Sendable {
       let speed = times.map { String(format: "median %.2f ms", $0[$0.count / 2]) } ?? "not timed"
       return "\(run.accelerator.rawValue): \(run.outputs.first?.value.count ?? 0) cases, \(speed)"
     }
-    return (ran + notRun.map { "\($0): not run (\($1))" }.sorted()).joined(separator: "\n")
+    let refused = notRun.map { "\($0): not run (\($1))" }.sorted()
+    let lacking = absent.map { "\($0): absent (\($1))" }.sorted()
+    return (ran + refused + lacking).joined(separator: "\n")
   }
 
   public func json() throws -> Data {

@@ -1,5 +1,10 @@
 import Foundation
 
+/// The phone has no such accelerator. Unlike a refusal, that lets the check pass.
+struct AcceleratorAbsent: Error {
+  let reason: String
+}
+
 /// Sends the reference cases down the path that a photo takes, so that a fault in reading pixels
 /// or binding outputs shows like one in the model.
 struct SelfTest {
@@ -13,28 +18,30 @@ struct SelfTest {
   /// Wraps a case's RGB bytes.
   let picture: (Data) throws -> any Picture
 
-  /// `model` is the file that `load` opens: the check refuses results from any other.
+  /// `model` is the file that `load` opens: the check refuses results from any other. A failure on
+  /// the CPU is thrown. Any other is recorded, whether it comes while loading or while running.
   func run(inputs: Data, model: URL, load: (Accelerator) throws -> any Engine) throws -> Results {
     let cases = try ReferenceCases(npy: inputs)
     let modelSha256 = try checksum(of: model, sha256: sha256)
     var runs: [Results.Run] = []
     var notRun: [String: String] = [:]
+    var absent: [String: String] = [:]
     for accelerator in Accelerator.allCases {
-      let engine: TimedEngine
       do {
-        engine = try TimedEngine { try load(accelerator) }
+        let engine = try TimedEngine { try load(accelerator) }
+        let outputs = try run(cases, on: engine)
+        runs.append(
+          Results.Run(
+            lane: lane, device: device, runtime: runtime, execution: execution,
+            accelerator: accelerator, arithmetic: arithmetic, modelSha256: modelSha256,
+            outputs: outputs, timings: execution == "emulated" ? nil : engine.timings))
+      } catch let lack as AcceleratorAbsent where accelerator != .cpu {
+        absent[accelerator.rawValue] = lack.reason
       } catch  where accelerator != .cpu {
         notRun[accelerator.rawValue] = error.localizedDescription
-        continue
       }
-      let outputs = try run(cases, on: engine)
-      runs.append(
-        Results.Run(
-          lane: lane, device: device, runtime: runtime, execution: execution,
-          accelerator: accelerator, arithmetic: arithmetic, modelSha256: modelSha256,
-          outputs: outputs, timings: execution == "emulated" ? nil : engine.timings))
     }
-    return Results(inputsSha256: try sha256(inputs), runs: runs, notRun: notRun)
+    return Results(inputsSha256: try sha256(inputs), runs: runs, notRun: notRun, absent: absent)
   }
 
   private func run(_ cases: ReferenceCases, on engine: any Engine) throws -> [String: [[Float?]]] {

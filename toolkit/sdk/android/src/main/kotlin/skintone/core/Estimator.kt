@@ -18,7 +18,7 @@ class Estimator(engine: Engine) : AutoCloseable by engine {
     }
 
     internal fun unchecked(picture: Picture, leftEye: Point, rightEye: Point): Estimate {
-        val (left, right) = listOf(leftEye, rightEye).sortedBy { it.x }
+        val (left, right) = listOf(leftEye, rightEye).sortedWith(compareBy(Point::x, Point::y))
         val distance = hypot(right.x - left.x, right.y - left.y)
         require(picture.holds(left) && picture.holds(right) && distance >= 2) {
             "The eyes at $left and $right do not fit a ${picture.width}x${picture.height} " +

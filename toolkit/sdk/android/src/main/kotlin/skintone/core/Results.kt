@@ -6,8 +6,10 @@ class Results(
     val modelSha256: String,
     val platform: Platform,
     val runs: List<Run>,
-    /** Why each accelerator that is missing from [runs] could not load the model. */
-    val notRun: Map<String, String>
+    /** The accelerators that refused the model or stopped while running it, and why. */
+    val notRun: Map<String, String>,
+    /** The accelerators that this phone lacks, and how that is known. */
+    val absent: Map<String, String>
 ) {
     /** [execution] is "device", "native" or "emulated". */
     data class Platform(
@@ -33,7 +35,9 @@ class Results(
             val speed = median?.let { "median %.2f ms".format(it) } ?: "not timed"
             "${run.accelerator.label}: ${run.outputs.size} cases, $speed"
         }
-        return (ran + notRun.map { "${it.key}: not run (${it.value})" }).joinToString("\n")
+        val refused = notRun.map { "${it.key}: not run (${it.value})" }
+        val lacking = absent.map { "${it.key}: absent (${it.value})" }
+        return (ran + refused + lacking).joinToString("\n")
     }
 
     fun toJson(): String = json(
@@ -42,7 +46,8 @@ class Results(
             "model_id" to Bundled.MODEL_ID,
             "inputs_sha256" to inputsSha256,
             "runs" to runs.map(::fields),
-            "not_run" to notRun
+            "not_run" to notRun,
+            "absent" to absent
         )
     )
 

@@ -5,6 +5,9 @@ import kotlin.time.DurationUnit.MILLISECONDS
 import kotlin.time.measureTimedValue
 import toolkit.bindings.Engine
 
+/** The phone has no such accelerator. Unlike a refusal, that lets the check pass. */
+class AcceleratorAbsent(reason: String) : Exception(reason)
+
 /**
  * Sends the reference cases down the path that a photo takes, so that a fault in reading pixels or
  * binding outputs shows like one in the model. [picture] wraps a case's RGB bytes.
@@ -16,20 +19,25 @@ class SelfTest(
 ) {
     private val cases = ReferenceCases(inputs)
 
-    /** [model] is the file that [load] opens: the check refuses results from any other. */
+    /**
+     * [model] is the file that [load] opens: the check refuses results from any other. A failure on
+     * the CPU is thrown. Any other is recorded, whether it comes while loading or while running.
+     */
     fun run(model: ByteArray, load: (Accelerator) -> Engine): Results {
+        val runs = mutableListOf<Results.Run>()
         val notRun = mutableMapOf<String, String>()
-        val runs = Accelerator.entries.mapNotNull { accelerator ->
-            val (engine, loading) = try {
-                measureTimedValue { load(accelerator) }
+        val absent = mutableMapOf<String, String>()
+        for (accelerator in Accelerator.entries) {
+            try {
+                val (engine, loading) = measureTimedValue { load(accelerator) }
+                runs += runCases(accelerator, TimedEngine(engine), loading.toDouble(MILLISECONDS))
             } catch (error: Exception) {
                 if (accelerator == Accelerator.CPU) throw error
-                notRun[accelerator.label] = error.message ?: error.toString()
-                return@mapNotNull null
+                val reasons = if (error is AcceleratorAbsent) absent else notRun
+                reasons[accelerator.label] = error.message ?: error.toString()
             }
-            runCases(accelerator, TimedEngine(engine), loading.toDouble(MILLISECONDS))
         }
-        return Results(sha256(inputs), sha256(model), platform, runs, notRun)
+        return Results(sha256(inputs), sha256(model), platform, runs, notRun, absent)
     }
 
     private fun runCases(
