@@ -8,7 +8,10 @@ import typer
 
 def command(
     sheet: Annotated[
-        Path, typer.Argument(metavar="SHEET", help="CSV or .xlsx with person, L, a, b.")
+        Path,
+        typer.Argument(
+            metavar="SHEET", help="CSV or .xlsx with person, and L, a, b or reflectance."
+        ),
     ],
     photos: Annotated[Path, typer.Option(metavar="DIR", help="Holds a folder for each person.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="The manifest to write.")],
@@ -16,8 +19,12 @@ def command(
     """Make a manifest from a sheet of readings and folders of photos."""
     from export.console import printable, say
     from toolkit.data.importing import NOT_PHOTOS, import_sheet
+    from toolkit.data.sheets import row_ranges
+    from toolkit.data.skin import NOT_SKIN
 
     done = import_sheet(sheet, photos=photos, out=out)
+    if done.not_skin:
+        say(f"Left out a reading in {row_ranges(list(done.not_skin))}: {NOT_SKIN}.")
     for outlier in done.outliers:
         say(
             f"Left out the reading in row {outlier.row}: it is ΔE {outlier.distance:.1f} from the "

@@ -15,7 +15,8 @@ from export.files import replacing
 
 MAX_BYTES = 1 << 30  # for a workbook, unpacked
 
-Rows = Iterator[tuple[int, list[str]]]  # the row number that a spreadsheet shows, and the cells
+Row = tuple[int, list[str]]  # the row number that a spreadsheet shows, and the cells
+Rows = Iterator[Row]
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

@@ -39,15 +39,18 @@ class Imported:
     outliers: tuple[Outlier, ...]
     without_photos: tuple[str, ...]  # people in the sheet
     without_readings: tuple[str, ...]  # folders, also those whose readings all disagree
+    not_skin: tuple[int, ...]  # rows with a reading that no skin gives, such as a white tile's
     other_files: tuple[Path, ...]  # not photos of a format that is read, or in nobody's folder
 
 
 def import_sheet(sheet: Path | str, *, photos: Path | str, out: Path | str) -> Imported:
     """Average each person's readings, and pair them with the photos in `photos/PERSON/`."""
     out, readings = Path(out), read_readings(Path(sheet))
+    if not readings["skin"].any():
+        raise InputError(f"No reading in {sheet} can be skin. Give CIE L*a*b* or reflectance.")
     folders, other_files = _folders(Path(photos))
     notes = [column for column in NOTES if column in readings]
-    kept = readings[~readings["outlying"]].groupby("person", sort=False)
+    kept = readings[readings["skin"] & ~readings["outlying"]].groupby("person", sort=False)
     people = kept[[*LAB]].mean().round(4).join(kept[notes].first())
     matched = people[people.index.isin(folders)]
     if matched.empty:
@@ -70,6 +73,7 @@ def import_sheet(sheet: Path | str, *, photos: Path | str, out: Path | str) -> I
         outliers=tuple(Outlier(*cells) for cells in outliers.itertuples(index=False)),
         without_photos=tuple(p for p in pd.unique(readings["person"]) if p not in folders),
         without_readings=tuple(person for person in folders if person not in people.index),
+        not_skin=tuple(readings["row"][~readings["skin"]].unique().tolist()),
         other_files=other_files,
     )
 

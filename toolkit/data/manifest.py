@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from export.errors import InputError
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
+from toolkit.data.skin import NOT_SKIN, can_be_skin, check_panel
 from toolkit.photos.face import MIN_EYE_DISTANCE
 
 EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
@@ -44,7 +45,7 @@ def read_manifest(path: Path | str, *, labelled: bool = True) -> Manifest:
     people = sheet.text("person") if "person" in sheet.columns else images
     rows = pd.DataFrame({"row": sheet.numbers, "image": images, "person": people})
     if labelled or all(any(sheet.columns.get(axis, ())) for axis in LAB):
-        rows[list(LAB)] = sheet.lab()
+        rows[list(LAB)] = _readings(sheet, people)
     if any(column in sheet.columns for column in EYES):
         rows[list(EYES)] = _eyes(sheet)
     for column in NOTES:
@@ -52,6 +53,16 @@ def read_manifest(path: Path | str, *, labelled: bool = True) -> Manifest:
             rows[column] = sheet.text(column, required=False)
     sheet.raise_faults()
     return Manifest(path, rows)
+
+
+def _readings(sheet: Sheet, people: list[str]) -> NDArray[np.float64]:
+    lab = sheet.lab()
+    check_panel(sheet.path, people, lab)
+    for position in np.flatnonzero(~can_be_skin(lab)).tolist():
+        if not sheet.is_rejected(position):
+            shown = ", ".join(sheet.columns[axis][position] for axis in LAB)
+            sheet.reject(position, f"{NOT_SKIN}. Correct it or delete the row", shown)
+    return lab
 
 
 def _images(sheet: Sheet) -> list[str]:

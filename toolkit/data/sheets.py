@@ -1,27 +1,37 @@
-"""Tables as people save them: find the header, read the values, gather every fault."""
+"""Tables as people save them: read the values, gather every fault."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
 
+from export.console import say
 from export.errors import InputError
-from toolkit.data.cells import Rows, read_grids, too_many_rows
-from toolkit.data.headers import LAB, find_columns, is_standard, other_conditions
+from toolkit.data.conditions import (
+    declared_as_settings,
+    declared_in_column,
+    declared_in_title,
+    other_conditions,
+)
+from toolkit.data.headers import LAB, SAMPLE, plain_name
+from toolkit.data.spectra import REFLECTANCE, lab_of
+from toolkit.data.specular import mixed_modes
+from toolkit.data.tables import Table, find_table
 
 MAX_ROWS = 1_000_000
 # Far wider than any skin or foundation, yet narrow enough to catch RGB and 0-1 scales.
 LAB_RANGE = {"L": (5, 100), "a": (-30, 45), "b": (-30, 55)}
 
-_HEADER_WITHIN = 100  # rows
-_DECLARATIONS = ("illuminant", "observer")
+_ONLY_D65 = (
+    "colours must be CIE L*a*b* for D65 and the 2° observer. Export the readings again with those "
+    "settings, or with their reflectance from 400 to 700 nm"
+)
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,2})?", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 _EXAMPLES = 5  # rows described for each kind of fault; the others are given by number
@@ -39,6 +49,10 @@ class Sheet:
     def reject(self, position: int, cause: str, found: str = "") -> None:
         """Note a fault in a row, for `raise_faults` to report with all the others."""
         self._faults[cause].setdefault(self.numbers[position], found)
+
+    def is_rejected(self, position: int) -> bool:
+        """Whether a fault has been noted in this row."""
+        return any(self.numbers[position] in rows for rows in self._faults.values())
 
     def text(self, column: str, *, required: bool = True) -> list[str]:
         """A column of names, in which composed and decomposed accents are the same."""
@@ -105,82 +119,102 @@ def read_sheet(
     optional: Sequence[str] = (),
     max_rows: int = MAX_ROWS,
 ) -> Sheet:
-    """Read the table whose header has every column of one of the `layouts`."""
-    wanted = {*optional, *_DECLARATIONS, *(column for layout in layouts for column in layout)}
-    title, header, rows = _find_table(path, layouts, wanted, max_rows)
-    positions = _positions(path, header, wanted)
-    if names := [header[1][i] for name, i in positions.items() if name.rstrip(digits) in LAB]:
-        for number, cells in (*title, (header[0], names)):
-            if declared := other_conditions(" ".join(cells)):
-                raise InputError(f"{path}, row {number} declares {declared!r}, but {_ONLY_D65}.")
+    """Read the table whose header has every column of one of the `layouts`.
 
-    sheet = Sheet(path, [], {column: [] for column in positions})
-    width = len(header[1])
-    for number, cells in rows:
-        if not any(cells) or cells == header[1]:
-            continue
-        if len(sheet.numbers) == max_rows:
-            raise too_many_rows(path, max_rows)
-        sheet.numbers.append(number)
-        if any(cells[width:]):
+    Reflectance may stand for L, a and b. It then gives them, whatever Lab the table has.
+    """
+    spectral = [
+        (*(column for column in layout if column not in LAB), *REFLECTANCE)
+        for layout in layouts
+        if "L" in layout
+    ]
+    wanted = {*optional, *REFLECTANCE, *(column for layout in layouts for column in layout)}
+    table = find_table(path, [*layouts, *spectral], wanted, max_rows)
+    positions = table.positions(wanted)
+    unread = [i for i in range(len(table.header)) if i not in positions.values()]
+    table = _one_specular_mode(table, unread)
+
+    columns = {column: table.column(position) for column, position in positions.items()}
+    named = "person" in columns and plain_name(table.header[positions["person"]]) in SAMPLE
+    if named and "person" not in layouts[0] and not all(columns["person"]):
+        del columns["person"]  # no person is needed, and these are captions of some photos
+    sheet = Sheet(path, [number for number, _ in table.rows], columns)
+    for position, (_, cells) in enumerate(table.rows):
+        if any(cells[len(table.header) :]):
             cause = "there are more cells than the header has. Quote any value that holds a comma"
-            sheet.reject(-1, cause, " | ".join(cells))
-        for column, position in positions.items():
-            cell = cells[position] if position < len(cells) else ""
-            sheet.columns[column].append(cell)
-            if column in _DECLARATIONS and not is_standard(column, cell):
-                sheet.reject(-1, f"another {column} is declared, but {_ONLY_D65}", cell)
-    if not sheet.numbers:
-        raise InputError(f"{path} has a header but no rows. Add some.")
+            sheet.reject(position, cause, " | ".join(cells))
+    lab = {column: i for column, i in positions.items() if column.rstrip(digits) in LAB}
+    if all(c in columns and (not lab or all(columns[c])) for c in REFLECTANCE):
+        for column in lab:
+            del columns[column]
+        _compute_lab(sheet)
+    elif lab:
+        _check_title(table, [table.header[i] for i in lab.values()])
+        _check_columns(sheet, table, unread)
     return sheet
 
 
-_ONLY_D65 = "Lab must be for D65 and the 2° observer. Export the readings again with that setting"
-_Row = tuple[int, list[str]]
-
-
-def _find_table(
-    path: Path, layouts: Sequence[Sequence[str]], wanted: set[str], max_rows: int
-) -> tuple[list[_Row], _Row, Rows]:
-    """The rows above the header, the header, and the rows below it."""
-    tables = {}
-    nearest: tuple[int, int, list[str]] = (0, 0, [])  # columns recognised, row, columns lacking
-    for name, rows in read_grids(path, max_rows).items():
-        title: list[_Row] = []
-        for number, cells in islice(rows, _HEADER_WITHIN):
-            found = find_columns(cells, wanted)
-            if any(all(column in found for column in layout) for layout in layouts):
-                tables[name] = len(found), (title, (number, cells), rows)
-                break
-            title.append((number, cells))
-            if len(found) > nearest[0]:
-                nearest = len(found), number, [c for c in layouts[0] if c not in found]
-    if not tables:
-        fault = (
-            f"{path}, row {nearest[1]}: the header lacks {', '.join(nearest[2])}"
-            if nearest[0]
-            else f"{path} has no header in its first {_HEADER_WITHIN} rows"
-        )
-        raise InputError(f"{fault}. The columns must include {', '.join(layouts[0])}.")
-    worksheets = [name for name in tables if name.startswith("worksheet")]
-    if len(worksheets) > 1:
-        raise InputError(
-            f"{path} has such a table on {' and on '.join(worksheets)}. "
-            "Hide the others, or save the right one as CSV."
-        )
-    return max(tables.values(), key=lambda table: table[0])[1]
-
-
-def _positions(path: Path, header: _Row, wanted: set[str]) -> dict[str, int]:
-    number, cells = header
-    found = find_columns(cells, sorted(wanted))
-    for column, positions in found.items():
-        if len(positions) > 1:
-            rivals = " and ".join(f"{cells[i]!r} (column {i + 1})" for i in positions)
-            raise InputError(
-                f"{path}, row {number}: {rivals} could each be {column}. Rename all but one."
+def _one_specular_mode(table: Table, unread: list[int]) -> Table:
+    """The table without its SCE rows, if it has SCI rows too."""
+    for position in unread:
+        if modes := mixed_modes(table.header[position], table.column(position)):
+            rows = {
+                mode: [row[0] for row, its in zip(table.rows, modes, strict=True) if its is mode]
+                for mode in (False, None)
+            }
+            if rows[None]:
+                raise InputError(
+                    f"{table.path}, {row_ranges(rows[None])}: {table.header[position]!r} says "
+                    "neither SCI nor SCE, in a sheet that has both. Write one of the two."
+                )
+            say(
+                f"Note: {table.path} has both specular modes. Its SCI rows are used, and its "
+                f"{len(rows[False]):,} SCE rows are left out."
             )
-    return {column: positions[0] for column, positions in found.items()}
+            return table.only([bool(mode) for mode in modes])
+    return table
+
+
+def _compute_lab(sheet: Sheet) -> None:
+    reflectance = np.stack([sheet.values(column) for column in REFLECTANCE], axis=1)
+    sheet.raise_faults()
+    if np.median(reflectance.max(axis=1)) > 1.5:  # the darkest skin still reflects 7% of red
+        reflectance /= 100
+    impossible = (reflectance < -0.02) | (reflectance > 1.2)  # noise and brighteners pass 0 and 1
+    for position in np.flatnonzero(impossible.any(axis=1)).tolist():
+        sheet.reject(
+            position, "reflectance is out of range. Give 0-1 or percent, in all rows alike"
+        )
+    sheet.raise_faults()
+    say(f"Note: Lab for D65 and the 2° observer is computed from the reflectance in {sheet.path}.")
+    for axis, values in zip(LAB, lab_of(reflectance).T, strict=True):
+        sheet.columns[axis] = [f"{value:.4f}" for value in values]
+
+
+def _check_columns(sheet: Sheet, table: Table, unread: list[int]) -> None:
+    cause = f"another setting is declared, but {_ONLY_D65}. If the column is no setting, delete it"
+    for column in unread:
+        cells = table.column(column)
+        declared = declared_in_column(
+            table.header[column], cells, of_photos="image" in sheet.columns
+        )
+        for position, cell in enumerate(cells):
+            if cell in declared:
+                sheet.reject(position, cause, declared[cell])
+
+
+def _check_title(table: Table, lab_names: list[str]) -> None:
+    """Refuse Lab under other conditions, by the title, the header or another worksheet."""
+    declared = [(f"row {number}", words) for number, words in declared_in_title(table.title)]
+    # A setting may also stand in the header's row, over a column with nothing in it.
+    notes = [cell for i, cell in enumerate(table.header) if not any(table.column(i))]
+    if words := other_conditions(" | ".join(lab_names + notes)):
+        declared.append((f"row {table.header_row}", words))
+    for name, rows in table.other_worksheets.items():
+        declared += [(f"{name}, row {n}", words) for n, words in declared_as_settings(rows)]
+    if declared:
+        place, words = declared[0]
+        raise InputError(f"{table.path}, {place} declares {words!r}, but {_ONLY_D65}.")
 
 
 def row_ranges(numbers: list[int]) -> str:
