@@ -6,6 +6,7 @@ import numpy as np
 
 from export.console import say
 from export.errors import InputError
+from export.files import make_room
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.intervals import FEWEST_PEOPLE
@@ -94,6 +95,7 @@ def train(
 
 def _check_out(out: Path, resume: bool) -> None:
     check_destination(out)
+    make_room(out)
     if state_path(out).exists() and not resume:
         raise InputError(
             f"{state_path(out)} holds an unfinished run. Add --resume to go on with it, or "
