@@ -23,8 +23,9 @@ _ALL_OPS = qtyping.TFLOperationName.ALL_SUPPORTED
 
 
 def convert(source: Source, precision: Precision, path: Path) -> None:
-    litert_torch.convert(source.in_contract_order(), (source.example(),)).export(str(path))
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(path.read_bytes()))
+    converted = litert_torch.convert(source.in_contract_order(), (source.example(),))
+    # Its `export` writes in native code, which ends the process without a word on a full disk.
+    model = flatbuffer_utils.read_model_from_bytearray(bytearray(converted.model_content()))
     _name_signature(model, source)
     if precision != "float32":
         model = flatbuffer_utils.read_model_from_bytearray(_quantize(model, source, precision))
