@@ -115,6 +115,7 @@ def test_another_setting_is_refused_wherever_it_stands(place, sheet):
         (table("ID,L,a,b", "{n},{L},{a},{b}\n1{n},{L},{a},{b}"), "'ID' .* not to be the person"),
         (table("person,L,a,b,Mode", "{p},{L},{a},{b},SCI") + "x,50,9,15,SCE\ny,50,9,15", "row 6"),
         (table("person,L,a,b,Specular", "{p},{L},{a},{b},1\n{p},50,9,15,0"), "neither SCI"),
+        (table("person,L,a,b,Note", "{p},{L},{a},{b},\n{p},50,9,15,SCE"), "neither SCI"),
         (table(row="{p},{L},{b},{a}"), "swapped"),
     ],
 )

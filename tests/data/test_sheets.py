@@ -118,3 +118,8 @@ def test_names_stay_text_in_a_spreadsheet_and_read_back_the_same(tmp_path):
     with (tmp_path / "s.csv").open(encoding="utf-8-sig") as file:
         assert not any(row[0].startswith(tuple("=+-@")) for row in csv.reader(file))
     assert read_shades(tmp_path / "s.csv").names == names
+
+
+def test_a_no_break_space_or_padding_with_nul_makes_no_new_person(sheet):
+    rows = "".join(f"p/2.JPG,{name},60,10,15\n" for name in ("Ada L", "Ada\u00a0L", "Ada L\0"))
+    assert set(read_manifest(sheet("image,person,L,a,b\n" + rows)).rows["person"]) == {"Ada L"}

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,6 +45,11 @@ def read_grids(path: Path, max_rows: int) -> dict[str, Rows]:
     return {name: _delimited(path, text, mark) for name, mark in delimiters.items()}
 
 
+def as_name(text: str) -> str:
+    """A name, spelled alike whichever way its accents and spaces were typed."""
+    return re.sub("[\u00a0\u202f]", " ", unicodedata.normalize("NFC", text.strip()))
+
+
 def too_many_rows(path: Path, max_rows: int) -> InputError:
     """The refusal of a sheet past its limit."""
     return InputError(f"{path} has more than {max_rows:,} rows, which is the limit. Use fewer.")
@@ -68,7 +74,7 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _clean(cell: str) -> str:
-    cell = cell.strip().strip("\ufeff\u200b")
+    cell = cell.strip().strip("\ufeff\u200b\0")
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 

@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +10,7 @@ import pandas as pd
 
 from export.console import track
 from export.errors import InputError
-from toolkit.data.cells import write_csv
+from toolkit.data.cells import as_name, write_csv
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import NOTES
 from toolkit.data.readings import read_readings
@@ -87,7 +86,7 @@ def _folders(photos: Path) -> tuple[dict[str, list[Path]], tuple[Path, ...]]:
     found: dict[str, list[Path]] = {}
     others = [path.absolute() for path in sorted(photos.glob("[!.]*")) if not path.is_dir()]
     for folder in track(sorted(photos.glob("[!.]*/")), "Listing photos"):
-        person = unicodedata.normalize("NFC", folder.name.strip())
+        person = as_name(folder.name)
         for path in files_below(folder):
             (found.setdefault(person, []) if is_photo(path) else others).append(path)
     return found, tuple(others)

@@ -1,7 +1,6 @@
 """Tables as people save them: read the values, gather every fault."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from export.console import say
 from export.errors import InputError
+from toolkit.data.cells import as_name
 from toolkit.data.conditions import (
     declared_as_settings,
     declared_in_column,
@@ -55,8 +55,8 @@ class Sheet:
         return any(self.numbers[position] in rows for rows in self._faults.values())
 
     def text(self, column: str, *, required: bool = True) -> list[str]:
-        """A column of names, in which composed and decomposed accents are the same."""
-        cells = [unicodedata.normalize("NFC", cell) for cell in self.columns[column]]
+        """A column of names."""
+        cells = [as_name(cell) for cell in self.columns[column]]
         for position, cell in enumerate(cells):
             if required and not cell:
                 self.reject(position, f"{column} is empty. Fill it in or delete the row")

@@ -19,8 +19,8 @@ def includes_specular(name: str, cell: str) -> bool | None:
 
 
 def mixed_modes(name: str, cells: Sequence[str]) -> list[bool | None]:
-    """Each row's mode, if this column holds both, or two codes such as 0 and 1; else nothing."""
+    """Each row's mode, if only some rows are SCE, or two codes such as 0 and 1 are used."""
     modes = {cell: includes_specular(name, cell) for cell in set(cells)}
-    named = {True, False} <= set(modes.values())
+    named = False in modes.values() and len(set(modes.values())) > 1
     coded = "specular" in name.lower() and sum(bool(c) and m is None for c, m in modes.items()) == 2
     return [modes[cell] for cell in cells] if named or coded else []
