@@ -91,6 +91,11 @@ def test_the_swift_package_needs_the_ios_that_its_model_needs(tmp_path, cli):
     assert (file.precision, file.requires) == ("int8", "iOS 18")
     assert '[.iOS("18.0"), .macOS("15.0")]' in (tmp_path / "b/app/ios/Package.swift").read_text()
 
+    record = tmp_path / "b/bundle.json"
+    record.write_bytes(record.read_bytes().replace(b"iOS 18", b"iOS eighteen"))
+    outcome = cli("export", "--target", "onnx", "--precision", "float32", "--out", tmp_path / "b")
+    assert outcome.code == 2 and "iOS eighteen" in outcome.err
+
 
 def test_the_starters_tflite_is_small_and_close_to_pytorch(starter_bundle):
     file = open_bundle(starter_bundle("int8")).record.files["tflite"]

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from export.bindings.generate import copy_sources, render, write_kotlin, write_swift
 from export.bundle import BundleRecord, ModelFile
+from export.errors import InputError
 from toolkit.data import ranking
 from toolkit.photos import advice
 from toolkit.shipping import contract
 
 _HERE = Path(__file__).parent
-_MACOS_BESIDE_IOS = {16: 13, 17: 14, 18: 15}  # the releases with the same Core ML
+# iOS, and the macOS that has the same Core ML
+_PLATFORMS = {"iOS 16": (16, 13), "iOS 17": (17, 14), "iOS 18": (18, 15)}
 
 
 def write_app(folder: Path, record: BundleRecord) -> None:
@@ -33,9 +35,14 @@ def _write_module(folder: Path, file: ModelFile, record: BundleRecord) -> None:
 def _write_package(folder: Path, file: ModelFile, record: BundleRecord) -> None:
     package, model = folder / "app/ios", folder / file.path
     copy_sources(_HERE / "ios", package)
-    ios = int(file.requires.removeprefix("iOS "))
+    if file.requires not in _PLATFORMS:
+        raise InputError(
+            f"The bundle's Core ML file needs {file.requires!r}, which this release does not "
+            "know. Export the coreml target too."
+        )
+    ios, macos = _PLATFORMS[file.requires]
     manifest = _HERE / "templates/Package.swift.jinja"
-    render(manifest, package / "Package.swift", ios=ios, macos=_MACOS_BESIDE_IOS[ios])
+    render(manifest, package / "Package.swift", ios=ios, macos=macos)
     sources = package / "Sources/SkinToneKit"
     copy_sources(model, sources / "Model" / model.name)
     write_swift(record.contract, sources)
