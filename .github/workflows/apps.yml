@@ -27,6 +27,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - name: Install PyTorch without CUDA, which is several GB
+        run: |
+          pip install uv
+          uv pip install --system --torch-backend cpu --constraint constraints.txt torch
       - run: pip install --constraint constraints.txt .
       - run: toolkit export --target all --shades toolkit/assets/shades.csv --out build/demo
       - uses: actions/upload-artifact@v6

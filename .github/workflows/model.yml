@@ -25,6 +25,10 @@ jobs:
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
+      - name: Install PyTorch without CUDA, which is several GB
+        run: |
+          pip install uv
+          uv pip install --system --torch-backend cpu --constraint constraints.txt torch
       - run: pip install --constraint constraints.txt .
       - run: toolkit export --target all --out bundle
       - uses: actions/upload-artifact@v6
@@ -42,11 +46,12 @@ jobs:
       matrix:
         include:
           - runner: ubuntu-24.04-arm
-            options: --on arm-a76 --target tflite --target onnx
+            options: --on arm-a76 --target tflite --target onnx --max-latency-ms 5
+          # No budget here: a hosted Mac is a virtual machine that shares its GPU with other jobs.
           - runner: macos-26
             options: --on host
           - runner: windows-2025
-            options: --on host --target tflite --target onnx
+            options: --on host --target tflite --target onnx --max-latency-ms 5
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     steps:
@@ -54,13 +59,18 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - name: Install PyTorch without CUDA, which is several GB
+        if: runner.os == 'Linux'
+        run: |
+          pip install uv
+          uv pip install --system --torch-backend cpu --constraint constraints.txt torch
       - run: pip install --constraint constraints.txt .
       - uses: actions/download-artifact@v7
         with:
           name: bundle
           path: bundle
       - run: >-
-          toolkit check bundle ${{ matrix.options }} --max-latency-ms 5
+          toolkit check bundle ${{ matrix.options }}
           --junit junit.xml --markdown "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
