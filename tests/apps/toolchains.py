@@ -1,6 +1,7 @@
 """Install the Kotlin and Swift toolchains and the linters that tests use, into the user's cache.
 
     python tests/apps/toolchains.py
+    python tests/apps/toolchains.py windows    # instead: a Windows Python, under Wine
 
 Safe to repeat and to interrupt: a toolchain counts as installed only once its last step is done.
 The tests call the launchers in `cache_folder()/toolchains/bin`, which hide where each tool lives.
@@ -13,21 +14,23 @@ import subprocess
 import sys
 from pathlib import Path
 
-from export.files import cache_folder, replacing
+from export.files import cache_folder, checksum, replacing
 
 # Java 22 brought the foreign function API, through which the Kotlin tests reach LiteRT.
 KOTLIN_PACKAGES = ["kotlin=2.3", "ktlint=1.8", "openjdk>=22", "actionlint"]
-SWIFT_RELEASE = "trixie"
+DEBIAN_RELEASE = "trixie"
 SWIFT_PACKAGES = ["swiftlang", "swiftlang-dev", "g++", "coreutils", "dash", "mawk"]
+WINE_PACKAGES = ["wine64", "coreutils", "dash", "libc-bin"]
+REPOSITORY = Path(__file__).resolve().parents[2]
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 
-def install(folder):
+def install(folder, installers):
     (folder / "bin").mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        install_kotlin(folder)
-        install_swift(folder)
+        for installer in installers:
+            installer(folder)
 
 
 def install_kotlin(folder):
@@ -35,9 +38,7 @@ def install_kotlin(folder):
     if not is_installed(prefix, KOTLIN_PACKAGES):
         require("micromamba", "Kotlin comes from conda-forge")
         print("Installing Kotlin and ktlint", file=sys.stderr)
-        shutil.rmtree(prefix, ignore_errors=True)
-        create = ["micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge"]
-        subprocess.run([*create, *KOTLIN_PACKAGES], check=True)
+        create_environment(prefix, *KOTLIN_PACKAGES)
         mark_installed(prefix, KOTLIN_PACKAGES)
     java = prefix / "lib/jvm"
     environment = ["env", f"CONDA_PREFIX={prefix}", f"JAVA_HOME={java}"]
@@ -54,18 +55,76 @@ def install_swift(folder):
     root = folder / "swift"
     if not is_installed(root, SWIFT_PACKAGES):
         require("apt-get", "without a swift on the PATH, Swift comes from Debian's packages")
-        print(f"Installing Swift from Debian {SWIFT_RELEASE} (2.6 GB)", file=sys.stderr)
-        shutil.rmtree(root, ignore_errors=True)
-        root.mkdir()
-        for package in download_debian(folder / "apt", SWIFT_PACKAGES):
-            subprocess.run(["dpkg-deb", "-x", package, root], check=True)
+        print(f"Installing Swift from Debian {DEBIAN_RELEASE} (2.6 GB)", file=sys.stderr)
+        unpack_debian(folder, root, SWIFT_PACKAGES)
         mark_installed(root, SWIFT_PACKAGES)
         shutil.rmtree(folder / "apt")
-    # This Swift needs a newer glibc than the host may have, so it sees its own /usr. The mount
-    # lives in a private namespace and ends with the command, however that ends.
-    inside = 'mount --bind "$0" /usr && PATH=/usr/libexec/swift/bin:/usr/bin exec "$@"'
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c", inside, root / "usr"]
-    write_launcher(folder / "bin/with-swift", private)
+    write_launcher(folder / "bin/with-swift", with_usr_of(root, "/usr/libexec/swift/bin:/usr/bin"))
+
+
+def install_wine(folder):
+    root = folder / "wine"
+    if not is_installed(root, WINE_PACKAGES):
+        require("apt-get", "Wine comes from Debian's packages")
+        print(f"Installing Wine from Debian {DEBIAN_RELEASE} (1 GB)", file=sys.stderr)
+        packages = unpack_debian(folder, root, WINE_PACKAGES)
+        (library,) = (package for package in packages if package.name.startswith("libwine_"))
+        subprocess.run(["dpkg-deb", "--control", library, root / "control"], check=True)
+        subprocess.run([*with_usr_of(root), root / "control/postinst", "configure"], check=True)
+        mark_installed(root, WINE_PACKAGES)
+        shutil.rmtree(folder / "apt")
+
+
+def install_windows_python(folder):
+    """Write `windows-python`, which runs offline with the toolkit's dependencies for Windows."""
+    prefix, uv = folder / "windows", folder / "uv"
+    contents = [checksum(REPOSITORY / name) for name in ("pyproject.toml", "constraints.txt")]
+    if not is_installed(prefix, contents):
+        require("micromamba", "Python for Windows comes from conda-forge")
+        print("Installing Python for Windows, and the toolkit in it (1.3 GB)", file=sys.stderr)
+        create_environment(prefix, "--platform", "win-64", "python=3.11")
+        create_environment(uv, "uv")  # pip would choose dependencies by this machine's platform
+        command = [uv / "bin/uv", "pip", "install", "--quiet", "--no-cache", "--python"]
+        command += [sys.executable, "--python-version", "3.11"]
+        command += ["--python-platform", "x86_64-pc-windows-msvc", "-c", "constraints.txt"]
+        command += ["--target", prefix / "Lib/site-packages", "."]
+        subprocess.run(command, cwd=REPOSITORY, check=True)
+        mark_installed(prefix, contents)
+    variables = [
+        f"WINEPREFIX={prefix / 'wine'}",
+        "WINEDEBUG=-all",
+        "WINEDLLOVERRIDES=mscoree,mshtml=;ucrtbase=n,b",  # Wine's C library lacks complex numbers
+        "KMP_AFFINITY=disabled",
+        "LC_ALL=C.UTF-8",
+    ]
+    wine = [*with_usr_of(folder / "wine"), "env", *variables, "/usr/lib/wine/wine64"]
+    offline = ["unshare", "--map-root-user", "--net"]
+    write_launcher(folder / "bin/windows-python", [*offline, *wine, prefix / "python.exe"])
+
+
+def create_environment(prefix, *arguments):
+    shutil.rmtree(prefix, ignore_errors=True)
+    create = ["micromamba", "create", "-y", "-q", "-p", prefix, "--override-channels"]
+    subprocess.run([*create, "-c", "conda-forge", *arguments], check=True)
+
+
+def with_usr_of(root, search_path="/usr/bin"):
+    """A command's prefix. Debian's programs need a newer glibc than the host may have.
+
+    So they see their own /usr. The mount lives in a private namespace and ends with the command,
+    however that ends.
+    """
+    inside = f'mount --bind "$0" /usr && PATH={search_path} exec "$@"'
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", inside, root / "usr"]
+
+
+def unpack_debian(folder, root, names):
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir()
+    packages = download_debian(folder / "apt", names)
+    for package in packages:
+        subprocess.run(["dpkg-deb", "-x", package, root], check=True)
+    return packages
 
 
 def download_debian(state, packages):
@@ -73,7 +132,7 @@ def download_debian(state, packages):
     for name in ("lists/partial", "archives/partial"):
         (state / name).mkdir(parents=True, exist_ok=True)
     (state / "status").touch()
-    source = f"deb [signed-by={KEYRING}] {debian_mirror()} {SWIFT_RELEASE} main\n"
+    source = f"deb [signed-by={KEYRING}] {debian_mirror()} {DEBIAN_RELEASE} main\n"
     (state / "sources.list").write_text(source)
     options = {
         "Dir::State": state,
@@ -95,7 +154,7 @@ def debian_mirror():
     for address in subprocess.check_output(listing, text=True).split():
         if address.rstrip("/").endswith("/debian"):
             return address
-    sys.exit("apt's sources name no Debian mirror. Install Swift 6 and put it on the PATH.")
+    sys.exit("apt's sources name no Debian mirror. Wine needs one, as does Swift off the PATH.")
 
 
 def require(program, reason):
@@ -120,4 +179,6 @@ def write_launcher(path, command):
 
 
 if __name__ == "__main__":
-    install(cache_folder() / "toolchains")
+    for_windows = sys.argv[1:] == ["windows"]
+    apps, windows = (install_kotlin, install_swift), (install_wine, install_windows_python)
+    install(cache_folder() / "toolchains", windows if for_windows else apps)
