@@ -1,7 +1,7 @@
 """8-bit activations for a Core ML trunk, which the Neural Engine has a fast path for from iOS 17.
 
 `linear_quantize_activations` measures ranges in Apple's runtime, so it needs macOS. This measures
-them in the interpreter, and hands them to the graph pass that that function uses.
+them in the interpreter, and hands them to the graph pass behind that function.
 """
 
 import sys

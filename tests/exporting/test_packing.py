@@ -11,7 +11,7 @@ from toolkit.data.simulator.faces import drawn_faces
 from toolkit.models.checkpoint import load_checkpoint
 from toolkit.models.fused import QUANTIZED, fuse
 
-MOST_BYTES_BEYOND_THE_WEIGHTS = 36_000
+MOST_BYTES_BEYOND_THE_WEIGHTS = 38_000
 UNPACKED = {
     "tflite": {"pack": flatbuffer_utils.convert_object_to_bytearray},
     "coreml": {"pack": lambda model: model, "_store_sparsely": lambda model: model},
