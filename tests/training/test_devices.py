@@ -66,3 +66,14 @@ def test_the_loss_stays_in_float32_under_mixed_precision(examples):
         mixed = objective(*batch)[0]
     assert mixed.dtype == torch.float32
     assert mixed.item() == pytest.approx(objective(*batch)[0].item(), rel=1e-3)
+
+
+@pytest.mark.parametrize(("native", "precision"), [(True, "bf16"), (False, "fp16")])
+def test_bfloat16_is_never_emulated(native, precision, monkeypatch):
+    def supported(including_emulation=True):
+        return native or including_emulation
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", supported)
+    monkeypatch.setattr("toolkit.training.devices.Accelerator", dict)
+    assert start_accelerator()["mixed_precision"] == precision

@@ -7,6 +7,7 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from export.errors import InputError
 from toolkit.models.checkpoint import load_checkpoint
 from toolkit.training.journal import Journal, logs_path, state_path
 from toolkit.training.sets import three_sets
@@ -107,6 +108,7 @@ def test_an_unfinished_run_is_neither_lost_nor_mixed(cli, interrupted, manifest,
     for arguments, cause in [
         ([manifest], "Add --resume"),
         ([manifest, "--resume", "--method", "cholesky"], "differs in: method"),
+        ([manifest, "--resume", "--learning-rate", 1e-5], "differs in: learning_rate"),
         ([write_manifest(range(1, 21)), "--resume"], "differs in: photos, labels"),
     ]:
         result = cli("train", "--out", out, *SETTINGS, "--data", *arguments)
@@ -128,7 +130,7 @@ def test_a_full_disk_keeps_the_last_state(cli, interrupted, manifest, monkeypatc
 
     monkeypatch.setattr(Path, "write_bytes", fill)
     result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--resume")
-    assert result.code == 2 and "No space left" in result.err
+    assert result.code == 2 and "is full" in result.err
     assert state_path(out).read_bytes() == before
     assert set(out.parent.iterdir()) == {state_path(out), logs_path(out)}
 
@@ -166,9 +168,76 @@ def test_divergence_is_an_error_that_keeps_the_previous_model(
 ):
     out = tmp_path / "model"
     out.write_bytes(trained.read_bytes())
-    result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--learning-rate", rate)
+    result = cli(
+        "train", "--data", manifest, "--out", out, *SETTINGS, "--learning-rate", rate, "--overwrite"
+    )
     assert result.code == 2 and "diverged" in result.err and "--learning-rate" in result.err
-    assert out.read_bytes() == trained.read_bytes() and not state_path(out).exists()
+    assert out.read_bytes() == trained.read_bytes()
+
+
+def test_a_diverged_run_goes_on_from_its_last_good_epoch(cli, manifest, tmp_path, monkeypatch):
+    out, record = tmp_path / "model", Journal.record
+    command = "train", "--data", manifest, "--out", out, *SETTINGS
+
+    def spoil(self, network, optimiser, history):
+        record(self, network, optimiser, history)
+        if len(history) == 2:
+            next(network.parameters()).data.fill_(np.nan)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "record", spoil)
+        result = cli(*command)
+    assert result.code == 2 and "after epoch 2 is kept" in result.err and "--resume" in result.err
+    assert "differs in: seed" in cli(*command, "--resume", "--seed", 1).err
+    assert "Resuming after epoch 2" in cli(*command, "--resume", "--learning-rate", 1e-4).err
+    assert len(load_checkpoint(out).info.history) == 4
+
+
+def test_a_checkpoint_is_replaced_only_when_asked(cli, write_manifest, trained, tmp_path):
+    out = tmp_path / "model"
+    out.write_bytes(trained.read_bytes())
+    command = "train", "--data", write_manifest(range(20, 30)), "--out", out, "--epochs", 1
+    for extra in ([], ["--resume"], ["--init", out]):
+        result = cli(*command, *extra)
+        assert result.code == 2 and "--overwrite" in result.err and "Epoch" not in result.err
+        assert out.read_bytes() == trained.read_bytes()
+    assert "Wrote" in cli(*command, "--init", out, "--overwrite").out
+    assert load_checkpoint(out).info.provenance.starting_weights == load_checkpoint(trained).sha256
+
+
+def test_nothing_that_arrives_during_a_run_loses_work(
+    cli, manifest, trained, tmp_path, monkeypatch
+):
+    out, restore = tmp_path / "model", Journal.restore
+
+    def intrude(self, network, optimiser):
+        monkeypatch.undo()
+        with pytest.raises(InputError, match="Another training"):
+            train(manifest, out, epochs=1, seed=1, resume=True, overwrite=True)
+        out.write_bytes(trained.read_bytes())
+        return restore(self, network, optimiser)
+
+    monkeypatch.setattr(Journal, "restore", intrude)
+    command = "train", "--data", manifest, "--out", out, "--epochs", 1
+    assert cli(*command).code == 2 and out.read_bytes() == trained.read_bytes()
+    result = cli(*command, "--resume", "--overwrite")
+    assert "Resuming after epoch 1" in result.err and "Wrote" in result.out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_disk_that_fills_under_the_curves_is_named(cli, manifest, tmp_path, monkeypatch):
+    out, record = tmp_path / "model", Journal.record
+
+    def fill(self, network, optimiser, history):
+        (events,) = logs_path(out).iterdir()
+        events.unlink()
+        events.symlink_to("/dev/full")
+        record(self, network, optimiser, history)
+
+    monkeypatch.setattr(Journal, "record", fill)
+    result = cli("train", "--data", manifest, "--out", out, *SETTINGS)
+    assert result.code == 2 and f"Cannot write {logs_path(out)}" in result.err
+    assert "Traceback" not in result.err and state_path(out).exists()
 
 
 def test_out_never_overwrites_a_foreign_file(cli, manifest, tmp_path):

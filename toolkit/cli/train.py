@@ -35,6 +35,9 @@ def command(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with an interrupted run, if there is one.")
     ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the checkpoint that is at --out.")
+    ] = False,
     seed: Annotated[int, typer.Option(help="Decides the split and the weights.")] = 0,
     face_model: FaceModel = None,
 ) -> None:
@@ -54,6 +57,7 @@ def command(
         confidence=confidence,
         init=init,
         resume=resume,
+        overwrite=overwrite,
         seed=seed,
         face_model=face_model,
     )

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -85,8 +85,8 @@ def _run_folder(faces: Faces, folds: int, plan: Plan) -> Path:
 
 def _fit_network(faces: Faces, fold: Fold, plan: Plan, path: Path) -> None:
     training, calibration = faces.subset(fold.training), faces.subset(fold.calibration)
-    with closing(Journal(path, run_settings(plan, training, ""), start_accelerator())) as journal:
-        fitted = fit(training, calibration, plan, journal=journal)
+    journal = Journal(path, run_settings(plan, training, ""), start_accelerator())
+    fitted = fit(training, calibration, plan, journal=journal)
     save_checkpoint(fitted.network, fitted.info, path)
     journal.finish()
 

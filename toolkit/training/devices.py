@@ -14,12 +14,19 @@ LONGEST_WAIT = timedelta(hours=12)
 def start_accelerator() -> Accelerator:
     """The best device here, with mixed precision on a GPU unless the launcher says otherwise."""
     gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
-    automatic = ("bf16" if is_bf16_available() else "fp16") if gpu else "no"
+    automatic = ("bf16" if _has_bfloat16() else "fp16") if gpu else "no"
     return Accelerator(
         cpu=not gpu,
         mixed_precision=os.environ.get("ACCELERATE_MIXED_PRECISION", automatic),
         kwargs_handlers=[InitProcessGroupKwargs(timeout=LONGEST_WAIT)],
     )
+
+
+def _has_bfloat16() -> bool:
+    """In hardware: GPUs before Ampere only emulate it, more slowly than they run float16."""
+    if torch.cuda.is_available():
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(is_bf16_available())
 
 
 def describe(accelerator: Accelerator) -> str:

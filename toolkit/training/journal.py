@@ -9,13 +9,13 @@ from accelerate import Accelerator
 from pydantic import BaseModel, JsonValue, ValidationError
 from torch import nn
 from torch.optim import Optimizer
-from torch.utils.tensorboard import SummaryWriter
 
 from export.console import say
 from export.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.models.checkpoint_info import Epoch
 from toolkit.models.tensor_file import read_tensors, write_tensors
+from toolkit.training.curves import Curves
 from toolkit.training.plan import Plan
 
 KIND = "training state"
@@ -27,6 +27,7 @@ class State(BaseModel):
     settings: dict[str, JsonValue]
     history: list[Epoch]
     loss_scaler: dict[str, JsonValue] | None
+    diverged: bool = False  # in the next epoch, so the run may go on at another learning rate
 
 
 def state_path(out: Path) -> Path:
@@ -54,7 +55,7 @@ class Journal:
     def __init__(self, out: Path, settings: dict[str, JsonValue], accelerator: Accelerator) -> None:
         self.path, self.logs = state_path(out), logs_path(out)
         self.settings, self.accelerator = settings, accelerator
-        self.writer: SummaryWriter | None = None
+        self.curves: Curves | None = None
 
     def restore(self, network: nn.Module, optimiser: Optimizer) -> list[Epoch]:
         """Load the last finished epoch, if there is one, and return the history up to it."""
@@ -65,13 +66,13 @@ class Journal:
                 f"Not every host sees the same {self.path}. Put --out on a shared disk."
             )
         if self.accelerator.is_main_process:
-            self.writer = SummaryWriter(self.logs, purge_step=len(history) + 1)
+            self.curves = Curves(self.logs, len(history) + 1)
             if history:
                 say(f"Resuming after epoch {len(history)}.")
         return history
 
     def record(self, network: nn.Module, optimiser: Optimizer, history: list[Epoch]) -> None:
-        if self.writer is None:
+        if self.curves is None:
             return
         tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
         for index, moments in optimiser.state_dict()["state"].items():
@@ -81,14 +82,19 @@ class Journal:
             settings=self.settings, history=history, loss_scaler=scaler and scaler.state_dict()
         )
         write_tensors(self.path, tensors, KIND, state.model_dump_json())
-        for name, value in history[-1]:
-            people, measure = name.rsplit("_", 1)
-            self.writer.add_scalar(f"{measure}/{people}", value, len(history))
-        self.writer.flush()
+        self.curves.add(len(history), history[-1])
 
-    def close(self) -> None:
-        if self.writer is not None:
-            self.writer.close()
+    def diverged(self) -> str:
+        """Let the last good state go on at another learning rate, and say how, if there is one."""
+        if not (self.accelerator.is_main_process and self.path.exists()):
+            return ""
+        tensors, text = read_tensors(self.path, KIND)
+        state = State.model_validate_json(text).model_copy(update={"diverged": True})
+        write_tensors(self.path, tensors, KIND, state.model_dump_json())
+        return (
+            f" The state after epoch {len(state.history)} is kept in {self.path}: give the lower "
+            "rate with --resume to go on from there, or delete that file to start again."
+        )
 
     def finish(self) -> None:
         """Forget the state, once there is nothing left to resume."""
@@ -103,7 +109,8 @@ class Journal:
             raise InputError(
                 f"{self.path} is from another release of the toolkit. Delete it to start again."
             ) from error
-        if changed := [k for k, value in self.settings.items() if state.settings.get(k) != value]:
+        fixed = [k for k in self.settings if not (state.diverged and k == "learning_rate")]
+        if changed := [k for k in fixed if state.settings.get(k) != self.settings[k]]:
             raise InputError(
                 f"{self.path} is from a run that differs in: {', '.join(changed)}. Repeat that "
                 "run's command with --resume, or delete the file to start again."

@@ -51,12 +51,11 @@ class Optimisation:
             with int8_arithmetic(self.network.trunk) if tuning else nullcontext():
                 figures = self._train(training, epoch) + self._watch(held_out)
             if not (np.isfinite(figures).all() and figures[0] < DIVERGED_ERROR):
-                if journal:
-                    journal.finish()
                 raise InputError(
                     f"Training diverged in epoch {epoch + 1} (mean ΔE {figures[0]:.3g}, loss "
                     f"{figures[1]:.3g}), so no model was written. Check the labels, and try a "
                     f"--learning-rate below {recipe.learning_rate:g}."
+                    + (journal.diverged() if journal else "")
                 )
             history.append(Epoch(**dict(zip(Epoch.model_fields, figures, strict=True))))
             if journal:

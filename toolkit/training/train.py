@@ -1,27 +1,22 @@
 """From a manifest to a calibrated, tested checkpoint on disk."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from export.console import say
-from export.errors import InputError
-from export.files import make_room
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.intervals import FEWEST_PEOPLE
 from toolkit.evaluation.summary import SMALL_GROUPS, Summary, held_out_summary
-from toolkit.models.checkpoint import (
-    Checkpoint,
-    check_destination,
-    load_checkpoint,
-    save_checkpoint,
-)
+from toolkit.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from toolkit.models.heads import Method
+from toolkit.training.destination import check_free, claimed
 from toolkit.training.devices import describe, start_accelerator
 from toolkit.training.examples import count, features_of
 from toolkit.training.fitting import fit
-from toolkit.training.journal import Journal, run_settings, state_path
+from toolkit.training.journal import Journal, run_settings
 from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.sets import three_sets
 
@@ -41,49 +36,52 @@ def train(
     confidence: bool = False,
     init: Path | str | None = None,
     resume: bool = False,
+    overwrite: bool = False,
     seed: int = 0,
     face_model: Path | None = None,
 ) -> Checkpoint | None:
     """Train on the manifest `data` and write the model to `out`.
 
-    `init` is a checkpoint to fine-tune, or "starter". Under a launcher, the first process writes
-    and returns the model, and the others return None.
+    `init` is a checkpoint to fine-tune, or "starter". A checkpoint at `out` is replaced only with
+    `overwrite`. Under a launcher, the first process writes and returns the model, and the others
+    return None.
     """
     out = Path(out)
     start = None if init is None else load_checkpoint(None if init == "starter" else Path(init))
     trunk = start.info.architecture.trunk if start else None
     settings = choose_recipe(recipe, epochs, batch_size, learning_rate, trunk)
     plan = Plan(settings, recipe, method, seed, flag_rate, confidence)
-    _check_out(out, resume)
-    manifest = read_manifest(Path(data))
-
     accelerator = start_accelerator()
-    with accelerator.local_main_process_first():
-        faces = load_faces(manifest, face_model)
-    seen = start.has_seen(faces.people) if start else np.zeros(len(faces), dtype=bool)
-    training, calibration, test = map(faces.subset, three_sets(faces.rows, seen, seed))
-    if accelerator.is_main_process:
-        _announce(describe(accelerator), training, calibration, test)
+    with claimed(out) if accelerator.is_main_process else nullcontext():
+        check_free(out, resume=resume, overwrite=overwrite)
+        manifest = read_manifest(Path(data))
+        with accelerator.local_main_process_first():
+            faces = load_faces(manifest, face_model)
+        seen = start.has_seen(faces.people) if start else np.zeros(len(faces), dtype=bool)
+        training, calibration, test = map(faces.subset, three_sets(faces.rows, seen, seed))
+        if accelerator.is_main_process:
+            _announce(describe(accelerator), training, calibration, test)
 
-    journal = Journal(out, run_settings(plan, training, start.sha256 if start else ""), accelerator)
-    try:
-        fitted = fit(training, calibration, plan, init=start, journal=journal)
-    except KeyboardInterrupt:
-        if accelerator.is_main_process and journal.path.exists():
-            say("Stopped. Repeat the command with --resume to go on after the last whole epoch.")
-        raise
-    finally:
-        journal.close()
-    accelerator.end_training()
-    if not accelerator.is_main_process:
-        return None
-    summary = fitted.info.data.model_copy(
-        update={"test": count(test), "people_per_group": _people_per_group(faces)}
-    )
-    metrics = _score(fitted, test)
-    info = fitted.info.model_copy(update={"data": summary, "metrics": metrics})
-    save_checkpoint(fitted.network, info, out)
-    journal.finish()
+        journal = Journal(
+            out, run_settings(plan, training, start.sha256 if start else ""), accelerator
+        )
+        try:
+            fitted = fit(training, calibration, plan, init=start, journal=journal)
+        except KeyboardInterrupt:
+            if accelerator.is_main_process and journal.path.exists():
+                say("Stopped. Repeat the command with --resume to go on after the last epoch.")
+            raise
+        accelerator.end_training()
+        if not accelerator.is_main_process:
+            return None
+        summary = fitted.info.data.model_copy(
+            update={"test": count(test), "people_per_group": _people_per_group(faces)}
+        )
+        metrics = _score(fitted, test)
+        info = fitted.info.model_copy(update={"data": summary, "metrics": metrics})
+        check_free(out, resume=True, overwrite=overwrite)  # something may have been put there since
+        save_checkpoint(fitted.network, info, out)
+        journal.finish()
     constant = np.linalg.norm(test.lab - training.lab.mean(0), axis=1).mean()
     if metrics.overall.delta_e.value >= constant:
         say(
@@ -91,16 +89,6 @@ def train(
             "the readings belong to the photos, and give it more people or epochs."
         )
     return load_checkpoint(out)
-
-
-def _check_out(out: Path, resume: bool) -> None:
-    check_destination(out)
-    make_room(out)
-    if state_path(out).exists() and not resume:
-        raise InputError(
-            f"{state_path(out)} holds an unfinished run. Add --resume to go on with it, or "
-            "delete it to start again."
-        )
 
 
 def _announce(device: str, training: Faces, calibration: Faces, test: Faces) -> None:
