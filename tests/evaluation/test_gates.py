@@ -23,7 +23,7 @@ def summary(lab, errors, sigma=1.0):
     [("max_error", 2, 1.99), ("max_band_gap", 4, 3.99), ("min_coverage", 0.75, 0.76)],
 )
 def test_a_gate_passes_at_its_limit_and_fails_just_beyond(name, value, missed):
-    measured = summary([LIGHT, LIGHT, LIGHT, DARK], [1, 1, 1, 5])
+    measured = summary([LIGHT] * 15 + [DARK] * 5, [1] * 15 + [5] * 5)
     [met] = judge(measured, Limits(**{name: value}))
     assert (met.status, met.value) == ("passed", value)
     enforce([met])
@@ -32,9 +32,18 @@ def test_a_gate_passes_at_its_limit_and_fails_just_beyond(name, value, missed):
 
 
 def test_the_gap_names_its_bands_and_those_with_nobody():
-    [gate] = judge(summary([LIGHT, DARK], [1, 5]), Limits(max_band_gap=9))
+    [gate] = judge(summary([LIGHT, DARK] * 5, [1, 5] * 5), Limits(max_band_gap=9))
     assert "5.00 (dark), 1.00 (very light)" in gate.detail
-    assert "light, intermediate, tan, brown" in gate.detail
+    assert "light (0), intermediate (0), tan (0), brown (0)" in gate.detail
+
+
+@pytest.mark.parametrize("few", [1, 4])
+def test_a_band_of_too_few_people_neither_passes_nor_fails_the_gap(few):
+    limits, tan = Limits(max_band_gap=1), [55.0, 10, 15]
+    [alone] = judge(summary([LIGHT] * 9 + [DARK] * few, [1] * (9 + few)), limits)
+    assert alone.status == "not run"
+    [gate] = judge(summary([LIGHT, tan] * 5 + [DARK] * few, [1, 1.5] * 5 + [9] * few), limits)
+    assert (gate.status, gate.value, f"dark ({few})" in gate.detail) == ("passed", 0.5, True)
 
 
 @pytest.mark.parametrize("limits", [Limits(max_band_gap=99), Limits(min_coverage=0)])

@@ -35,8 +35,9 @@ def test_a_name_from_the_manifest_stays_text_in_the_page(page):
 
 
 def test_a_name_from_the_manifest_stays_text_in_the_terminal(cli, rows, write_manifest):
-    printed = cli("evaluate", "--data", write_manifest(rows[:6].assign(group=GROUP))).out
-    assert GROUP.replace("\x1b", r"\x1b") in printed
+    printed = cli("evaluate", "--data", write_manifest(rows[:15].assign(group=GROUP))).out
+    names = "".join(line.partition("  ")[0] for line in printed.splitlines())  # a long one folds
+    assert GROUP.replace("\x1b", r"\x1b") in names
 
 
 def test_each_bar_is_five_long_and_starts_at_the_prediction(page):
@@ -70,3 +71,36 @@ def test_a_report_never_replaces_another_file(cli, manifest, command):
     result = cli(command, "--data", manifest, "--report", manifest)
     assert (result.code, "left alone" in result.err) == (2, True)
     assert manifest.read_bytes() == before
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_no_output_names_a_small_group(cli, rows, write_manifest, tmp_path, form):
+    groups = ["clinic"] * 15 + ["only-ada"] * 3 + ["only-two"] * 6
+    data, report = write_manifest(rows[:24].assign(group=groups)), tmp_path / "report.html"
+    printed = cli("evaluate", "--data", data, "--report", report, *form).out
+    for text in printed, report.read_text(encoding="utf-8"):
+        assert ("clinic" in text, "(smaller groups)" in text, "only-" in text) == (
+            True,
+            True,
+            False,
+        )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "evaluate --data absent.csv",
+        "evaluate --data absent.csv --max-error -1",
+        "evaluate --data absent.csv --max-error many",
+        "evaluate --data absent.csv --no-such-option",
+        "compare --data absent.csv --folds 1",
+        "compare",
+    ],
+)
+def test_a_run_that_stops_leaves_no_earlier_report(cli, page, tmp_path, arguments):
+    report, notes = tmp_path / "report.html", tmp_path / "notes.html"
+    report.write_text(page, encoding="utf-8")
+    notes.write_text("mine")
+    for path in report, notes:
+        assert cli(*arguments.split(), "--report", path).code == 2
+    assert (report.exists(), notes.read_text()) == (False, "mine")

@@ -1,30 +1,11 @@
 """`toolkit check`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from toolkit.cli.options import BundleFolder, FaceModel, Json, Lanes, Targets
-
-
-class Command(TyperCommand):
-    """A mistyped option stops the check before `command` starts. Earlier reports go then too."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, [*args])
-        except typer.Exit:  # --help
-            raise
-        except Exception:  # typer does not publish its class of usage errors
-            from export.reports.files import remove_reports
-
-            ctx.resilient_parsing = ctx.ignore_unknown_options = True
-            given = self.make_parser(ctx).parse_args(args)[0]
-            paths = (given.get(option) for option in ("junit", "markdown"))
-            remove_reports(*(Path(path) for path in paths if isinstance(path, str)))
-            raise
 
 
 def command(

@@ -22,6 +22,7 @@ from toolkit.cli import (
     simulate,
     train,
 )
+from toolkit.cli.reporting import ReportingCommand
 
 app = typer.Typer(
     help="Put a skin-colour model on phones, and prove that it still agrees with PyTorch.",
@@ -31,14 +32,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("export")(export.command)
-app.command("check", cls=check.Command)(check.command)
+app.command("check", cls=ReportingCommand)(check.command)
 app.command("bench")(bench.command)
 app.command("predict")(predict.command)
 app.command("simulate")(simulate.command)
 app.command("import")(import_sheet.command)
 app.command("train")(train.command)
-app.command("evaluate")(evaluate.command)
-app.command("compare")(compare.command)
+app.command("evaluate", cls=ReportingCommand)(evaluate.command)
+app.command("compare", cls=ReportingCommand)(compare.command)
 app.command("setup")(setup.command)
 app.add_typer(cache.app, name="cache")
 

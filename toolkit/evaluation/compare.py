@@ -17,8 +17,9 @@ from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.cross_validation import FITTED, Fold, fit_folds, make_folds
 from toolkit.evaluation.intervals import mean_estimates
 from toolkit.evaluation.metrics import Floats
+from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
-from toolkit.evaluation.report.page import check_report, write_comparison
+from toolkit.evaluation.report.page import write_comparison
 from toolkit.evaluation.results import Comparison, MethodResult
 from toolkit.evaluation.scoring import Predictions, Scored, score
 from toolkit.evaluation.subject import predict_checkpoint
@@ -47,10 +48,10 @@ def compare(
 
     Networks are kept in the user's cache, so the same call goes on where an earlier one stopped.
     """
+    clear_destination(None if report is None else Path(report), show_faces)
     if folds < 2:
         raise InputError(f"--folds is {folds}; give at least 2.")
     plan = Plan(choose_recipe(recipe, epochs), recipe, seed=seed)
-    check_report(None if report is None else Path(report), show_faces)
     catalogue = None if shades is None else read_shades(shades, allow_web_colours=allow_web_colours)
     manifest = read_manifest(data)
     check_best_shades(manifest, catalogue)

@@ -13,8 +13,9 @@ from toolkit.data.manifest import Manifest, read_manifest
 from toolkit.data.shades import read_shades
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.gates import Limits, judge
+from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
-from toolkit.evaluation.report.page import check_report, write_evaluation
+from toolkit.evaluation.report.page import write_evaluation
 from toolkit.evaluation.results import Evaluation
 from toolkit.evaluation.scoring import score
 from toolkit.evaluation.subject import Subject, open_subject
@@ -47,8 +48,8 @@ def evaluate(
     `checkpoint` is the one that a bundle was exported from. A missed limit raises nothing:
     read `.gates` or `.passed`.
     """
+    clear_destination(_path(report), show_faces)
     limits = Limits(max_error, max_band_gap, min_coverage)
-    check_report(_path(report), show_faces)
     subject = open_subject(_path(model), _path(checkpoint), "--model")
     old = None
     if against is not None:

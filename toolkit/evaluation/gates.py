@@ -6,6 +6,7 @@ from typing import Literal
 
 from export.errors import GateError, InputError, UnavailableError
 from toolkit.data.bands import BANDS
+from toolkit.evaluation.intervals import FEWEST_PEOPLE
 from toolkit.evaluation.results import Gate
 from toolkit.evaluation.summary import Summary
 
@@ -53,16 +54,18 @@ def _error_gate(summary: Summary, limit: float) -> Gate:
 
 
 def _band_gap_gate(summary: Summary, limit: float) -> Gate:
-    errors = {band: scores.delta_e.value for band, scores in summary.bands.items()}
-    worst, best = max(errors, key=errors.__getitem__), min(errors, key=errors.__getitem__)
+    """A band of very few people shows who they are, not how the model treats their skin tone."""
+    people = {band: summary.bands[band].people if band in summary.bands else 0 for band in BANDS}
+    errors = {b: summary.bands[b].delta_e.value for b in BANDS if people[b] >= FEWEST_PEOPLE}
+    thin = ", ".join(f"{band} ({people[band]})" for band in BANDS if band not in errors)
+    unjudged = f" Not judged, with under {FEWEST_PEOPLE} people: {thin}." if thin else ""
     if len(errors) < 2:
-        detail = f"Everyone is in the band {best}. Add people of other skin tones."
+        detail = f"It needs two bands to compare. Add people of other skin tones.{unjudged}"
         return _not_run("--max-band-gap", limit, detail)
+    worst, best = max(errors, key=errors.__getitem__), min(errors, key=errors.__getitem__)
     gap = errors[worst] - errors[best]
     detail = f"The gap is {gap:.3f}: ΔE {errors[worst]:.2f} ({worst}), {errors[best]:.2f} ({best})."
-    if absent := [band for band in BANDS if band not in errors]:
-        detail += f" Nobody to score in: {', '.join(absent)}."
-    return _measured("--max-band-gap", limit, gap, gap <= limit, detail)
+    return _measured("--max-band-gap", limit, gap, gap <= limit, detail + unjudged)
 
 
 def _coverage_gate(summary: Summary, limit: float) -> Gate:

@@ -1,7 +1,5 @@
 """A model's figures overall, per skin-tone band and per group. Aggregates only."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -61,10 +59,22 @@ def summarise(photos: pd.DataFrame) -> Summary:
     return Summary(
         overall=_scores(photos),
         bands={str(band): _scores(part) for band, part in photos.groupby("band", observed=True)},
-        groups={
-            str(group): _scores(part) for group, part in photos.groupby("group", observed=True)
-        },
+        groups={group: _scores(part) for group, part in by_group(photos).items()},
     )
+
+
+def by_group(photos: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rows of each `group`, leaving out those that have none.
+
+    Groups of fewer than five people are pooled, since the name of one could identify a person.
+    """
+    if "group" not in photos:
+        return {}
+    named = photos[photos["group"].notna() & (photos["group"] != "")]
+    groups = named["group"].astype(object)
+    size = named["person"].groupby(groups).transform("nunique")
+    pooled = groups.mask(size < FEWEST_PEOPLE, SMALL_GROUPS)
+    return {str(group): part for group, part in named.groupby(pooled)}
 
 
 def held_out_summary(
@@ -75,16 +85,9 @@ def held_out_summary(
     people: ArrayLike,
     groups: ArrayLike | None = None,
 ) -> Summary:
-    """The figures that travel in a checkpoint and its model card.
-
-    Groups of fewer than five people are pooled, since the name of one could identify a person.
-    """
-    truth = Truth(np.asarray(lab, dtype=float), np.asarray(people, dtype=object))
-    if groups is not None:
-        named = pd.Series(np.asarray(groups, dtype=object), dtype=object)
-        size = pd.Series(truth.people).groupby(named).transform("nunique")
-        pooled = named.mask((size < FEWEST_PEOPLE) & (named != ""), SMALL_GROUPS)
-        truth = replace(truth, groups=pooled.to_numpy())
+    """The figures that travel in a checkpoint and its model card."""
+    named = None if groups is None else np.asarray(groups, dtype=object)
+    truth = Truth(np.asarray(lab, dtype=float), np.asarray(people, dtype=object), named)
     flags = None if uncertain is None else np.asarray(uncertain, dtype=bool).reshape(-1)
     return summarise(score(truth, Predictions(mean, covariance, flags)).photos)
 

@@ -6,28 +6,15 @@ from pathlib import Path
 import jinja2
 
 from export.console import say, step
-from export.errors import InputError
 from export.files import replacing
 from toolkit.evaluation.report import figures, tables
+from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.models.heads import SQUARED_ERROR_METHODS
 
-_SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
 _PHOTOS_PLOTTED = 40
-
-
-def check_report(path: Path | None, show_faces: bool) -> None:
-    """Refuse a destination that holds anything but an earlier report."""
-    if path is None:
-        if show_faces:
-            raise InputError("--show-faces puts faces into the report. Give --report FILE too.")
-    elif path.exists() and not _is_report(path):
-        raise InputError(
-            f"{path} exists and is not a report of this toolkit, so it was left alone. "
-            "Choose another --report."
-        )
 
 
 def write_evaluation(path: Path, result: Evaluation, material: Material) -> None:
@@ -56,13 +43,6 @@ def write_comparison(path: Path, result: Comparison, material: Material) -> None
     _write(path, content, material)
 
 
-def _is_report(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return _SIGNATURE in file.read(512)
-
-
 def _write(path: Path, content: Mapping[str, object], material: Material) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -78,7 +58,7 @@ def _write(path: Path, content: Mapping[str, object], material: Material) -> Non
             uncertainty=_uncertainty_figures(material),
             training=_training_figures(material),
         )
-    check_report(path, material.show_faces)  # hours may have passed since the first check
+    clear_destination(path, material.show_faces)  # hours may have passed since the first check
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
     say(f"Wrote {path}" + (", which shows people's faces." if material.show_faces else "."))
