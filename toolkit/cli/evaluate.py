@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.options import AllowWebColours, Data, FaceModel, Json, Report, Shades, ShowFaces
+from toolkit.cli.options import AllowWebColours, FaceModel, Json, Report, Shades, ShowFaces
 
 
 def command(
-    data: Data,
+    data: Annotated[
+        Path,
+        typer.Option(metavar="CSV", help="A manifest: image, person and, if measured, L, a, b."),
+    ],
     model: Annotated[
         Path | None,
         typer.Argument(
@@ -40,13 +43,19 @@ def command(
         float | None,
         typer.Option(metavar="SHARE", help="Fail if the 90% ellipsoid holds less, such as 0.85."),
     ] = None,
+    max_repeat: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DELTA_E", help="Fail if one person's photos differ by more, on average."
+        ),
+    ] = None,
     report: Report = None,
     show_faces: ShowFaces = False,
     as_json: Json = False,
     allow_web_colours: AllowWebColours = False,
     face_model: FaceModel = None,
 ) -> None:
-    """Measure a model's accuracy and uncertainty on people whom it has never seen."""
+    """Measure a model's accuracy, uncertainty and consistency on people whom it has never seen."""
     from toolkit.evaluation.evaluate import evaluate
     from toolkit.evaluation.gates import enforce
     from toolkit.evaluation.report.terminal import print_evaluation, print_json
@@ -61,6 +70,7 @@ def command(
         max_error=max_error,
         max_band_gap=max_band_gap,
         min_coverage=min_coverage,
+        max_repeat=max_repeat,
         report=report,
         show_faces=show_faces,
         allow_web_colours=allow_web_colours,

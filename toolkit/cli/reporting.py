@@ -1,5 +1,6 @@
 """The kind of command that writes reports to files."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ class ReportingCommand(TyperCommand):
 
             ctx.resilient_parsing = ctx.ignore_unknown_options = True
             given = self.make_parser(ctx).parse_args(args)[0]
-            removers = {
+            removers: dict[str, Callable[[Path], None]] = {
                 "junit": remove_reports,
                 "markdown": remove_reports,
                 "report": remove_report,

@@ -14,10 +14,12 @@ from export.errors import InputError
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
 from toolkit.data.skin import NOT_SKIN, can_be_skin, check_panel
+from toolkit.data.spectra import REFLECTANCE
 from toolkit.photos.face import MIN_EYE_DISTANCE
 
 EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 NOTES = ("group", "best_shade")
+LIGHT = "light"
 
 
 @dataclass(frozen=True)
@@ -25,22 +27,25 @@ class Manifest:
     """A checked manifest.
 
     `rows` has `row` (its number in the sheet), an absolute `image` and `person`, and those of
-    L, a, b, the eyes, `group` and `best_shade` that the file has. An optional cell that was left
-    blank is NaN for the eyes and "" for text.
+    L, a, b, the eyes, `group`, `best_shade` and `light` that the file has. An optional cell that
+    was left blank is NaN for the eyes and "" for text.
     """
 
     path: Path
     rows: pd.DataFrame
 
 
-def read_manifest(path: Path | str, *, labelled: bool = True) -> Manifest:
+def read_manifest(path: Path | str, *, labelled: bool | None = True) -> Manifest:
     """Read and check a manifest in full, reporting every bad row at once.
 
     Unless `labelled`, only `image` is needed; without `person`, each image is its own person.
+    With None, `person` is needed too, and readings are needed in full if there are any.
     """
     path = Path(path)
-    needed = ("image", "person", *LAB) if labelled else ("image",)
-    sheet = read_sheet(path, [needed], ("person", *LAB, *EYES, *NOTES))
+    needed = {True: ("image", "person", *LAB), None: ("image", "person"), False: ("image",)}
+    sheet = read_sheet(path, [needed[labelled]], ("person", *LAB, *EYES, *NOTES, LIGHT))
+    if labelled is None:
+        labelled = any(any(sheet.columns.get(column, ())) for column in (*LAB, *REFLECTANCE))
     images = _images(sheet)
     people = sheet.text("person") if "person" in sheet.columns else images
     rows = pd.DataFrame({"row": sheet.numbers, "image": images, "person": people})
@@ -48,7 +53,7 @@ def read_manifest(path: Path | str, *, labelled: bool = True) -> Manifest:
         rows[list(LAB)] = _readings(sheet, people)
     if any(column in sheet.columns for column in EYES):
         rows[list(EYES)] = _eyes(sheet)
-    for column in NOTES:
+    for column in (*NOTES, LIGHT):
         if any(sheet.columns.get(column, ())):
             rows[column] = sheet.text(column, required=False)
     sheet.raise_faults()

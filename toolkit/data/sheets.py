@@ -150,7 +150,8 @@ def read_sheet(
         _compute_lab(sheet)
     elif lab:
         _check_title(table, [table.header[i] for i in lab.values()])
-        _check_columns(sheet, table, unread)
+        light = [positions["light"]] if "light" in positions else []  # it may be the instrument's
+        _check_columns(sheet, table, unread + light)
     return sheet
 
 

@@ -1,4 +1,4 @@
-"""Limits on a model's accuracy, so that a faithfully exported bad model does not pass CI."""
+"""Limits on a model's figures, so that a faithfully exported bad model does not pass CI."""
 
 import math
 from dataclasses import dataclass
@@ -6,9 +6,13 @@ from typing import Literal
 
 from export.errors import GateError, InputError, UnavailableError
 from toolkit.data.bands import BANDS
+from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.intervals import FEWEST_PEOPLE
+from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.results import Gate
 from toolkit.evaluation.summary import Summary
+
+_NO_READINGS = "It needs instrument readings. Give a manifest with L, a and b."
 
 
 @dataclass(frozen=True)
@@ -18,9 +22,14 @@ class Limits:
     max_error: float | None = None  # mean ΔE
     max_band_gap: float | None = None  # mean ΔE of the worst band minus that of the best
     min_coverage: float | None = None  # of the 90% ellipsoid, 0-1
+    max_repeat: float | None = None  # mean ΔE between two photos of one person
 
     def __post_init__(self) -> None:
-        for option, limit in ("--max-error", self.max_error), ("--max-band-gap", self.max_band_gap):
+        for option, limit in (
+            ("--max-error", self.max_error),
+            ("--max-band-gap", self.max_band_gap),
+            ("--max-repeat", self.max_repeat),
+        ):
             if limit is not None and not 0 <= limit < math.inf:
                 raise InputError(f"{option} is {limit:g}. Give a ΔE of 0 or more, such as 4.5.")
         if self.min_coverage is not None and not 0 <= self.min_coverage <= 1:
@@ -29,15 +38,21 @@ class Limits:
             )
 
 
-def judge(summary: Summary, limits: Limits) -> list[Gate]:
-    """One result for each limit that is set."""
-    gates = []
-    if limits.max_error is not None:
-        gates.append(_error_gate(summary, limits.max_error))
-    if limits.max_band_gap is not None:
-        gates.append(_band_gap_gate(summary, limits.max_band_gap))
-    if limits.min_coverage is not None:
-        gates.append(_coverage_gate(summary, limits.min_coverage))
+def judge(
+    summary: Summary | None, limits: Limits, consistency: Consistency | None = None
+) -> list[Gate]:
+    """One result for each limit that is set. There is no `summary` without readings."""
+    gates = [
+        _not_run(option, limit, _NO_READINGS) if summary is None else gate(summary, limit)
+        for option, limit, gate in (
+            ("--max-error", limits.max_error, _error_gate),
+            ("--max-band-gap", limits.max_band_gap, _band_gap_gate),
+            ("--min-coverage", limits.min_coverage, _coverage_gate),
+        )
+        if limit is not None
+    ]
+    if limits.max_repeat is not None:
+        gates.append(_repeat_gate(consistency, limits.max_repeat))
     return gates
 
 
@@ -75,6 +90,23 @@ def _coverage_gate(summary: Summary, limit: float) -> Gate:
     share = summary.overall.coverage_90.value
     detail = f"The 90% ellipsoid holds {share:.1%} of the measured colours."
     return _measured("--min-coverage", limit, share, share >= limit, detail)
+
+
+def _repeat_gate(consistency: Consistency | None, limit: float) -> Gate:
+    """A constant repeats perfectly, so the model must also tell people apart."""
+    if consistency is None or (repeat := consistency.overall.repeat) is None:
+        return _not_run("--max-repeat", limit, "Nobody has two different photos. Add some.")
+    if (spread := consistency.overall.spread) is None:
+        detail = "With one person, a steady model cannot be told from a constant. Add people."
+        return _not_run("--max-repeat", limit, detail)
+    detail = (
+        f"Two photos of one person differ by ΔE {repeat.value:.3f}, and the spread between people "
+        f"is {spread.value:.3f}."
+    )
+    varies = spread.value >= PERCEPTIBLE
+    if not varies:
+        detail += f" Under {PERCEPTIBLE:g}, the model gives everybody all but the same colour."
+    return _measured("--max-repeat", limit, repeat.value, varies and repeat.value <= limit, detail)
 
 
 def _measured(option: str, limit: float, value: float, met: bool, detail: str) -> Gate:

@@ -1,6 +1,6 @@
 """95% confidence intervals that resample people, since photos of one person err together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -34,14 +34,25 @@ def mean_estimates(values: pd.DataFrame, people: pd.Series) -> dict[str, Estimat
     values = values.dropna(axis="columns", how="all")
     by_person = values.groupby(people.to_numpy())
     sums, counts = by_person.sum().to_numpy(float), by_person.count().to_numpy(float)
-    with np.errstate(invalid="ignore"):  # a resample may hold no photo that a column applies to
+    return dict(zip(values.columns, ratio_estimates(sums, counts), strict=True))
+
+
+def ratio_estimates(sums: Floats, counts: Floats) -> list[Estimate]:
+    """Each column's total of `sums` over its total of `counts`. Both have a row for each person."""
+    with np.errstate(invalid="ignore"):  # a resample may hold nobody that a column applies to
         resampled = np.concatenate([draws @ sums / (draws @ counts) for draws in _draws(len(sums))])
-    means = sums.sum(axis=0) / counts.sum(axis=0)
+    ratios = sums.sum(axis=0) / counts.sum(axis=0)
     behind = np.count_nonzero(counts, axis=0)
-    return {
-        name: _estimate(means[column], resampled[:, column], behind[column])
-        for column, name in enumerate(values.columns)
-    }
+    return [_estimate(*column) for column in zip(ratios, resampled.T, behind, strict=True)]
+
+
+def statistic_estimate(statistic: Callable[[Floats], float], people: Floats) -> Estimate | None:
+    """Any statistic of a table with a row for each person, or None where that gives NaN."""
+    if np.isnan(value := statistic(people)):
+        return None
+    counts = (row.astype(np.intp) for draws in _draws(len(people)) for row in draws)
+    resampled = np.array([statistic(people.repeat(count, axis=0)) for count in counts])
+    return _estimate(value, resampled, len(people))
 
 
 def auc_estimate(score: Floats, positive: NDArray[np.bool_], people: pd.Series) -> Estimate | None:

@@ -2,7 +2,11 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from export.records import Record
+from toolkit.evaluation.consistency import Consistency
+from toolkit.evaluation.following import Following
 from toolkit.evaluation.intervals import Estimate
 from toolkit.evaluation.summary import Summary
 
@@ -68,14 +72,18 @@ class Upgrade(Record):
 
 
 class Evaluation(Record):
+    """Without readings there is no `summary`, and `baselines` is empty."""
+
     model: str
     seen_people: int  # left out, because a model trained or calibrated on them
     seen_photos: int
     photos_without_face: int
-    summary: Summary
-    baselines: dict[str, Summary]
-    wrong_bands: WrongBands | None
-    upgrade: Upgrade | None
+    summary: Summary | None = None
+    baselines: dict[str, Summary] = Field(default_factory=dict)
+    wrong_bands: WrongBands | None = None
+    upgrade: Upgrade | None = None
+    consistency: Consistency | None = None
+    following: Following | None = None
     gates: list[Gate]
 
     @property

@@ -1,5 +1,6 @@
 """The model under evaluation: a checkpoint, or a file that was exported from one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from export.runners.base import Runner
 from export.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.data.faces import Faces
 from toolkit.data.shades import Shades, shades_in
+from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Predictions
 from toolkit.models.checkpoint import Checkpoint, load_checkpoint, load_source
 from toolkit.models.gaussian import rescale
+from toolkit.photos.align import Pixels
 from toolkit.shipping.contract import require_skin_model
 from toolkit.training.examples import features_of
 
@@ -37,7 +40,14 @@ class Subject:
     def predict(self, faces: Faces) -> Predictions:
         if self.runner is None:
             return predict_checkpoint(self.checkpoint, faces)
-        return _predict_exported(self.name, self.runner, faces)
+        crops = (faces.crops([index])[0] for index in track(range(len(faces)), "Predicting"))
+        return _predict_exported(self.name, self.runner, crops, len(faces))
+
+    def colours(self, crops: Pixels) -> Floats:
+        """The predicted Lab alone, for one batch of aligned faces."""
+        if self.runner is None:
+            return self.checkpoint.read(self.checkpoint.network.features(crops))[0]
+        return _predict_exported(self.name, self.runner, crops, len(crops)).mean
 
 
 def open_subject(path: Path | None, source: Path | None, option: str) -> Subject:
@@ -93,13 +103,15 @@ def _locate(path: Path) -> tuple[Bundle, Target]:
     )
 
 
-def _predict_exported(name: str, runner: Runner, faces: Faces) -> Predictions:
+def _predict_exported(
+    name: str, runner: Runner, crops: Iterable[Pixels], count: int
+) -> Predictions:
     outputs: dict[str, np.ndarray] = {}
-    for index in track(range(len(faces)), "Predicting"):
-        case = runner.run_one(faces.crops([index])[0])
+    for index, crop in enumerate(crops):
+        case = runner.run_one(crop)
         for output in case.keys() & _SCORED_OUTPUTS:
             if output not in outputs:
-                outputs[output] = np.empty((len(faces), case[output].size))
+                outputs[output] = np.empty((count, case[output].size))
             outputs[output][index] = case[output].ravel()
     if broken := sorted(key for key, values in outputs.items() if not np.isfinite(values).all()):
         raise GateError(

@@ -17,8 +17,9 @@ from toolkit.models.heads import SQUARED_ERROR_METHODS
 _PHOTOS_PLOTTED = 40
 
 
-def write_evaluation(path: Path, result: Evaluation, material: Material) -> None:
-    shown = tables.evaluation_tables(result)
+def write_evaluation(path: Path, result: Evaluation, material: Material | None) -> None:
+    """Photos without readings give no `material` for figures."""
+    shown, summary = tables.evaluation_tables(result), result.summary
     if result.upgrade is not None and result.upgrade.shade_changes is not None:
         shown.append(tables.changed_shades(result.upgrade.shade_changes))
     content = {
@@ -26,7 +27,8 @@ def write_evaluation(path: Path, result: Evaluation, material: Material) -> None
         "sentences": describe_evaluation(result),
         "gates": result.gates,
         "tables": shown,
-        "slices": tables.slice_tables({"model": result.summary, **result.baselines}),
+        "slices": tables.slice_tables({"model": summary, **result.baselines}) if summary else [],
+        "consistency": result.consistency is not None,
     }
     _write(path, content, material)
 
@@ -37,13 +39,15 @@ def write_comparison(path: Path, result: Comparison, material: Material) -> None
         "title": "Six ways to estimate a skin colour's uncertainty",
         "sentences": describe_comparison(result),
         "gates": [],
+        "consistency": False,
         "tables": tables.comparison_tables(result),
         "slices": tables.slice_tables(summaries | result.baselines),
     }
     _write(path, content, material)
 
 
-def _write(path: Path, content: Mapping[str, object], material: Material) -> None:
+def _write(path: Path, content: Mapping[str, object], material: Material | None) -> None:
+    show_faces = material is not None and material.show_faces
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -54,14 +58,14 @@ def _write(path: Path, content: Mapping[str, object], material: Material) -> Non
     with step("Drawing the report"):
         page = environment.get_template("report.html").render(
             content,
-            show_faces=material.show_faces,
-            uncertainty=_uncertainty_figures(material),
-            training=_training_figures(material),
+            show_faces=show_faces,
+            uncertainty=material and _uncertainty_figures(material),
+            training=material and _training_figures(material),
         )
-    clear_destination(path, material.show_faces)  # hours may have passed since the first check
+    clear_destination(path, show_faces)  # hours may have passed since the first check
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
-    say(f"Wrote {path}" + (", which shows people's faces." if material.show_faces else "."))
+    say(f"Wrote {path}" + (", which shows people's faces." if show_faces else "."))
 
 
 def _uncertainty_figures(material: Material) -> dict[str, object] | None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from toolkit.evaluation.baselines import CHEEK_PIXELS
+from toolkit.evaluation.consistency import Agreement, Consistency
+from toolkit.evaluation.following import Following
 from toolkit.evaluation.intervals import Estimate
 from toolkit.evaluation.results import Comparison, Evaluation, ShadeChange, Upgrade, WrongBands
 from toolkit.evaluation.summary import Scores, Summary
@@ -50,6 +52,12 @@ MEASURES = {
     "flagged_change": ("Flagged", "+.1%"),
     "shade_changed": ("First shade differs", ".1%"),
     "cheek_delta_e": ("ΔE of cheek pixels", ".2f"),
+    "pairs": ("Pairs", ",d"),
+    "repeat": ("Repeat ΔE", ".2f"),
+    "spread": ("Spread ΔE", ".2f"),
+    "rank_correlation": ("Rank correlation", ".2f"),
+    "pair_coverage_90": ("Pairs inside 90%", ".1%"),
+    "follows": ("Follows", ".1%"),
 }
 _PER_SLICE = ("people", "delta_e", "lightness_bias", "coverage_90", "flagged", "cheek_delta_e")
 _TABLE_2 = ("median_ms", "delta_e", "excess_error", "log_likelihood", "auc", "angle")
@@ -75,16 +83,13 @@ class Table:
 
 
 def evaluation_tables(result: Evaluation) -> list[Table]:
-    summaries = {"model": result.summary, **result.baselines}
-    tables = [side_by_side("All photos", {name: s.overall for name, s in summaries.items()})]
-    cheeks = result.baselines[CHEEK_PIXELS]
-    tables.append(_slices("By skin-tone band", result.summary.bands, cheeks.bands))
-    if result.summary.groups:
-        tables.append(_slices("By group", result.summary.groups, cheeks.groups))
+    tables = [] if result.summary is None else _accuracy(result.summary, result.baselines)
     if result.wrong_bands is not None:
         tables.append(_wrong_bands(result.wrong_bands))
     if result.upgrade is not None:
         tables.append(_upgrade(result.upgrade))
+    if result.consistency is not None and result.following is not None:
+        tables += _consistency(result.consistency, result.following)
     return tables
 
 
@@ -136,6 +141,31 @@ def changed_shades(changes: Sequence[ShadeChange]) -> Table:
     moves = Counter((change.band, change.old, change.new) for change in changes).most_common()
     rows = [("Band", "Old", "New", "People"), *((*move, f"{count:,}") for move, count in moves)]
     return _text_table(f"People whose usual first shade changes: {len(changes):,}", rows)
+
+
+def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> list[Table]:
+    summaries = {"model": summary, **baselines}
+    tables = [side_by_side("All photos", {name: s.overall for name, s in summaries.items()})]
+    cheeks = baselines[CHEEK_PIXELS]
+    tables.append(_slices("By skin-tone band", summary.bands, cheeks.bands))
+    if summary.groups:
+        tables.append(_slices("By group", summary.groups, cheeks.groups))
+    return tables
+
+
+def _consistency(consistency: Consistency, following: Following) -> list[Table]:
+    measures = [*Agreement.model_fields, "follows"]
+    overall = dict(consistency.overall) | {"follows": following.overall}
+    groups = {
+        name: dict(agreement) | {"follows": following.groups.get(name)}
+        for name, agreement in consistency.groups.items()
+    }
+    tables = [
+        _table("Consistency", {"all": overall}, measures),
+        _table("Consistency by the band of each person's mean answer", consistency.bands, measures),
+        _table("Consistency by group", groups, measures),
+    ]
+    return [table for table in tables if len(table.rows) > 1]
 
 
 def _slices(title: str, model: Mapping[str, Scores], cheeks: Mapping[str, Scores]) -> Table:

@@ -5,16 +5,18 @@ from toolkit.evaluation.results import Comparison, Evaluation
 INTERVALS = (
     "With each figure is its 95% interval, from resampling people; under 5 people give none."
 )
+NO_READINGS = "The manifest has no readings, so these figures are consistency, never accuracy."
 
 
 def describe_evaluation(result: Evaluation) -> list[str]:
     whose = "the model" if result.upgrade is None else "either model"
-    overall = result.summary.overall
-    no_auc = overall.log_likelihood is not None and overall.auc is None
+    overall = None if result.summary is None else result.summary.overall
+    no_auc = overall is not None and overall.log_likelihood is not None and overall.auc is None
     return [
         f"Model: {result.model}.",
         f"Left out: {result.seen_people:,} people ({result.seen_photos:,} photos) whom {whose} "
         f"trained or calibrated on, and {result.photos_without_face:,} photos with no usable face.",
+        *([NO_READINGS] if overall is None else []),
         INTERVALS,
         *(["There is no AUC: it needs photos on both sides of ΔE 1."] if no_auc else []),
     ]
