@@ -4,27 +4,34 @@ python -m benchmarks.real_photos INDEX [--model MODEL|BUNDLE] [--held-out]
 
 INDEX is a manifest with eye positions, which only place the simulated shadows and tell whether
 the right face was found. No photo has an instrument's reading, so nothing here is accuracy.
+In the London set, a person's two photos are the neutral and the smiling one.
 """
 
 import cmath
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import colour
 import cv2
 import numpy as np
 import pandas as pd
 import typer
 from numpy.linalg import norm
-from scipy.stats import bootstrap, spearmanr
 
 import toolkit
 from benchmarks.portraits import split_portraits
 from export.console import track
 from export.contract import Array
+from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import EYES, read_manifest
 from toolkit.data.simulator.srgb import decode, encode
+from toolkit.evaluation.baselines import cheek_colours
+from toolkit.evaluation.consistency import measure_consistency
+from toolkit.evaluation.following import measure_following
+from toolkit.evaluation.intervals import Estimate, mean_estimates, statistic_estimate
+from toolkit.evaluation.scoring import Predictions
+from toolkit.evaluation.summary import by_group
 from toolkit.photos.align import Pixels
 from toolkit.photos.decode import read_photo
 from toolkit.photos.detect import find_faces
@@ -68,15 +75,6 @@ def changed(pixels: Pixels, eyes: Array, change: Change) -> Pixels:
     return encode(change(decode(pixels / 255), place[..., None]))
 
 
-def apparent_lightness(pixels: Pixels, eyes: Array) -> float:
-    """The median L* of two cheek patches."""
-    span = eyes[1] - eyes[0]
-    half = max(1, round(abs(span) / 8))
-    corners = [(round(at.imag) - half, round(at.real) - half) for at in eyes + 0.55j * span]
-    patches = np.concatenate([pixels[y : y + 2 * half, x : x + 2 * half] for y, x in corners])
-    return float(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(np.median(patches, (0, 1)) / 255))[0])
-
-
 def found_in_each(pixels: Pixels, eyes: Array) -> Iterator[tuple[str, bool]]:
     def found(picture: Pixels, truth: Array) -> bool:
         largest = find_faces(picture)[:1]
@@ -104,7 +102,7 @@ def measure(model: toolkit.Model, image: str, eyes: Array) -> dict[str, object]:
 
     plain = predict(pixels)
     row: dict[str, object] = dict(zip("Lab", plain.lab, strict=True))
-    row |= {"apparent": apparent_lightness(pixels, eyes), "uncertain": plain.uncertain}
+    row["uncertain"] = plain.uncertain
     for name, change in RELIT.items():
         row[name] = norm(predict(changed(pixels, eyes, change)).lab - plain.lab)
     for name, change in BAD.items():
@@ -112,19 +110,26 @@ def measure(model: toolkit.Model, image: str, eyes: Array) -> dict[str, object]:
     return row | {f"found {name}": found for name, found in found_in_each(pixels, eyes)}
 
 
-def report(photos: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    lab = [*"Lab"]
-    pairs = [rows[lab].to_numpy() for _, rows in photos.groupby("person") if len(rows) == 2]
-    if pairs:
-        yield "Two photos of one person, ΔE", f"{np.mean([norm(a - b) for a, b in pairs]):.2f}"
-    each = ", ".join(f"{name} {photos[name].mean():.2f}" for name in RELIT)
-    yield "The same photo relit, ΔE", f"{photos[[*RELIT]].to_numpy().mean():.2f} ({each})"
-    people = photos.groupby("person")[lab].mean()
-    yield "Spread between people, ΔE", f"{norm(people - people.mean(), axis=1).mean():.2f}"
-    correlation = spearmanr(photos["L"], photos["apparent"]).statistic
-    yield "Rank correlation with apparent cheek L*", f"{correlation:.3f}"
-    for group, rows in photos.groupby("group") if "group" in photos else ():
-        yield _against_archive(str(group), rows.groupby("person")[lab].mean().to_numpy())
+def consistency_rows(model: toolkit.Model, faces: Faces) -> Iterator[tuple[str, str]]:
+    """The measures of `toolkit evaluate`."""
+    outputs = model.run(faces.crops(slice(None)))
+    predictions = Predictions(outputs["lab"], outputs["covariance"].reshape(-1, 3, 3))
+    found = measure_consistency(faces, predictions, cheek_colours(faces)).overall
+    yield "Two photos of one person, ΔE", _shown(found.repeat, ".2f")
+    yield "Such pairs inside the 90% ellipsoid", _shown(found.pair_coverage_90, ".0%")
+    yield "Spread between people, ΔE", _shown(found.spread, ".2f")
+    yield "Rank correlation with apparent cheek L*", _shown(found.rank_correlation, ".2f")
+    following = measure_following(lambda crops: model.run(crops)["lab"], faces)
+    yield "Follows the skin's own L*", _shown(following.overall, ".0%")
+    for group, share in following.groups.items():
+        yield f"Follows: {group}", _shown(share, ".0%")
+
+
+def photo_rows(photos: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    for name, moved in mean_estimates(photos[[*RELIT]], photos["person"]).items():
+        yield f"The same photo relit, ΔE: {name}", f"{moved:.2f}"
+    for group, rows in by_group(photos).items():
+        yield _against_archive(group, rows.groupby("person")[[*"Lab"]].mean().to_numpy())
     yield "Flagged uncertain, as taken", f"{photos['uncertain'].mean():.0%}"
     for name in BAD:
         yield f"log_det rises: {name}", f"{photos[name].mean():.0%}"
@@ -137,28 +142,30 @@ def report(photos: pd.DataFrame) -> Iterator[tuple[str, str]]:
 def _against_archive(group: str, people: Array) -> tuple[str, str]:
     name = f"Group {group} ({len(people)} people)"
     mean = "L* {:.1f}, a* {:.1f}, b* {:.1f}".format(*people.mean(0))
-    if group not in ARCHIVE or len(people) < 2:
+    if group not in ARCHIVE:
         return name, mean
+    distance = statistic_estimate(lambda some: float(norm(some.mean(0) - ARCHIVE[group])), people)
+    return name, f"{mean}; ΔE {_shown(distance, '.1f')} from the archive's"
 
-    def distance(chosen: Array) -> float:
-        return float(norm(people[chosen].mean(0) - ARCHIVE[group]))
 
-    everyone = np.arange(len(people))
-    low, high = bootstrap([everyone], distance, method="percentile", rng=0).confidence_interval
-    return name, f"{mean}; ΔE {distance(everyone):.1f} [{low:.1f}, {high:.1f}] from the archive's"
+def _shown(estimate: Estimate | None, spec: str) -> str:
+    return "not measured" if estimate is None else format(estimate, spec)
 
 
 def main(index: Path, model: Path | None = None, held_out: bool = False) -> None:
     """Print a Markdown table. --held-out takes the portraits that the starter did not learn."""
-    rows = (split_portraits(index)[1] if held_out else read_manifest(index, labelled=False)).rows
-    loaded = toolkit.load(model)
+    manifest = split_portraits(index)[1] if held_out else read_manifest(index, labelled=False)
+    if manifest.rows.reindex(columns=EYES).isna().any(axis=None):
+        raise typer.BadParameter(f"{index} lacks eye positions. `toolkit evaluate` needs none.")
+    loaded, marked = toolkit.load(model), load_faces(manifest)
+    rows = marked.rows.assign(apparent=cheek_colours(marked)[:, 0])
+    found = load_faces(replace(manifest, rows=manifest.rows.drop(columns=[*EYES])))
     eyes = rows[[*EYES]].to_numpy().reshape(-1, 2, 2) @ (1, 1j)
     photos = track([*zip(rows["image"], eyes, strict=True)], "Judging photos")
     measured = rows.join(pd.DataFrame([measure(loaded, *photo) for photo in photos]))
-    if "pixel_L" in (table := pd.read_csv(index)):  # the set's own reading of the cheeks
-        measured["apparent"] = table["pixel_L"].to_numpy()[rows["row"] - 2]
+    table = [*consistency_rows(loaded, found), *photo_rows(measured)]
     print(f"| Measure, on {len(rows)} photos | Value |\n|---|---|")
-    for name, value in report(measured):
+    for name, value in table:
         print(f"| {name} | {value} |")
 
 

@@ -9,6 +9,9 @@ converter's default settings.
 import tempfile
 from pathlib import Path
 
+import export  # noqa: F401  turns ONNX Runtime's telemetry off, so it must come first
+
+# isort: split
 import litert_torch
 import numpy as np
 import onnxruntime
@@ -19,20 +22,17 @@ from torch import Tensor, nn
 
 from benchmarks.tflite_timing import Call, inference, interleaved, profile
 from export.bundle import open_bundle
-from export.contract import Contract
-from export.contract import Tensor as Output
 from export.silence import silenced
 from export.targets import tflite
 from export.targets.source import Source
 from toolkit.data.simulator.faces import drawn_faces
 from toolkit.models.checkpoint import load_checkpoint
-from toolkit.models.fused import QUANTIZED, fuse
+from toolkit.models.fused import fuse
 from toolkit.models.heads import EulerHead
 from toolkit.models.network import Architecture, SkinNet
 
 STOCK = "Stock route: ResNet, float32, LiteRT"
 DEFAULT = "The bundle's file"
-NETWORK_ALONE = "Its network alone, int8"
 _RAW_OUTPUTS = ("mean", "sigma", "angles")
 
 
@@ -68,37 +68,26 @@ def stock_calls(picture: NDArray[np.float32], folder: Path) -> dict[str, Call]:
     }
 
 
-def variant_calls(
-    model: Path | None, pictures: NDArray[np.float32], folder: Path
-) -> dict[str, Call]:
-    """The model without its post-processing, and without its quantization."""
-    checkpoint = load_checkpoint(model)
-    fused, bare = fuse(checkpoint), Bare(checkpoint.network)
-    raw = [Output(name=name, shape=(3 if name in _RAW_OUTPUTS else 1,)) for name in bare.names]
-    contract: Contract = fused.contract.model_copy(update={"outputs": tuple(raw)})
-    tflite.convert(Source(bare, contract, QUANTIZED, pictures), "int8", folder / "bare.tflite")
+def float_call(model: Path | None, picture: NDArray[np.float32], folder: Path) -> Call:
+    """The model without its quantization."""
+    fused = fuse(load_checkpoint(model))
     tflite.convert(Source(fused, fused.contract), "float32", folder / "float.tflite")
-    return {
-        "The same model, float32": inference((folder / "float.tflite").read_bytes(), pictures[:1]),
-        NETWORK_ALONE: inference((folder / "bare.tflite").read_bytes(), pictures[:1]),
-    }
+    return inference((folder / "float.tflite").read_bytes(), picture)
 
 
 def main(bundle: Path, model: Path | None = None, rounds: int = 300, ops: int = 8) -> None:
     torch.set_num_threads(1)
     opened = open_bundle(bundle)
     content = opened.model_path("tflite").read_bytes()
-    pictures = drawn_faces(32, seed=0)[0].astype(np.float32)
+    picture = drawn_faces(1, seed=0)[0].astype(np.float32)
     with tempfile.TemporaryDirectory() as folder, silenced():
-        calls = stock_calls(pictures[:1], Path(folder)) | variant_calls(
-            model, pictures, Path(folder)
-        )
-        times = interleaved(calls | {DEFAULT: inference(content, pictures[:1])}, rounds)
-        by_op = profile(content, pictures[:1], ops)
+        calls = stock_calls(picture, Path(folder))
+        calls["The same model, float32"] = float_call(model, picture, Path(folder))
+        times = interleaved(calls | {DEFAULT: inference(content, picture)}, rounds)
+        by_op = profile(content, picture, ops)
 
     for name, microseconds in times.items():
         print(f"{name:40}{microseconds:8.1f} µs{times[STOCK] / microseconds:7.1f} times as fast")
-    print(f"Post-processing: {1 - times[NETWORK_ALONE] / times[DEFAULT]:.1%} of the latency")
     for name, microseconds in by_op:
         print(f"  op {name:35}{microseconds:8.1f} µs")
     for target, file in opened.record.files.items():

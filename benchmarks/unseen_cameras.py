@@ -24,6 +24,7 @@ from toolkit.shipping.coherence import squared_mahalanobis
 from toolkit.shipping.gates import CHI_SQUARED_90
 
 BANDS = {"below 40": (0, 40), "40-50": (40, 50), "50-60": (50, 60), "60 and above": (60, 100)}
+LARGE_ERROR = 5  # ΔE
 
 
 def read_sensors(path: Path) -> list[Array]:
@@ -48,8 +49,11 @@ def main(
     templates = list(load_faces(split_portraits(portraits)[1]).crops(slice(None)))
     rng = np.random.default_rng(seed)
 
-    print("| L* | People | Mean ΔE | L* bias | 90% coverage | Flagged |\n|---|---|---|---|---|---|")
-    means = []
+    print(
+        "| L* | People | Mean ΔE | L* bias | 90% coverage | Flagged | "
+        f"Errors above ΔE {LARGE_ERROR} flagged |\n|---|---|---|---|---|---|---|"
+    )
+    means, caught = [], []
     for name, (low, high) in BANDS.items():
         people = [person for person in unseen if low <= person.lab[0] < high]
         sitters = [people[number % len(people)] for number in range(photos_per_band)]
@@ -60,15 +64,21 @@ def main(
         outputs = loaded.run(np.stack(crops))
         error = outputs["lab"] - np.stack([person.lab for person in sitters])
         covered = squared_mahalanobis(error[:, None], outputs["covariance"]) <= CHI_SQUARED_90
-        means.append(np.linalg.norm(error, axis=1).mean())
-        flagged = outputs["uncertain"].mean()
+        delta_e, flagged = np.linalg.norm(error, axis=1), outputs["uncertain"].ravel()
+        means.append(delta_e.mean())
+        large, share = flagged[delta_e > LARGE_ERROR], "none so large"
+        if len(large):
+            caught.append(large.mean())
+            share = f"{large.mean():.0%} of {len(large)}"
         print(
             f"| {name} | {min(len(people), photos_per_band)} | {means[-1]:.2f} | "
-            f"{error[:, 0].mean():+.2f} | {covered.mean():.1%} | {flagged:.0%} |"
+            f"{error[:, 0].mean():+.2f} | {covered.mean():.1%} | {flagged.mean():.0%} | {share} |"
         )
     print(
         f"\nMean ΔE {np.mean(means):.2f}; worst band {max(means) / min(means):.2f} times the best"
     )
+    if len(caught) > 1:
+        print(f"Large errors flagged, best band minus worst: {100 * np.ptp(caught):.0f} points")
 
 
 if __name__ == "__main__":
