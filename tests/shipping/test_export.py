@@ -37,7 +37,7 @@ OUTPUTS = {
 def private(tmp_path_factory):
     """A team's own photos and the model that they fine-tuned on them."""
     folder = tmp_path_factory.mktemp("confidential-study")
-    manifest = toolkit.simulate(folder / "photos", people=24, photos=3, seed=5)
+    manifest = toolkit.simulate(folder / "photos", people=72, photos=1, seed=5)
     manifest.write_text(manifest.read_text("utf-8").replace(",issa-", ",patient-"), "utf-8")
     model = folder / "model.safetensors"
     toolkit.train(manifest, model, init="starter", epochs=1, learning_rate=1e-5, confidence=True)
@@ -114,7 +114,18 @@ def test_without_photos_another_model_goes_no_lower_than_float16(private, tmp_pa
 def test_photos_judge_the_export_too(private_bundle):
     for file in private_bundle.record.files.values():
         judged = {verdict.judged_on: verdict.cases for verdict in file.parity}
-        assert judged == {"reference cases": 256, "held-out photos": 36}
+        assert judged.pop("reference cases") == 256 and list(judged.values()) == [36]
+
+
+def test_the_card_does_not_call_training_photos_held_out(private, private_bundle, tmp_path):
+    manifest, model = private
+    renamed = manifest.with_name("renamed.csv")
+    renamed.write_text(manifest.read_text("utf-8").replace(",patient-", ",guest-"), "utf-8")
+    options = {"target": "onnx", "precision": "float32", "out": tmp_path / "bundle"}
+    for bundle in (private_bundle, toolkit.export_model(model, data=renamed, **options)):
+        card = (bundle.folder / "MODEL_CARD.md").read_text("utf-8")
+        assert "held-out photos" not in card
+        assert int(re.search(r"36 photos \((\d+) of people whom the model has seen", card)[1]) >= 25
 
 
 def test_a_bundle_reveals_no_photo_person_or_path(private_bundle, starter_bundle, repository):

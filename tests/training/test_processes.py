@@ -33,8 +33,9 @@ def wait_for_epoch(process, epoch):
 
 
 def finish(process):
+    """A model of so few people is written, and then fails the comparison with a constant."""
     out, err = process.communicate(timeout=600)
-    assert process.returncode == 0, err
+    assert process.returncode == 0 or "was written, but" in err, err
     return out, err
 
 

@@ -43,6 +43,7 @@ def command(
 ) -> None:
     """Train a model on your photos, then calibrate and test it on other people."""
     from export.console import printable
+    from export.errors import GateError
     from toolkit.training.train import train
 
     model = train(
@@ -70,3 +71,10 @@ def command(
     if scores.coverage_90 and scores.flagged:
         print(f"  in 90% ellipsoid   {scores.coverage_90:.0%}")
         print(f"  flagged uncertain  {scores.flagged:.0%}")
+    if skill := model.info.skill:
+        print(f"  a constant's ΔE    {skill.constant_error:.2f}")
+        if skill.fault:
+            raise GateError(
+                f"{out} was written, but is not shown to beat a constant colour (see above), so "
+                "`toolkit export` will refuse it."
+            )

@@ -16,6 +16,7 @@ from export.errors import InputError
 from toolkit.data.cache import comparisons_folder
 from toolkit.data.faces import Faces
 from toolkit.data.folds import fold_people, split_people
+from toolkit.data.identity import by_identity, identify
 from toolkit.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from toolkit.models.heads import HEADS, SQUARED_ERROR_METHODS, Method
 from toolkit.training.devices import start_accelerator
@@ -39,11 +40,11 @@ class Fold:
 
 def make_folds(faces: Faces, count: int, seed: int) -> list[Fold]:
     """Every person is in the test set of one fold. Each set is stratified by L*."""
-    folds = []
-    for test in fold_people(faces.rows, count, seed):
+    folds, rows = [], by_identity(identify(faces.rows))
+    for test in fold_people(rows, count, seed):
         rest = np.setdiff1d(np.arange(len(faces)), test)
         shares = (1 - HELD_OUT_SHARE, HELD_OUT_SHARE)
-        training, calibration = split_people(faces.rows.iloc[rest], shares, seed)
+        training, calibration = split_people(rows.iloc[rest], shares, seed)
         folds.append(Fold(rest[training], rest[calibration], test))
     return folds
 
@@ -55,7 +56,7 @@ def fit_folds(faces: Faces, folds: list[Fold], plan: Plan) -> list[dict[Method, 
             "compare does not run under a launcher. To use several GPUs or cores, start the same "
             "command several times: the copies share the work."
         )
-    folder = _run_folder(faces, len(folds), plan)
+    folder = _run_folder(faces, folds, plan)
     jobs = {
         folder / f"fold-{number}-{method}.safetensors": (fold, replace(plan, method=method))
         for number, fold in enumerate(folds, 1)
@@ -73,9 +74,9 @@ def fit_folds(faces: Faces, folds: list[Fold], plan: Plan) -> list[dict[Method, 
     return [_load_fold(faces, fold, folder, number) for number, fold in enumerate(folds, 1)]
 
 
-def _run_folder(faces: Faces, folds: int, plan: Plan) -> Path:
+def _run_folder(faces: Faces, folds: list[Fold], plan: Plan) -> Path:
     """Named after all that decides the weights, so that a changed run never resumes an old one."""
-    settings = [version("skintone-toolkit"), asdict(plan), folds]
+    settings = [version("skintone-toolkit"), asdict(plan), [fold.test.tolist() for fold in folds]]
     digest = hashlib.sha256(json.dumps([*settings, faces.digest, faces.people.tolist()]).encode())
     digest.update(faces.lab.tobytes())
     folder = comparisons_folder() / digest.hexdigest()[:16]

@@ -9,6 +9,7 @@ import numpy as np
 from export.console import step
 from export.errors import InputError
 from toolkit.data.faces import load_faces
+from toolkit.data.identity import identify
 from toolkit.data.manifest import Manifest, read_manifest
 from toolkit.data.shades import read_shades
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
@@ -113,8 +114,8 @@ def evaluate(
 
 
 def _unseen(manifest: Manifest, subjects: Sequence[Subject]) -> Manifest:
-    people = manifest.rows["person"].to_numpy(object)
-    seen = np.any([subject.checkpoint.has_seen(people) for subject in subjects], axis=0)
+    people, rows = manifest.rows["person"], identify(manifest.rows)
+    seen = np.any([subject.checkpoint.seen_rows(rows) for subject in subjects], axis=0)
     if seen.all():
         raise InputError(
             f"All {len(set(people)):,} people in {manifest.path} trained or calibrated "

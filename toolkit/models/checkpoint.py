@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
@@ -36,6 +37,19 @@ class Checkpoint:
         for run in self.info.seen:
             seen |= run.includes(people)
         return seen
+
+    def seen_rows(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which identified rows show someone whom it has seen, by any name or any photo."""
+        seen = self.has_seen(rows["person"])
+        for run in self.info.seen:
+            seen |= run.includes_photos(rows["content"])
+        return np.asarray(rows["identity"].isin(rows["identity"][seen]))
+
+    @property
+    def knows_its_photos(self) -> bool:
+        """Whether it remembers photos, and did not start from a model that knows only names."""
+        runs = self.info.seen
+        return any(run.photos for run in runs) and not any(run.hashes for run in runs)
 
     def gaussians(self, crops: NDArray[np.uint8]) -> Gaussians:
         """The mean (N, 3) and the calibrated covariance (N, 3, 3), where there is one."""

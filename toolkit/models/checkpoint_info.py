@@ -6,10 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from toolkit.evaluation.summary import Summary
 from toolkit.models.network import Architecture
-from toolkit.models.people import SeenPeople
+from toolkit.models.people import Seen
+from toolkit.models.skill import Skill
 from toolkit.shipping.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Record(BaseModel):
@@ -80,5 +81,6 @@ class CheckpointInfo(Record):
     provenance: Provenance
     data: DataSummary
     metrics: Summary | None = None
+    skill: Skill | None = None
     history: tuple[Epoch, ...] = ()
-    seen: tuple[SeenPeople, ...] = ()
+    seen: tuple[Seen, ...] = ()

@@ -1,10 +1,12 @@
 """Exports a skin checkpoint: which pictures calibrate, which judge, and what the bundle holds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from export.bundle import Bundle, BundleRecord
 from export.console import say
@@ -14,14 +16,16 @@ from export.errors import InputError
 from export.pipeline import IOS_VERSIONS, PrivateCases, export_bundle
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
+from toolkit.data.identity import by_identity, identify
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import read_shades
 from toolkit.data.simulator.faces import drawn_faces
-from toolkit.models.checkpoint import load_checkpoint
+from toolkit.models.checkpoint import Checkpoint, load_checkpoint
 from toolkit.models.fused import QUANTIZED, fuse
 from toolkit.sdk.packages import write_app
 from toolkit.shipping.card import write_card
 from toolkit.shipping.gates import skin_gates
+from toolkit.shipping.usefulness import require_skill
 
 REFERENCE_FACES = 256
 CALIBRATION_FACES = 256  # of each kind, drawn and the user's
@@ -54,18 +58,21 @@ def export_model(
         say("Using the starter model, which learned from simulated photos.")
 
     calibration: Array | None = None
-    private = None
+    private, unseen = None, None
     if data is not None or checkpoint.is_starter:
         # Drawn faces always take part, since `check` will run the file on some.
         calibration, _ = drawn_faces(CALIBRATION_FACES, _CALIBRATION_SEED)
         if data is not None:
             faces = load_faces(read_manifest(Path(data), labelled=False), face_model)
-            own, private = _split(faces, fused.contract)
-            calibration = np.concatenate([calibration, own])
+            rows = identify(faces.rows)
+            faces, seen = replace(faces, rows=by_identity(rows)), checkpoint.seen_rows(rows)
+            own, private = _split(faces, seen, checkpoint, fused.contract)
+            calibration, unseen = np.concatenate([calibration, own]), faces.subset(~seen)
     elif precision == "int8":
         raise InputError("int8 needs this model's real pictures to set its ranges. Add --data.")
     elif precision == "auto":
         say("Not trying int8: its ranges need this model's real pictures, given with --data.")
+    require_skill(checkpoint, unseen)
 
     def finish(folder: Path, record: BundleRecord) -> None:
         write_app(folder, record)
@@ -89,11 +96,16 @@ def export_model(
     )
 
 
-def _split(faces: Faces, contract: Contract) -> tuple[Array, PrivateCases]:
+def _split(
+    faces: Faces, seen: NDArray[np.bool_], checkpoint: Checkpoint, contract: Contract
+) -> tuple[Array, PrivateCases]:
     """Half of the people calibrate the quantizer, and the other half judge the file."""
     calibrating, judging = split_people(faces.rows, [1, 1], seed=0)
     random = np.random.default_rng(0)
     calibrating = random.permutation(calibrating)[:CALIBRATION_FACES]
     judging = np.sort(random.permutation(judging)[:MOST_PHOTOS_JUDGED])
     gates = skin_gates(contract, faces.lab[judging] if faces.labelled else None)
-    return faces.crops(calibrating), PrivateCases("held-out photos", faces.crops(judging), gates)
+    name = "held-out photos" if checkpoint.knows_its_photos else "photos"
+    if known := seen[judging].sum():
+        name = f"photos ({known} of people whom the model has seen)"
+    return faces.crops(calibrating), PrivateCases(name, faces.crops(judging), gates)

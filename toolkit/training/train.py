@@ -4,14 +4,18 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from export.console import say
 from toolkit.data.faces import Faces, load_faces
+from toolkit.data.identity import by_identity, identify
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.intervals import FEWEST_PEOPLE
 from toolkit.evaluation.summary import SMALL_GROUPS, Summary, held_out_summary
 from toolkit.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from toolkit.models.heads import Method
+from toolkit.models.people import remember
+from toolkit.models.skill import Skill, measure_skill
 from toolkit.training.destination import check_free, claimed
 from toolkit.training.devices import describe, start_accelerator
 from toolkit.training.examples import count, features_of
@@ -44,7 +48,8 @@ def train(
 
     `init` is a checkpoint to fine-tune, or "starter". A checkpoint at `out` is replaced only with
     `overwrite`. Under a launcher, the first process writes and returns the model, and the others
-    return None.
+    return None. A model that does not beat a constant colour raises nothing: read
+    `.info.skill.fault`.
     """
     out = Path(out)
     start = None if init is None else load_checkpoint(None if init == "starter" else Path(init))
@@ -57,8 +62,10 @@ def train(
         manifest = read_manifest(Path(data))
         with accelerator.local_main_process_first():
             faces = load_faces(manifest, face_model)
-        seen = start.has_seen(faces.people) if start else np.zeros(len(faces), dtype=bool)
-        training, calibration, test = map(faces.subset, three_sets(faces.rows, seen, seed))
+        rows = identify(faces.rows)
+        seen = start.seen_rows(rows) if start else np.zeros(len(faces), dtype=bool)
+        sets = three_sets(by_identity(rows), seen, seed)
+        training, calibration, test = map(faces.subset, sets)
         if accelerator.is_main_process:
             _announce(describe(accelerator), training, calibration, test)
 
@@ -77,17 +84,15 @@ def train(
         summary = fitted.info.data.model_copy(
             update={"test": count(test), "people_per_group": _people_per_group(faces)}
         )
-        metrics = _score(fitted, test)
-        info = fitted.info.model_copy(update={"data": summary, "metrics": metrics})
+        metrics, skill = _score(fitted, test, rows["identity"].to_numpy(object)[sets[2]])
+        photos = remember(photos=rows["content"].drop(index=sets[2]))
+        found = {"data": summary, "metrics": metrics, "skill": skill}
+        info = fitted.info.model_copy(update=found | {"seen": (*fitted.info.seen, photos)})
         check_free(out, resume=True, overwrite=overwrite)  # something may have been put there since
         save_checkpoint(fitted.network, info, out)
         journal.finish()
-    constant = np.linalg.norm(test.lab - training.lab.mean(0), axis=1).mean()
-    if metrics.overall.delta_e.value >= constant:
-        say(
-            f"This model is no better than one constant colour (ΔE {constant:.2f}). Check that "
-            "the readings belong to the photos, and give it more people or epochs."
-        )
+    if skill.fault:
+        say(skill.fault)
     return load_checkpoint(out)
 
 
@@ -101,10 +106,13 @@ def _announce(device: str, training: Faces, calibration: Faces, test: Faces) -> 
         say(f"Under {STEADY_CALIBRATION} people calibrate, so the uncertainty will be rough.")
 
 
-def _score(model: Checkpoint, test: Faces) -> Summary:
+def _score(
+    model: Checkpoint, test: Faces, identities: NDArray[np.object_]
+) -> tuple[Summary, Skill]:
     mean, covariance = model.read(features_of(model.network, test, "Testing"))
     uncertain, groups = model.uncertain(covariance), test.rows.get("group")
-    return held_out_summary(test.lab, mean, covariance, uncertain, test.people, groups)
+    summary = held_out_summary(test.lab, mean, covariance, uncertain, test.people, groups)
+    return summary, measure_skill(test.lab, mean, identities)
 
 
 def _people_per_group(faces: Faces) -> dict[str, int]:

@@ -1,0 +1,60 @@
+"""People and photos are recognised under other names."""
+
+import hashlib
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from toolkit.data.faces import load_faces
+from toolkit.data.manifest import read_manifest
+from toolkit.evaluation.cross_validation import make_folds
+from toolkit.evaluation.evaluate import evaluate
+from toolkit.models.people import Seen, remember
+from toolkit.training.train import train
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_names_survive_a_spreadsheet(version):
+    names = ["007", "12", "1000", "Zoë", "P-01"]
+    hashes = [hashlib.sha256(f"salt{name}".encode()).hexdigest()[:16] for name in names]
+    seen = Seen(salt="salt", hashes=hashes) if version == 1 else remember(names)
+    assert seen.includes([*names, "7", "7.0", "7,00", "'007", "012", "1E+03", "ZOË", "p-01"]).all()
+    assert not seen.includes(["70", "0.7", "1", "100", "Zoe", "P-10"]).any()
+
+
+def test_a_photo_and_its_person_take_under_13_bytes():
+    names = [str(number) for number in range(25_000)]
+    seen = remember(names, names)
+    assert len(seen.model_dump_json()) < 13 * len(names)
+    assert seen.includes_photos(names).all()
+    assert not seen.includes_photos(f"other {name}" for name in names).any()
+
+
+@pytest.fixture
+def copies(manifest, tmp_path):
+    """The manifest's rows, and the same photos under other names of files and people."""
+    rows = pd.read_csv(manifest).drop_duplicates()
+    rows["image"] = [manifest.parent / image for image in rows["image"]]
+    images = [shutil.copy(image, tmp_path / f"{n}.png") for n, image in enumerate(rows["image"])]
+    return rows, rows.assign(image=images, person=[f"guest-{19 - n}" for n in range(20)])
+
+
+def test_evaluate_and_fine_tuning_know_renamed_photos(manifest, copies, tmp_path):
+    train(manifest, tmp_path / "model", epochs=1)
+    copies[1].to_csv(tmp_path / "renamed.csv", index=False)
+    result = evaluate(tmp_path / "model", data=tmp_path / "renamed.csv")
+    assert (result.seen_people, result.summary.overall.people) == (17, 3)
+    tuned = train(tmp_path / "renamed.csv", tmp_path / "tuned", init=tmp_path / "model", epochs=1)
+    assert tuned.info.data.test.people == tuned.info.data.calibration.people == 1
+
+
+def test_one_photo_under_two_names_stays_in_one_set(copies, tmp_path):
+    pd.concat(copies).to_csv(tmp_path / "twice.csv", index=False)
+    model = train(tmp_path / "twice.csv", tmp_path / "model", epochs=1)
+    first, second = (model.has_seen(rows["person"]) for rows in copies)
+    assert (first == second).all() and (~first).sum() == 3
+    for fold in make_folds(load_faces(read_manifest(tmp_path / "twice.csv")), 3, seed=0):
+        for part in (fold.training, fold.calibration, fold.test):
+            assert len(np.unique(part % 20)) == len(part) / 2
