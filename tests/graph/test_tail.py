@@ -13,7 +13,8 @@ from toolkit.models.tail import Tail
 
 BETA, THRESHOLD = 1.7, 6.0
 SHADES = np.array([(30, 8, 9), (45, 11, 17), (62, 12, 15), (92, 3, 12)], float)
-TAIL = Tail(BETA, THRESHOLD, SHADES)
+OFFSETS = (30, -2.5), (41, 0.5), (55, 1.5), (68, -1)
+TAIL = Tail(BETA, THRESHOLD, SHADES, OFFSETS)
 
 
 def triple(*ranges):
@@ -54,7 +55,8 @@ def test_every_output_is_the_textbooks(lab, sigma, angles):
     np.testing.assert_allclose(got["covariance"], covariance, atol=1e-5 * largest)
     np.testing.assert_allclose(got["log_det"], log_det, atol=1e-4)
     np.testing.assert_allclose(got["det"], min(np.exp(log_det), 60_000), rtol=1e-4)
-    assert got["uncertain"] == (log_det > THRESHOLD) or abs(log_det - THRESHOLD) < 1e-4
+    threshold = THRESHOLD + np.interp(lab[0], *zip(*OFFSETS, strict=True))
+    assert got["uncertain"] == (log_det > threshold) or abs(log_det - threshold) < 1e-4
 
     axis = got["axis"]
     assert np.linalg.norm(axis) == pytest.approx(1, abs=1e-5)

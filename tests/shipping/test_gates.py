@@ -21,8 +21,10 @@ SIGMA = RANDOM.uniform((4, 1, 1), (6, 2.5, 2.5), (CASES, 3))
 ANGLES = RANDOM.uniform(-0.5, 0.5, (CASES, 3))
 
 
-def outputs(lab=LAB, sigma=SIGMA, angles=ANGLES, threshold=5.0):
-    made = Tail(1, threshold, SHADES)(*(torch.tensor(x).float() for x in (lab, sigma, angles)))
+def outputs(lab=LAB, sigma=SIGMA, angles=ANGLES, threshold=5.0, offsets=()):
+    made = Tail(1, threshold, SHADES, offsets)(
+        *(torch.tensor(x).float() for x in (lab, sigma, angles))
+    )
     return {name: values.double().numpy() for name, values in made.items()}
 
 
@@ -106,6 +108,17 @@ def test_rounding_one_narrow_covariance_to_half_precision_is_no_fault():
 def test_a_turned_axis_and_a_wider_covariance_fail():
     assert "axis: mean angle in degrees" in failures(outputs(angles=ANGLES + 0.04))
     assert "log_det: mean difference" in failures(outputs(sigma=SIGMA * 1.02))
+
+
+def test_the_flag_is_held_to_the_contracts_curve():
+    offsets = (35, -2), (50, 0), (65, 2)
+    gates = skin_gates(
+        skin_contract(5.0, CONTRACT.metadata["shade_names"], SHADES, offsets=offsets)
+    )
+    curved = outputs(offsets=offsets)
+    assert all(finding.passed for finding in gates(curved, curved, "float32"))
+    failed = [finding.output for finding in gates(outputs(), curved, "int8") if not finding.passed]
+    assert failed == ["uncertain"] * 2
 
 
 def test_a_moved_threshold_fails():

@@ -66,6 +66,7 @@ def test_one_changed_bit_anywhere_is_noticed(tmp_path):
         (lambda weights, info: info.update(format=99, novelty=1), "version 99.*Upgrade"),
         (lambda weights, info: info.pop("provenance"), "provenance"),
         (lambda weights, info: info["calibration"].update(beta=-1), "calibration.beta"),
+        (lambda _, info: info["calibration"].update(threshold_offsets=[[5, 0], [5, 1]]), "rising"),
         (lambda weights, info: info["preprocessing"].update(size=96), "prepared otherwise"),
         (lambda weights, info: info["architecture"].update(trunk="vit"), "no trunk called"),
         (lambda weights, info: weights.pop("head.angles.bias"), "do not fit"),

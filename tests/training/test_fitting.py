@@ -34,7 +34,7 @@ def test_every_method_learns_and_is_calibrated_after_saving(method, fitted, exam
     error = calibration.lab - mean
     distance = np.einsum("ni,nij,nj->n", error, np.linalg.inv(covariance), error)
     assert distance.mean() == pytest.approx(3, rel=0.02)
-    assert (np.linalg.slogdet(covariance)[1] > model.info.calibration.threshold).mean() == 0.2
+    assert model.uncertain(mean, covariance).mean() == 0.2
 
 
 @pytest.mark.parametrize("method", ["dropout", "sampling-free"])

@@ -45,5 +45,5 @@ def test_training_recovers_a_rotated_covariance_that_depends_on_the_input(in_mem
     assert angle.mean() < 5  # the best constant axis is off by about 12 degrees
     assert sigma_error.max() < 0.10
     assert 0.87 < coverage < 0.93
-    flagged = np.log(variances).sum(1) > model.info.calibration.threshold
+    flagged = model.uncertain(mean, covariance)
     assert 0.16 < flagged.mean() < 0.24

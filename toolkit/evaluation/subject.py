@@ -67,7 +67,7 @@ def predict_checkpoint(checkpoint: Checkpoint, faces: Faces) -> Predictions:
     network = checkpoint.network
     features = features_of(network, faces, "Predicting")
     mean, covariance = checkpoint.read(features)
-    uncertain = checkpoint.uncertain(covariance)
+    uncertain = checkpoint.uncertain(mean, covariance)
     if covariance is None or network.confidence is None:
         return Predictions(mean, covariance, uncertain)
     with torch.no_grad():

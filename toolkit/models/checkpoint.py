@@ -18,6 +18,7 @@ from toolkit.models.checkpoint_info import FORMAT, CheckpointInfo, Preprocessing
 from toolkit.models.gaussian import rescale
 from toolkit.models.network import Gaussians, SkinNet
 from toolkit.models.tensor_file import is_kind, read_tensors, write_tensors
+from toolkit.shipping.threshold import threshold_at
 
 KIND = "checkpoint"
 
@@ -62,11 +63,15 @@ class Checkpoint:
             return mean, None
         return mean, rescale(covariance, self.info.calibration.beta)
 
-    def uncertain(self, covariance: NDArray[np.float64] | None) -> NDArray[np.bool_] | None:
-        """Which calibrated covariances lie above the threshold, where the method has any."""
-        if covariance is None or self.info.calibration is None:
+    def uncertain(
+        self, mean: NDArray[np.float64], covariance: NDArray[np.float64] | None
+    ) -> NDArray[np.bool_] | None:
+        """Which calibrated Gaussians lie above the threshold, where the method has any."""
+        calibration = self.info.calibration
+        if covariance is None or calibration is None:
             return None
-        return np.asarray(np.linalg.slogdet(covariance).logabsdet > self.info.calibration.threshold)
+        limit = threshold_at(mean[:, 0], calibration.threshold, calibration.threshold_offsets)
+        return np.asarray(np.linalg.slogdet(covariance).logabsdet > limit)
 
 
 def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:

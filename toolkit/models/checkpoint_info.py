@@ -1,14 +1,16 @@
 """What a checkpoint says about its weights."""
 
+from itertools import pairwise
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from toolkit.evaluation.summary import Summary
 from toolkit.models.network import Architecture
 from toolkit.models.people import Seen
 from toolkit.models.skill import Skill
 from toolkit.shipping.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
+from toolkit.shipping.threshold import Offsets
 
 FORMAT = 2
 
@@ -29,11 +31,19 @@ class Preprocessing(Record):
 
 
 class Calibration(Record):
-    """Beta scales the covariance; `flag_rate` of the photos had a log_det above `threshold`."""
+    """Beta scales the covariance; `flag_rate` of the photos had a log_det above the threshold."""
 
     beta: Annotated[float, Field(gt=0)]
     threshold: float
+    threshold_offsets: tuple[tuple[float, float], ...] = ()  # see `threshold_at`
     flag_rate: Annotated[float, Field(gt=0, lt=1)]
+
+    @field_validator("threshold_offsets")
+    @classmethod
+    def _make_a_curve(cls, offsets: Offsets) -> Offsets:
+        if len(offsets) == 1 or any(a[0] >= b[0] for a, b in pairwise(offsets)):
+            raise ValueError("a curve needs two or more points, by rising L*")
+        return offsets
 
 
 class Count(Record):

@@ -16,12 +16,12 @@ _SRGB_KNEE = 0.0031308
 
 
 class LabToSrgb(nn.Module):
-    """(N, 3 * count) Lab values to sRGB, each channel clipped to 0-1."""
+    """(N, 3) Lab values to sRGB, each channel clipped to 0-1."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.to_f = FixedLinear(np.kron(np.eye(count), _LAB_TO_F), 16 / 116)
-        self.to_rgb = FixedLinear(np.kron(np.eye(count), _XYZ_TO_RGB * _WHITE))
+        self.to_f = FixedLinear(_LAB_TO_F, 16 / 116)
+        self.to_rgb = FixedLinear(_XYZ_TO_RGB * _WHITE)
 
     def forward(self, lab: Tensor) -> Tensor:
         f = self.to_f(lab)

@@ -29,12 +29,18 @@ class Fused(nn.Module):
                 "`toolkit evaluate` takes every method."
             )
         self.trunk, self.head, self.confidence = network.trunk, network.head, network.confidence
-        self.tail = Tail(calibration.beta, calibration.threshold, shades.lab if shades else None)
+        self.tail = Tail(
+            calibration.beta,
+            calibration.threshold,
+            shades.lab if shades else None,
+            calibration.threshold_offsets,
+        )
         self.band_probability = BandProbability()
         self.contract = skin_contract(
             calibration.threshold,
             shades.names if shades else (),
             shades.lab.tolist() if shades else (),
+            offsets=calibration.threshold_offsets,
             confidence=self.confidence is not None,
             web_colours=bool(shades and shades.web_colours),
         )

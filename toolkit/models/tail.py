@@ -20,6 +20,7 @@ from toolkit.shipping.contract import (
     SHADE_SCORE_FLOOR,
     SIGMA_FLOOR,
 )
+from toolkit.shipping.threshold import Offsets
 
 _BY_COLUMN = [0, 1, 2] * 3  # spreads three values over a matrix, one to each column
 
@@ -27,17 +28,20 @@ _BY_COLUMN = [0, 1, 2] * 3  # spreads three values over a matrix, one to each co
 class Tail(nn.Module):
     """Calibration, equations 5 and 6, the colour bar and the shades' scores."""
 
-    def __init__(self, beta: float, threshold: float, shades: ArrayLike | None = None) -> None:
+    def __init__(
+        self, beta: float, threshold: float, shades: ArrayLike | None = None, offsets: Offsets = ()
+    ) -> None:
         super().__init__()
         self.sigma_scale = math.sqrt(beta)
         self.threshold = threshold
+        self.offset = Offset(offsets) if offsets else None
         self.rotation = Rotation()
         self.covariance = Covariance()
         self.twice_the_sum = FixedLinear([2, 2, 2])
         self.axis = Axis()
-        offsets = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
-        self.bar = FixedLinear(np.kron(np.c_[np.ones(BAR_STEPS), offsets], np.eye(3)))
-        self.to_srgb = LabToSrgb(BAR_STEPS)
+        steps = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
+        self.bar = FixedLinear(np.kron(np.c_[np.ones(BAR_STEPS), steps], np.eye(3)))
+        self.to_srgb = LabToSrgb()
         self.middle = pick(3 * (BAR_STEPS // 2) + np.arange(3), 3 * BAR_STEPS)
         self.shade_score = None if shades is None else ShadeScore(shades)
 
@@ -48,20 +52,21 @@ class Tail(nn.Module):
 
         log_det = self.twice_the_sum(log_sigma)
         det = torch.exp(log_det.clamp(max=math.log(1.05 * DET_CEILING))).clamp(max=DET_CEILING)
+        excess = log_det if self.offset is None else log_det - self.offset(lab)
         axis = self.axis(sigma, rotation)
         bar_lab = self.bar(torch.cat([lab, axis], dim=1))
-        bar_srgb = self.to_srgb(bar_lab)
+        bar_srgb = self.to_srgb(bar_lab.reshape(-1, 3))
 
         outputs = {
             "lab": lab,
-            "srgb": self.middle(bar_srgb),
+            "srgb": self.middle(bar_srgb.reshape(-1, 3 * BAR_STEPS)),
             "covariance": self.covariance(sigma, rotation).reshape(-1, 3, 3),
             "log_det": log_det,
             "det": det,
             "axis": axis,
             "bar_lab": bar_lab.reshape(-1, BAR_STEPS, 3),
             "bar_srgb": bar_srgb.reshape(-1, BAR_STEPS, 3),
-            "uncertain": is_negative(self.threshold - log_det),
+            "uncertain": is_negative(self.threshold - excess),
         }
         if self.shade_score is not None:
             outputs["shade_score"] = self.shade_score(lab, log_sigma, rotation)
@@ -71,6 +76,22 @@ class Tail(nn.Module):
 def is_negative(z: Tensor) -> Tensor:
     """Exactly 1 or 0. A steep ramp would give fractions close to a tie."""
     return torch.floor(z).clamp(-1.0, 0.0).abs()
+
+
+class Offset(nn.Module):
+    """The threshold's offset at the predicted L*, as a sum of ramps that each span one segment."""
+
+    def __init__(self, offsets: Offsets) -> None:
+        super().__init__()
+        knots, heights = np.transpose(offsets)
+        self.past_ends = FixedLinear([[1, 0, 0]] * (len(knots) - 1), -knots[1:])
+        self.in_widths = FixedLinear(np.diag(1 / np.diff(knots)))
+        self.add_up = FixedLinear(np.diff(heights), heights[-1])
+
+    def forward(self, lab: Tensor) -> Tensor:
+        # Subtracting before scaling is exact in half precision.
+        offset: Tensor = self.add_up(self.in_widths(self.past_ends(lab)).clamp(-1.0, 0.0))
+        return offset
 
 
 class Rotation(nn.Module):

@@ -12,9 +12,12 @@ from toolkit.shipping.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_
 
 
 def coherence(
-    outputs: Arrays, rounding: float, threshold: float, shades: Array, true_covariance: Array
+    outputs: Arrays, rounding: float, threshold: Array, shades: Array, true_covariance: Array
 ) -> Iterator[Finding]:
-    """`rounding` is the error that the arithmetic may leave in a value of about 1."""
+    """`rounding` is the error that the arithmetic may leave in a value of about 1.
+
+    `threshold` is each case's, at the L* that this file gave.
+    """
     lab, axis, covariance = outputs["lab"], outputs["axis"], outputs["covariance"]
     log_det = outputs["log_det"]
 

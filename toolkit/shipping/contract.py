@@ -8,6 +8,7 @@ from export.bundle import Bundle
 from export.contract import Contract, Image, Tensor
 from export.errors import InputError
 from toolkit.data.bands import BANDS
+from toolkit.shipping.threshold import Offsets
 
 SIZE = 128
 LEFT_EYE = (0.36, 0.42)  # shares of the frame; left is the picture's left
@@ -39,6 +40,7 @@ def skin_contract(
     shade_names: Sequence[str] = (),
     shade_lab: Sequence[Sequence[float]] = (),
     *,
+    offsets: Offsets = (),
     confidence: bool = False,
     web_colours: bool = False,
 ) -> Contract:
@@ -50,6 +52,8 @@ def skin_contract(
         "resampler": RESAMPLER,
         "threshold": threshold,
     }
+    if offsets:
+        metadata["threshold_offsets"] = [[lightness, offset] for lightness, offset in offsets]
     if len(shade_names):
         outputs["shade_score"] = (len(shade_names),), "Each shade's log density; higher is likelier"
         metadata["shade_names"] = [*shade_names]

@@ -10,6 +10,7 @@ from export.parity import Finding, Gates, largest_difference, none_of, spread
 from toolkit.data.bands import BANDS, band_of
 from toolkit.shipping.coherence import coherence, colour_bar, squared_mahalanobis
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
+from toolkit.shipping.threshold import threshold_at
 
 CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
 
@@ -17,15 +18,19 @@ CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
     """`labels` are the cases' measured colours, where they are known."""
     threshold = float(np.asarray(contract.metadata["threshold"]))
+    offsets = np.asarray(contract.metadata.get("threshold_offsets", []), np.float64).tolist()
     shades = np.asarray(contract.metadata.get("shade_lab", []), dtype=np.float64)
+
+    def thresholds(outputs: Arrays) -> Array:
+        return threshold_at(outputs["lab"][:, :1], threshold, offsets)
 
     def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
         limits = LIMITS[level]
         return [
             *_colour_and_axis(actual, expected, limits),
-            *_uncertainty(actual, expected, limits, threshold),
+            *_uncertainty(actual, expected, limits, thresholds(expected)),
             *_optional_outputs(actual, expected, limits),
-            *coherence(actual, limits.rounding, threshold, shades, expected["covariance"]),
+            *coherence(actual, limits.rounding, thresholds(actual), shades, expected["covariance"]),
             *(() if labels is None else _against_labels(actual, expected, limits, labels)),
         ]
 
@@ -59,7 +64,7 @@ def _nearest_right_axis(axis: Array, expected: Arrays, tie: float) -> Array:
 
 
 def _uncertainty(
-    actual: Arrays, expected: Arrays, limits: Limits, threshold: float
+    actual: Arrays, expected: Arrays, limits: Limits, threshold: Array
 ) -> Iterator[Finding]:
     log_det = largest_difference(actual["log_det"], expected["log_det"])
     yield from spread("log_det", "difference", log_det, limits.log_det)

@@ -5,15 +5,20 @@ import numpy as np
 from toolkit.models.checkpoint_info import Calibration
 from toolkit.models.gaussian import best_scale, rescale
 from toolkit.models.network import SkinNet
+from toolkit.shipping.threshold import threshold_at
 from toolkit.training.examples import Examples, features_of
+from toolkit.training.fair_flag import fair_offsets
 
 
 def calibrate(network: SkinNet, examples: Examples, flag_rate: float) -> Calibration | None:
-    """Beta, then the log_det that `flag_rate` of the photos exceed. None without a covariance."""
+    """Beta, then the threshold that `flag_rate` of the photos exceed. None without a covariance."""
     mean, covariance = network.gaussians(features_of(network, examples, "Calibrating"))
     if covariance is None:
         return None
     beta = best_scale(examples.lab - mean, covariance)
     log_det = np.linalg.slogdet(rescale(covariance, beta)).logabsdet
-    threshold = float(np.quantile(log_det, 1 - flag_rate))
-    return Calibration(beta=beta, threshold=threshold, flag_rate=flag_rate)
+    offsets = fair_offsets(examples.lab, mean, log_det, examples.people, flag_rate)
+    threshold = float(np.quantile(log_det - threshold_at(mean[:, 0], 0, offsets), 1 - flag_rate))
+    return Calibration(
+        beta=beta, threshold=threshold, threshold_offsets=tuple(offsets), flag_rate=flag_rate
+    )

@@ -110,7 +110,7 @@ def _score(
     model: Checkpoint, test: Faces, identities: NDArray[np.object_]
 ) -> tuple[Summary, Skill]:
     mean, covariance = model.read(features_of(model.network, test, "Testing"))
-    uncertain, groups = model.uncertain(covariance), test.rows.get("group")
+    uncertain, groups = model.uncertain(mean, covariance), test.rows.get("group")
     summary = held_out_summary(test.lab, mean, covariance, uncertain, test.people, groups)
     return summary, measure_skill(test.lab, mean, identities)
 

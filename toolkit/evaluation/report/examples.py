@@ -94,7 +94,7 @@ def bars(material: Material, photo: int) -> list[Bar]:
 
 
 def _css(lab: Floats) -> list[str]:
-    srgb = LabToSrgb(1)(torch.tensor(lab, dtype=torch.float32))
+    srgb = LabToSrgb()(torch.tensor(lab, dtype=torch.float32))
     return [hex_colour(colour) for colour in srgb.numpy()]
 
 
