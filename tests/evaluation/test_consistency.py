@@ -24,7 +24,7 @@ def unlabelled(rows):
 
 @pytest.fixture(scope="module")
 def faces(unlabelled, write_manifest):
-    lit = unlabelled.assign(light=np.repeat(["lamp", "window"], 45))
+    lit = unlabelled.assign(light=np.repeat(["lamp", "Lamp.", "window"], [21, 24, 45]))
     return load_faces(read_manifest(write_manifest(lit), labelled=None))
 
 

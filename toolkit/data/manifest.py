@@ -56,6 +56,8 @@ def read_manifest(path: Path | str, *, labelled: bool | None = True) -> Manifest
     for column in (*NOTES, LIGHT):
         if any(sheet.columns.get(column, ())):
             rows[column] = sheet.text(column, required=False)
+    if LIGHT in rows:  # "Lamp." and "lamp" are one light
+        rows[LIGHT] = rows[LIGHT].str.normalize("NFKC").str.casefold().str.rstrip(".")
     sheet.raise_faults()
     return Manifest(path, rows)
 

@@ -24,6 +24,7 @@ _MIDDLE = _oval(0, 0.4, 0.85, 1.15)  # hair and the backdrop seldom reach in her
 _NECK = (_DOWN > 1) & (_ACROSS < 0.9)
 _HEAD = _oval(0, 0.3, 1.1, 1.6) | _oval(1.05, 0.3, 0.27, 0.55) | _NECK
 _EYES = _oval(0.5, 0, 0.27, 0.13)
+_TEETH = _oval(0, 1.12, 0.36, 0.15)  # in shade they can have the skin's colour
 _MOUTH = _oval(0, 1.12, 0.48, 0.22)
 
 # How far skin may lie from the cheeks in log lightness (darker, lighter) and in tint.
@@ -51,7 +52,7 @@ def skin_mask(crop: Pixels) -> Plane:
     smooth = cv2.blur(abs(level - cv2.blur(level, (3, 3))), (3, 3)) < _ROUGH
     rim = _HEAD & within(*_RIM_REACH) & tinted & (smooth | (_DOWN > 0))
     skin = np.where(_MIDDLE, within(*_MIDDLE_REACH), rim)
-    never = _EYES | (_MOUTH & ~(within(*_MOUTH_REACH) & tinted))
+    never = _EYES | _TEETH | (_MOUTH & ~(within(*_MOUTH_REACH) & tinted))
     solid = cv2.morphologyEx((skin & ~never).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
     parts = cv2.connectedComponents(solid, connectivity=4)[1]
     joined = np.isin(parts, parts[_MIDDLE]) & (solid > 0)
