@@ -42,13 +42,24 @@ def test_large_errors_are_flagged_alike_in_every_band(kept, tilt, flag_rate):
     assert gap <= 0.15 and rate == pytest.approx(flag_rate, abs=0.03)
 
 
-def test_few_people_bend_the_threshold_little():
-    def bend(people):
-        rng = np.random.default_rng(0)
-        curves = (fair_offsets(*draw(people, 2, rng), 0.2) for _ in range(10))
-        return np.median([np.ptp(threshold_at([30, 50, 70], 0, curve)) for curve in curves])
+def median_gap(people, tilt):
+    rng = np.random.default_rng(0)
+    test, panels = (
+        draw(5000, 10, rng, tilt=tilt),
+        (draw(people, 8, rng, tilt=tilt) for _ in range(20)),
+    )
+    return np.median([gap_and_rate(few, test, fair_offsets(*few, 0.2), 0.2)[0] for few in panels])
 
-    assert bend(4) < bend(500) / 3
+
+def test_a_few_people_suffice_to_remove_a_strong_trend():
+    assert median_gap(15, tilt=0.15) <= 0.2
+
+
+def test_the_priors_keep_a_few_people_from_bending_a_fair_threshold(monkeypatch):
+    shrunk = median_gap(6, tilt=0)
+    for prior in ("_LIKELY_SLOPE", "_LIKELY_BEND"):
+        monkeypatch.setattr(f"toolkit.training.fair_flag.{prior}", 100)
+    assert shrunk < 0.75 * median_gap(6, tilt=0)
 
 
 def test_without_two_bands_of_large_errors_the_threshold_is_flat():
