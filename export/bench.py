@@ -11,7 +11,7 @@ from export.bundle import Bundle, open_bundle
 from export.checking import chosen_targets, lane_jobs
 from export.console import track
 from export.contract import Precision, Target
-from export.errors import InputError
+from export.errors import InputError, UnavailableError
 from export.lanes.hardware import this_machine
 from export.lanes.host import HostLane, execution
 from export.lanes.lane import Lane, Loaded, Mode, is_timed
@@ -48,10 +48,16 @@ def bench_bundle(
     if threads < 1:
         raise InputError(f"--threads is {threads}; give at least 1.")
     opened = open_bundle(bundle)
+    chosen = chosen_targets(opened, targets)
     jobs = [
         (_FreshHost(threads) if isinstance(lane, HostLane) else lane, target)
-        for lane, target in lane_jobs(lanes or ["host"], chosen_targets(opened, targets))
+        for lane, target in lane_jobs(lanes or ["host"], chosen)
     ]
+    if targets and (left_out := set(chosen) - {target for _, target in jobs}):
+        raise UnavailableError(
+            f"No lane that was given runs {' or '.join(sorted(left_out))}. "
+            "Add --on host, or choose another --target."
+        )
     return [
         _measure(opened, lane, target, mode)
         for lane, target in track(jobs, "Timing")

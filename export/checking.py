@@ -74,7 +74,7 @@ def check_bundle(
     outcomes += [
         _not_run(bundle, target, "none", f"No lane or results file that was given runs {target}.")
         for target in chosen
-        if target in targets and target not in judged
+        if targets and target not in judged
     ]
 
     latency: dict[str, list[LatencyVerdict]] = {}

@@ -49,10 +49,9 @@ class Results(Record):
     model_id: str
     inputs_sha256: str  # of the bundle's verify/inputs.npy
     runs: list[Run] = Field(min_length=1)
-    not_run: dict[str, str] = Field(
-        default_factory=dict
-    )  # accelerator to why it refused or stopped
-    absent: dict[str, str] = Field(default_factory=dict)  # accelerator to how the device lacks it
+    # Both by accelerator.
+    not_run: dict[str, str] = Field(default_factory=dict)  # why it refused or stopped
+    absent: dict[str, str] = Field(default_factory=dict)  # how the device lacks it
 
 
 def as_lists(outputs: Arrays) -> dict[str, list[list[float | None]]]:

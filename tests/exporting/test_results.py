@@ -118,6 +118,13 @@ def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
     assert cli(*arguments).code == 0
     outcome = cli(*arguments, "--target", "tflite")
     assert outcome.code == 3 and "runs tflite" in outcome.out
+    assert cli(*arguments, "--target", "all").code == 3
+
+
+def test_bench_does_not_pass_over_a_named_target(starter_bundle, cli):
+    targets = "--target", "tflite", "--target", "onnx"
+    outcome = cli("bench", starter_bundle("int8"), "--on", "tflite-2.14", *targets)
+    assert outcome.code == 3 and "runs onnx" in outcome.err
 
 
 def test_a_budget_needs_the_times_of_every_run_that_has_a_latency(judged):
