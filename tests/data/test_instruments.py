@@ -124,6 +124,14 @@ def test_what_would_be_misread_is_named(content, cause, sheet):
         read_readings(sheet(content))
 
 
+@pytest.mark.parametrize("name", ["Illuminant", "Illum.", "Illuminant/Observer", "ill_obs"])
+def test_a_column_of_illuminants_may_hold_only_d65(name, sheet):
+    column = PLACES[-1]
+    assert_clean(sheet(column(name, "D65/2")))
+    with pytest.raises(InputError, match="another setting"):
+        read_readings(sheet(column(name, "LED/2")))
+
+
 def test_settings_on_another_worksheet_count(tmp_path):
     book = openpyxl.Workbook()
     for line in table().splitlines():

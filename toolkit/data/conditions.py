@@ -31,7 +31,8 @@ _LABELLED = (
     rf"(?:(?-i:{_LETTERED}){_END}(?!\. \w)|{_LETTERED}\s*(?:$|\|))",
     rf"{_ILLUMINANT}{_END}{_GAP}"
     r"(?:D ?(?!65)\d\d|U ?3[05]|tungsten|incandescent|fluorescent|horizon)",
-    r"illuminant\s*\d?\s*[:=]\s*(?!.*D[ -]?65|none|\W*$)\w+",
+    r"(?:illum(?:inant)?|ill(?:uminant)?[\W_]+obs(?:erver)?)\.?\s*\d?\s*[:=]\s*"
+    r"(?!.*D[ -]?65|none|\W*$)\w+",
     rf"{_OBSERVER}(?:[\W_]*\(?deg[a-z]*)?{_END}{_GAP}(?:{_TEN}|1964|supplementary)",
     rf"{_SCALE}{_END}{_GAP}(?:Hunter[a-z]*|(?:CIE\W?)?(?:L\W?C\W?h|L\W?u\W?v|XYZ|Yxy)(?!.*{_LAB}))",
     rf"(?:(?:CIE)?{_LAB}|[Lab]\*?\d*)\*?\s*[(\[]\s*(?:{_LETTERED}|10|Hunter[a-z]*)\s*[)\],]",
