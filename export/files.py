@@ -76,6 +76,8 @@ def replacing_folder(path: Path) -> Iterator[Path]:
 def restore_folder(path: Path) -> None:
     """End a swap in two steps: the old folder returns if no new one arrived, and else goes."""
     if (old := _set_aside(path)).exists():
+        with suppress(OSError):
+            path.rmdir()  # an empty folder is a script's mkdir, not the new one
         if path.exists():
             _remove(old)
         else:

@@ -17,7 +17,7 @@ import toolkit
 from export.bundle import INPUTS, open_bundle
 from export.destination import Destination, claimed, write_bundle
 from export.errors import InputError
-from export.files import checksums, replacing
+from export.files import checksums, replacing, restore_folder
 from toolkit.data.simulator.faces import drawn_faces
 
 
@@ -196,3 +196,12 @@ def test_a_damaged_bundle_names_the_cause(damage, cause, toy_copy):
     damage(toy_copy)
     with pytest.raises(InputError, match=cause):
         open_bundle(toy_copy)
+
+
+def test_a_folder_that_a_kill_left_aside_survives_a_scripts_mkdir(tmp_path):
+    aside, folder = tmp_path / ".bundle.previous.partial", tmp_path / "bundle"
+    aside.mkdir()
+    (aside / "notes.txt").write_text("mine")
+    folder.mkdir()
+    restore_folder(folder)
+    assert (folder / "notes.txt").read_text() == "mine" and not aside.exists()
