@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
@@ -18,6 +17,7 @@ from toolkit.training.objective import Objective
 from toolkit.training.optimisation import Optimisation
 from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.quantization import int8_arithmetic
+from toolkit.training.unlabelled import Pairs
 
 
 class Devices(TorchFunctionMode):
@@ -35,7 +35,8 @@ class Devices(TorchFunctionMode):
 
 
 @pytest.mark.parametrize(
-    ("trunk", "method"), [("resnet16", "euler"), *(("mobile", m) for m in HEADS)]
+    ("trunk", "method"),
+    [("resnet16", "euler"), ("mobile", "euler"), *(("contrast", m) for m in HEADS)],
 )
 def test_no_tensor_is_created_off_the_models_device(trunk, method, examples, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # meta has none
@@ -43,7 +44,8 @@ def test_no_tensor_is_created_off_the_models_device(trunk, method, examples, mon
     network = SkinNet(Architecture(trunk=trunk, method=method)).to("meta")
     with int8_arithmetic(network.trunk), Devices() as devices:
         objective = Objective(network, augment=True)
-        objective(training.pictures[:4], training.lab[:4], np.random.default_rng(0))[0].backward()
+        pictures, lab = training.pictures[:4], training.lab[:4]
+        objective(pictures, lab, Pairs(pictures, pictures, lab[:, 0]))[0].backward()
         network.head.covariance(features_of(network.eval(), training, "Features"))
     assert devices.seen == {"meta"}
 
@@ -61,7 +63,7 @@ def test_the_loss_stays_in_float32_under_mixed_precision(examples):
     training = examples[0]
     torch.manual_seed(0)
     objective = Objective(SkinNet(Architecture(dropout=0)), augment=False)
-    batch = training.pictures[:4], training.lab[:4], np.random.default_rng(0)
+    batch = training.pictures[:4], training.lab[:4]
     with torch.autocast("cpu", torch.bfloat16):
         mixed = objective(*batch)[0]
     assert mixed.dtype == torch.float32

@@ -14,7 +14,7 @@ from toolkit.training.journal import logs_path
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses signals")]
 
-EPOCHS = 20
+EPOCHS = 60
 
 
 def arguments(manifest, out):

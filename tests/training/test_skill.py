@@ -55,6 +55,12 @@ def test_meaningless_labels_fail_train_and_export(labels, cli, write_manifest, t
     assert not (tmp_path / "bundle").exists()
 
 
+def test_true_labels_pass_train_and_export(cli, write_manifest, tmp_path):
+    data, out = write_manifest(range(80)), tmp_path / "model"
+    assert cli("train", "--data", data, "--out", out, "--epochs", 2).code == 0
+    assert cli("export", out, "--target", "onnx", "--out", tmp_path / "bundle").code == 0
+
+
 def test_format_1_is_judged_by_its_bands_or_on_photos(write_manifest):
     old = load_checkpoint(FORMAT_1)
     require_skill(old, None)

@@ -11,6 +11,18 @@ from toolkit.cli.options import Data, FaceModel
 def command(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The checkpoint to write.")],
+    unlabelled: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="CSV", help="More photos, without readings, to learn steadiness from."
+        ),
+    ] = None,
+    unlabelled_lightness: Annotated[
+        float | None,
+        typer.Option(
+            metavar="L", help="Their people's mean L*, if --data's photos are unlike them."
+        ),
+    ] = None,
     method: Annotated[
         Literal["euler", "isotropic", "cholesky", "dropout", "sampling-free", "none"],
         typer.Option(help="How uncertainty is estimated. Only euler can be exported."),
@@ -49,6 +61,8 @@ def command(
     model = train(
         data,
         out,
+        unlabelled=unlabelled,
+        unlabelled_lightness=unlabelled_lightness,
         method=method,
         recipe=recipe,
         epochs=epochs,

@@ -57,6 +57,7 @@ class DataSummary(Record):
     training: Count
     calibration: Count
     test: Count = Count(people=0, photos=0)
+    unlabelled: Count | None = None
     people_per_group: dict[str, int] = {}
 
 
@@ -70,6 +71,7 @@ class Provenance(Record):
     seed: int
     starting_weights: str | None = None
     started_from_starter: bool = False
+    reads_exposure: bool | None = None  # see `admit_exposure`; format 1 does not say
 
 
 class Epoch(Record):

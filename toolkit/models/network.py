@@ -23,7 +23,7 @@ class Architecture(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    trunk: str = "mobile"
+    trunk: str = "contrast"
     method: Method = "euler"
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
     confidence: bool = False

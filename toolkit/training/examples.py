@@ -1,5 +1,6 @@
 """What training needs from its data, and how to run a network over all of it."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -12,13 +13,10 @@ from toolkit.models.checkpoint_info import Count
 from toolkit.models.network import INFERENCE_BATCH, SkinNet
 
 
-class Examples(Protocol):
-    """Labelled, aligned faces that are read a batch at a time, such as `Faces`."""
+class Photos(Protocol):
+    """Aligned faces that are read a batch at a time, such as `Faces`."""
 
     def __len__(self) -> int: ...
-
-    @property
-    def lab(self) -> NDArray[np.float64]: ...
 
     @property
     def people(self) -> NDArray[np.object_]: ...
@@ -26,14 +24,27 @@ class Examples(Protocol):
     def crops(self, indices: NDArray[np.int64], /) -> NDArray[np.uint8]: ...
 
 
-def count(examples: Examples) -> Count:
+class Examples(Photos, Protocol):
+    """Photos with their instrument readings."""
+
+    @property
+    def lab(self) -> NDArray[np.float64]: ...
+
+
+def count(examples: Photos) -> Count:
     return Count(people=len(set(examples.people)), photos=len(examples))
 
 
-def features_of(network: SkinNet, examples: Examples, description: str) -> Tensor:
-    """The trunk's output for every example, holding one batch of pictures at a time."""
+def batches(photos: Photos, description: str) -> Iterator[tuple[slice, NDArray[np.uint8]]]:
+    """Every photo once, with its place, holding one batch of pictures at a time."""
+    for start in track(range(0, len(photos), INFERENCE_BATCH), description):
+        stop = min(start + INFERENCE_BATCH, len(photos))
+        yield slice(start, stop), photos.crops(np.arange(start, stop))
+
+
+def features_of(network: SkinNet, examples: Photos, description: str) -> Tensor:
+    """The trunk's output for every example."""
     features = torch.empty(len(examples), network.trunk.width, device=network.device)
-    for start in track(range(0, len(examples), INFERENCE_BATCH), description):
-        stop = min(start + INFERENCE_BATCH, len(examples))
-        features[start:stop] = network.features(examples.crops(np.arange(start, stop)))
+    for place, crops in batches(examples, description):
+        features[place] = network.features(crops)
     return features

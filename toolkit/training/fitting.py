@@ -12,9 +12,11 @@ from toolkit.training.calibration import calibrate
 from toolkit.training.confidence import add_confidence
 from toolkit.training.devices import start_accelerator
 from toolkit.training.examples import Examples, count
+from toolkit.training.exposure import admit_exposure
 from toolkit.training.journal import Journal
 from toolkit.training.optimisation import Optimisation
 from toolkit.training.plan import Plan
+from toolkit.training.unlabelled import Unlabelled
 
 
 def fit(
@@ -22,6 +24,7 @@ def fit(
     calibration: Examples,
     plan: Plan,
     *,
+    unlabelled: Unlabelled | None = None,
     init: Checkpoint | None = None,
     journal: Journal | None = None,
 ) -> Checkpoint:
@@ -34,7 +37,11 @@ def fit(
     network = SkinNet(plan.architecture)
     if init:
         _inherit(network, init.network)
-    history = Optimisation(network, plan, start_accelerator()).run(training, calibration, journal)
+    optimisation = Optimisation(network, plan, start_accelerator(), unlabelled)
+    history = optimisation.run(training, calibration, journal)
+    # Nothing can show that exposure helps in unlabelled photos, and refitting would unlearn them.
+    may_refit = plan.recipe.augment and unlabelled is None
+    exposure = may_refit and admit_exposure(network, training, calibration)
     calibrated = calibrate(network, calibration, plan.flag_rate)
     info = CheckpointInfo(
         architecture=network.architecture,
@@ -47,8 +54,13 @@ def fit(
             seed=plan.seed,
             starting_weights=init.sha256 if init else None,
             started_from_starter=bool(init and init.is_starter),
+            reads_exposure=exposure or not plan.recipe.augment,
         ),
-        data=DataSummary(training=count(training), calibration=count(calibration)),
+        data=DataSummary(
+            training=count(training),
+            calibration=count(calibration),
+            unlabelled=None if unlabelled is None else count(unlabelled.photos),
+        ),
         history=tuple(history),
         seen=(*(init.info.seen if init else ()), remember([*training.people, *calibration.people])),
     )

@@ -38,7 +38,9 @@ def logs_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.logs")
 
 
-def run_settings(plan: Plan, training: Faces, starting_weights: str) -> dict[str, JsonValue]:
+def run_settings(
+    plan: Plan, training: Faces, starting_weights: str, unlabelled: Faces | None = None
+) -> dict[str, JsonValue]:
     """All that decides the weights, and so must not change between two parts of a run."""
     return asdict(plan.recipe) | {
         "method": plan.method,
@@ -46,7 +48,14 @@ def run_settings(plan: Plan, training: Faces, starting_weights: str) -> dict[str
         "init": starting_weights,
         "photos": training.digest,
         "labels": hashlib.sha256(training.lab.tobytes()).hexdigest(),
+        "unlabelled_lightness": plan.unlabelled_lightness,
+        "unlabelled": None if unlabelled is None else _photos_and_people(unlabelled),
     }
+
+
+def _photos_and_people(faces: Faces) -> str:
+    who = faces.rows["person"].factorize()[0]
+    return hashlib.sha256(faces.digest.encode() + who.tobytes()).hexdigest()
 
 
 class Journal:

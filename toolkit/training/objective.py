@@ -6,8 +6,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from toolkit.models.network import SkinNet
-from toolkit.training.augmentation import paired_views
-from toolkit.training.consistency import consistency_loss
+from toolkit.training import consistency
+from toolkit.training.augmentation.anatomy import anatomy
+from toolkit.training.augmentation.recolouring import undo_recolouring
+from toolkit.training.augmentation.views import new_views
+from toolkit.training.unlabelled import Pairs
+
+RECOLOURING = 0.5  # σ of the logarithm of an unlabelled skin's gain: about 12 in L*
+EASING_IN = 0.25  # share of the steps. At once, steadiness would stop anything from being learned
 
 
 class Objective(nn.Module):
@@ -16,24 +22,53 @@ class Objective(nn.Module):
     def __init__(self, network: SkinNet, augment: bool) -> None:
         super().__init__()
         self.network = network
-        self.augment = augment
+        self.face = anatomy(network.trunk.window, network.device) if augment else None
 
     def forward(
-        self, crops: NDArray[np.uint8], labels: NDArray[np.float64], rng: np.random.Generator
+        self,
+        crops: NDArray[np.uint8],
+        labels: NDArray[np.float64],
+        unlabelled: Pairs | None = None,
+        progress: float = 1.0,
     ) -> tuple[Tensor, Tensor]:
         """The loss to minimise, and for the record the batch's mean ΔE and mean head loss."""
-        device, head = self.network.device, self.network.head
+        device, head, count = self.network.device, self.network.head, len(crops)
         lab = torch.tensor(labels, dtype=torch.float32, device=device)
-        if self.augment:
-            crops, spoiled = paired_views(crops, rng)
-            lab = lab.repeat(2, 1)
-        features = self.network.trunk(torch.tensor(crops, device=device).float()).float()
-        # Only the trunk runs in mixed precision: bfloat16 holds an L* of 70 to within 0.25.
+        if self.face is None:
+            features = self.network.trunk(torch.tensor(crops, device=device).float())
+            return self._labelled_loss(features.float(), lab)
+
+        first, second = crops, crops
+        if unlabelled is not None:
+            first, second = np.r_[crops, unlabelled.first], np.r_[crops, unlabelled.second]
+        change = RECOLOURING * torch.randn(len(first), device=device)
+        change[:count] = 0
         with torch.autocast(device.type, enabled=False):
-            mean = head.mean(features)
-            loss = head.loss(features, lab).mean()
-            record = torch.stack(((lab - mean).norm(dim=-1).mean(), loss)).detach()
-            if self.augment:
-                bad_light = torch.tensor(spoiled, device=device)
-                loss = loss + consistency_loss(mean, head.log_det(features), bad_light)
+            views, badness = zip(
+                *(
+                    new_views(torch.tensor(c, device=device), change, self.face)
+                    for c in (first, second)
+                ),
+                strict=True,
+            )
+        features = self.network.trunk.read(torch.cat(views)).float().unflatten(0, (2, -1))
+        loss, record = self._labelled_loss(features[:, :count].flatten(0, 1), lab.repeat(2, 1))
+        with torch.autocast(device.type, enabled=False):
+            mean, log_det = head.mean(features), head.log_det(features.flatten(0, 1))
+            loss = loss + consistency.agreement_loss(mean[:, :count])
+            if log_det is not None:
+                loss = loss + consistency.doubt_loss(log_det.view(2, -1), torch.stack(badness))
+            if unlabelled is not None:
+                apparent = torch.tensor(unlabelled.lightness, dtype=torch.float32, device=device)
+                natural = undo_recolouring(mean[:, count:, 0], change[count:])
+                loss = loss + consistency.lightness_loss(natural, apparent, unlabelled.levelled)
+                loss = loss + min(progress / EASING_IN, 1) * consistency.steadiness_loss(mean)
         return loss, record
+
+    def _labelled_loss(self, features: Tensor, lab: Tensor) -> tuple[Tensor, Tensor]:
+        head = self.network.head
+        # Only the trunk runs in mixed precision: bfloat16 holds an L* of 70 to within 0.25.
+        with torch.autocast(lab.device.type, enabled=False):
+            loss = head.loss(features, lab).mean()
+            error = (lab - head.mean(features)).norm(dim=-1).mean()
+        return loss, torch.stack((error, loss)).detach()

@@ -20,17 +20,26 @@ from toolkit.training.objective import Objective
 from toolkit.training.plan import Plan
 from toolkit.training.quantization import int8_arithmetic, round_weights
 from toolkit.training.recipes import Recipe
+from toolkit.training.unlabelled import Unlabelled
 
 WARM_UP = 0.1  # share of the steps
 LARGEST_GRADIENT = 5.0
+UNLABELLED_PER_LABELLED = 4  # photos in each step
 DIVERGED_ERROR = 100.0  # ΔE from black to white
 
 
 class Optimisation:
     """A network being fitted, with its optimiser."""
 
-    def __init__(self, network: SkinNet, plan: Plan, accelerator: Accelerator) -> None:
+    def __init__(
+        self,
+        network: SkinNet,
+        plan: Plan,
+        accelerator: Accelerator,
+        unlabelled: Unlabelled | None = None,
+    ) -> None:
         self.network, self.plan, self.accelerator = network, plan, accelerator
+        self.unlabelled = unlabelled
         parameters = list(network.to(accelerator.device).parameters())
         groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
@@ -84,7 +93,10 @@ class Optimisation:
             progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
             for group in self.optimiser.param_groups:
                 group["lr"] = learning_rate(recipe, progress)
-            loss, record = self.objective(examples.crops(batch), lab[batch], rng)
+            pairs = None
+            if self.unlabelled is not None:
+                pairs = self.unlabelled.draw(UNLABELLED_PER_LABELLED * len(batch), rng)
+            loss, record = self.objective(examples.crops(batch), lab[batch], pairs, progress)
             accelerator.backward(loss)
             accelerator.clip_grad_norm_(self.objective.parameters(), LARGEST_GRADIENT)
             self.optimiser.step()

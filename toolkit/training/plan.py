@@ -21,6 +21,7 @@ class Plan:
     seed: int = 0
     flag_rate: float = 0.2
     confidence: bool = False
+    unlabelled_lightness: float | None = None
 
     def __post_init__(self) -> None:
         recipe = self.recipe
@@ -34,6 +35,9 @@ class Plan:
             f"--seed is {self.seed}; give 0 or more, below 2^63": 0 <= self.seed < 2**63,
             f"--flag-rate is {self.flag_rate}; give a share between 0 and 1, such as 0.2": (
                 0 < self.flag_rate < 1
+            ),
+            f"--unlabelled-lightness is {self.unlabelled_lightness}; give an L* from 20 to 80": (
+                self.unlabelled_lightness is None or 20 <= self.unlabelled_lightness <= 80
             ),
             "--confidence needs a covariance, which --method none lacks; choose another method": (
                 not (self.confidence and self.method == "none")

@@ -14,13 +14,13 @@ class Recipe:
     learning_rate: float  # AdamW's, at its peak
     weight_decay: float
     one_cycle: bool  # warm up, then anneal to zero; otherwise the rate is constant
-    augment: bool  # train on `augmentation.paired_views`, with `consistency.consistency_loss`
+    augment: bool  # train on two views of each photo, with the losses of `consistency`
     int8_share: float  # the last share of the epochs runs under `quantization.int8_arithmetic`
 
 
 RECIPES = {
     "default": Recipe(
-        trunk="mobile",
+        trunk="contrast",
         dropout=0.0,
         epochs=30,
         batch_size=32,

@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from export.console import say
 from export.errors import InputError
+from toolkit.data.faces import Faces
 from toolkit.data.folds import split_people
+from toolkit.data.identity import identify
+from toolkit.models.people import Seen, remember
 
 HELD_OUT_SHARE = 0.15  # of the people, for calibration and again for the test
 
@@ -34,3 +38,19 @@ def three_sets(
     parts = split_people(rows.iloc[fresh], [size / fresh_people for size in sizes], seed)
     calibration, test = fresh[parts[0]], fresh[parts[1]]
     return np.setdiff1d(np.arange(len(rows)), np.r_[calibration, test]), calibration, test
+
+
+def without_held_out(unlabelled: Faces, held_out: pd.DataFrame) -> tuple[Faces, Seen]:
+    """The unlabelled photos of other people than those who calibrate and test, and their trace."""
+    rows = identify(pd.concat([unlabelled.rows, held_out], ignore_index=True))
+    own, theirs = rows.iloc[: len(unlabelled)], rows.iloc[len(unlabelled) :]
+    free = ~own["identity"].isin(theirs["identity"]).to_numpy()
+    if not free.any():
+        raise InputError(
+            "Every unlabelled photo is of someone who calibrates or tests. Give other people's."
+        )
+    if not free.all():
+        say(f"Leaving out {(~free).sum():,} unlabelled photos of people who calibrate or test.")
+    kept = own[free]
+    named = kept["person"][kept["person"] != kept["image"]]
+    return unlabelled.subset(free), remember(named, kept["content"])

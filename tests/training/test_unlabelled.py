@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from PIL import Image
+
+import toolkit
+from export.errors import InputError
+from toolkit.data.identity import identify
+from toolkit.data.manifest import EYES, read_manifest
+from toolkit.models.checkpoint import load_checkpoint
+from toolkit.training import consistency
+from toolkit.training.fitting import fit
+from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.unlabelled import Unlabelled
+
+
+def flat_faces(skins, whites):
+    """One grey level of skin each, with eyes of another."""
+    pictures = np.empty((len(skins), 128, 128, 3), np.uint8)
+    pictures[:] = np.reshape(skins, (-1, 1, 1, 1))
+    pictures[:, 50:58, 36:92] = np.reshape(whites, (-1, 1, 1, 1))
+    return pictures
+
+
+def test_pairs_are_of_one_person_and_only_well_lit_photos_give_a_lightness(in_memory):
+    photos = in_memory(
+        flat_faces([119, 30, 40, 50, 60, 250], [200, 40, 50, 60, 200, 255]), [0] * 6, ""
+    )
+    photos.people[:] = ["ann", "ann", "bo", "bo", "dark skin", "burnt out"]
+    pairs = Unlabelled(photos).draw(400, np.random.default_rng(0))
+    first, second = pairs.first[:, 0, 0, 0].tolist(), pairs.second[:, 0, 0, 0].tolist()
+    ann, bo = (
+        {(a, b) for a in (119, 30) for b in (119, 30)},
+        {(a, b) for a in (40, 50) for b in (40, 50)},
+    )
+    assert set(zip(first, second, strict=True)) == ann | bo | {(60, 60)}
+    lightness = {119: 50.0, 30: 50.0, 40: np.nan, 50: np.nan, 60: 25.3}  # of those sRGB greys
+    np.testing.assert_allclose(pairs.lightness, [lightness[level] for level in first], atol=0.1)
+
+
+def test_photos_that_teach_nothing_are_refused(in_memory):
+    with pytest.raises(InputError, match="too dark or too bright"):
+        Unlabelled(in_memory(flat_faces([20, 30], [30, 40]), [0, 0], "a"))
+
+
+def test_a_constant_gains_nothing_in_steadiness():
+    torch.manual_seed(0)
+    mean = 55 + 8 * torch.randn(1, 50, 3) + torch.randn(2, 50, 3)
+    loss = consistency.steadiness_loss(mean)
+    assert consistency.steadiness_loss(mean / 10) == pytest.approx(loss.item(), rel=0.1)
+    assert consistency.steadiness_loss(mean + 2 * torch.randn(2, 50, 3)) > 2 * loss
+
+
+def test_apparent_lightness_sets_an_order_and_a_level_only_if_one_is_given():
+    apparent = torch.tensor([30.0, 50, 70, torch.nan])
+    lighter = (apparent.nan_to_num(99) + 12).expand(2, -1)
+    assert consistency.lightness_loss(lighter, apparent, False) == pytest.approx(0, abs=1e-6)
+    assert consistency.lightness_loss(lighter.flip(1), apparent, False) > 1
+    assert consistency.lightness_loss(lighter, apparent, True) > 1
+    assert consistency.lightness_loss(lighter - 12, apparent, True) == 0
+    assert consistency.lightness_loss(lighter, torch.full((4,), torch.nan), False) == 0
+
+
+def test_a_known_mean_lightness_moves_every_photos_alike(in_memory):
+    photos = in_memory(flat_faces([119, 60, 20], [200, 200, 30]), [0] * 3, "a")
+    pairs = Unlabelled(photos, mean_lightness=55).draw(50, np.random.default_rng(0))
+    assert pairs.levelled
+    np.testing.assert_allclose(np.unique(pairs.lightness), [55 - 12.35, 55 + 12.35], atol=0.1)
+
+
+def test_one_persons_photos_come_to_agree(examples, in_memory):
+    """The same photos, with and without saying who is who. Each pair has one light and one dark."""
+    pictures = examples[0].pictures[np.argsort(examples[0].lab[:, 0])[np.r_[:4, -4:0]]]
+
+    def disagreement(people):
+        photos = in_memory(pictures, [0] * 8, "")
+        photos.people[:] = people
+        plan = Plan(choose_recipe("default", epochs=12, batch_size=8))
+        mean = fit(*examples, plan, unlabelled=Unlabelled(photos)).gaussians(pictures)[0]
+        return np.linalg.norm(mean[:4] - mean[4:], axis=1).mean()
+
+    assert disagreement([*"abcdabcd"]) < 0.5 * disagreement([*"abcdefgh"])
+
+
+@pytest.fixture
+def selfies(drawn, tmp_path):
+    rows = []
+    for number, picture in enumerate(drawn[0][40:]):
+        Image.fromarray(picture).save(tmp_path / f"{number}.png")
+        rows.append([f"{number}.png", 46.08, 53.76, 81.92, 53.76])
+    pd.DataFrame(rows, columns=["image", *EYES]).to_csv(tmp_path / "selfies.csv", index=False)
+    return tmp_path / "selfies.csv"
+
+
+def test_train_learns_from_and_remembers_photos_without_readings(cli, manifest, selfies, tmp_path):
+    outcome = cli(
+        "train", "--data", manifest, "--unlabelled", selfies, "--epochs", 1, "--out", tmp_path / "m"
+    )
+    assert "of 40 unlabelled photos take part" in outcome.err
+    model, plain = (
+        load_checkpoint(tmp_path / "m"),
+        toolkit.train(manifest, tmp_path / "p", epochs=1),
+    )
+    assert model.info.data.unlabelled.photos == 40 and not model.info.provenance.reads_exposure
+    assert model.info.history != plain.info.history
+    rows = identify(read_manifest(selfies, labelled=False).rows)
+    assert model.seen_rows(rows).all() and not plain.seen_rows(rows).any()
+
+
+def test_people_who_calibrate_or_test_never_train_as_unlabelled(manifest, tmp_path):
+    renamed = read_manifest(manifest).rows[["image", *EYES]].drop_duplicates()
+    renamed.to_csv(tmp_path / "same.csv", index=False)
+    data = toolkit.train(
+        manifest, tmp_path / "m", unlabelled=tmp_path / "same.csv", epochs=1
+    ).info.data
+    assert data.unlabelled.photos == data.training.people == 14
+
+
+def test_the_papers_recipe_cannot_use_unlabelled_photos(cli, manifest, tmp_path):
+    arguments = ["--unlabelled", manifest, "--recipe", "paper", "--out", tmp_path / "m"]
+    outcome = cli("train", "--data", manifest, *arguments)
+    assert outcome.code == 2 and "augmentation" in outcome.err
+
+
+def test_a_released_checkpoints_trunk_fine_tunes(manifest, selfies, repository, tmp_path):
+    released = repository / "tests/fixtures/checkpoint-1.safetensors"
+    tuned = toolkit.train(manifest, tmp_path / "m", unlabelled=selfies, init=released, epochs=1)
+    assert tuned.info.architecture.trunk == "mobile"
+    assert np.isfinite(tuned.info.history[0].held_out_error)
