@@ -20,7 +20,7 @@ import typer
 from numpy.linalg import norm
 
 import toolkit
-from benchmarks.portraits import split_portraits
+from benchmarks.public_photos import split_portraits
 from export.console import track
 from export.contract import Array
 from toolkit.data.faces import Faces, load_faces

@@ -13,7 +13,7 @@ import pandas as pd
 import typer
 
 import toolkit
-from benchmarks.portraits import split_portraits
+from benchmarks.public_photos import split_portraits
 from export.console import track
 from export.contract import Array
 from toolkit.data.faces import load_faces

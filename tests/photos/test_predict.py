@@ -13,7 +13,7 @@ from export.contract import TARGETS
 def test_json_holds_every_output_and_a_bad_photo_does_not_stop_the_batch(portrait, cli, tmp_path):
     outcome = cli("predict", tmp_path / "gone.jpg", portrait, "--json")
     bad, good = map(json.loads, outcome.out.splitlines())
-    assert outcome.code == 2 and "simulated photos" in outcome.err
+    assert outcome.code == 2 and "is unmeasured" in outcome.err
     assert list(bad) == ["image", "error"]
     assert {"image", *toolkit.load().contract.output_names} <= set(good)
     assert np.shape(good["bar_lab"]) == (11, 3) and 45 < good["lab"][0] < 72

@@ -13,10 +13,13 @@ import pytest
 import toolkit
 from export.bundle import open_bundle
 from export.contract import PRECISIONS, TARGETS
+from export.files import checksum
 from export.targets.conversion import converter
+from toolkit.assets import STARTER
 from toolkit.data.simulator.faces import drawn_faces
 from toolkit.models.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.shipping.card import write_card
+from toolkit.shipping.starter import starter_record
 
 OUTPUTS = {
     "lab": (1, 3),
@@ -74,7 +77,7 @@ def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
     command = [sys.executable, "-m", "toolkit", "export", "--target", "coreml"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stderr.splitlines() == [
-        "Using the starter model, which learned from simulated photos.",
+        "Using the starter model, whose accuracy on real photos is unmeasured.",
         "Loading the converters...",
         "Converting and checking coreml, int8...",
     ]
@@ -185,3 +188,14 @@ def test_web_colours_keep_their_warning_in_the_bundle(starter_bundle, portrait, 
 def test_a_bundle_is_checked_wherever_it_is_copied(starter_bundle, tmp_path, cli):
     copy = shutil.copytree(starter_bundle("int8"), tmp_path / "my bündle")
     assert cli("check", copy, "--target", "onnx", "--cases", 8).code == 0
+
+
+def test_the_starters_card_opens_with_its_own_figures_under_real_light(starter_bundle):
+    record = starter_record(checksum(STARTER))
+    assert record is not None, "measure the new starter with benchmarks.starter_record"
+    assert starter_record("0" * 64) is None
+    card = (starter_bundle("int8") / "MODEL_CARD.md").read_text("utf-8")
+    repeat = f"{record.real_lights.overall.repeat.value:.2f}"
+    assert card.index(repeat) < card.index("## Data") < card.index("## Held-out results")
+    for following in record.following.values():
+        assert all(f"{share:.0%}" in card for share in following.groups.values())

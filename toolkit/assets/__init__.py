@@ -3,3 +3,4 @@
 from pathlib import Path
 
 STARTER = Path(__file__).with_name("starter.safetensors")
+STARTER_RECORD = STARTER.with_suffix(".json")

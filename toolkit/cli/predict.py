@@ -39,10 +39,7 @@ def command(
         check_picture(picture, len(photos))
     loaded = load(model, shades, face_model, allow_web_colours=allow_web_colours, target=target)
     if loaded.is_starter:
-        say(
-            "Using the starter model. It learned from simulated photos, and its accuracy on real "
-            "ones is unmeasured."
-        )
+        say("Using the starter model, whose accuracy on real photos is unmeasured.")
     drawn, failed = [], 0
     for photo in photos:
         try:

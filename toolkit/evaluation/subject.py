@@ -23,7 +23,7 @@ from toolkit.photos.align import Pixels
 from toolkit.shipping.contract import require_skin_model
 from toolkit.training.examples import features_of
 
-STARTER_NAME = "the starter model, which learned from simulated photos"
+STARTER_NAME = "the starter model"
 
 _SCORED_OUTPUTS = ("lab", "covariance", "uncertain", "confidence")
 

@@ -9,6 +9,7 @@ from export.bundle import BundleRecord
 from export.console import printable
 from toolkit.evaluation.intervals import Estimate
 from toolkit.models.checkpoint import Checkpoint
+from toolkit.shipping.starter import starter_record
 
 
 def write_card(folder: Path, record: BundleRecord, checkpoint: Checkpoint) -> None:
@@ -20,7 +21,10 @@ def write_card(folder: Path, record: BundleRecord, checkpoint: Checkpoint) -> No
     )
     environment.filters.update(text=_text, estimate=_estimate)
     card = environment.get_template("MODEL_CARD.md.jinja").render(
-        record=record, info=checkpoint.info, is_starter=checkpoint.is_starter
+        record=record,
+        info=checkpoint.info,
+        is_starter=checkpoint.is_starter,
+        measured=starter_record(checkpoint.sha256),
     )
     (folder / "MODEL_CARD.md").write_text(card, encoding="utf-8")
 

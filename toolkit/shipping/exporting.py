@@ -55,7 +55,7 @@ def export_model(
     catalogue = read_shades(shades, allow_web_colours=allow_web_colours) if shades else None
     fused = fuse(checkpoint, catalogue)
     if checkpoint.is_starter:
-        say("Using the starter model, which learned from simulated photos.")
+        say("Using the starter model, whose accuracy on real photos is unmeasured.")
 
     calibration: Array | None = None
     private, unseen = None, None
