@@ -8,14 +8,14 @@ import cmath
 import cv2
 import numpy as np
 
-from export.console import say, track
-from toolkit.data.simulator import canvas
-from toolkit.data.simulator.drawing import draw_head
-from toolkit.data.simulator.srgb import encode
+from export.base.console import say, track
+from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.eyes import WEIGHTS, features, mirror
 from toolkit.photos.windows import Pyramid, Values
-from toolkit.shipping.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.simulator import canvas
+from toolkit.simulator.drawing import draw_head
+from toolkit.simulator.srgb import encode
 
 FACES = 1500
 GUESSES = 2  # for each picture and stage

@@ -22,14 +22,14 @@ from torch import Tensor, nn
 
 import toolkit
 from benchmarks.tflite_timing import interleaved
-from export.bundle import Bundle
-from export.console import say, track
-from export.latency import against_baseline
+from export.base.console import say, track
+from export.bundle.folder import Bundle
+from export.check.latency import against_baseline
 from export.pipeline import export_bundle
-from export.runners.host import open_runner
-from toolkit.models.checkpoint import load_checkpoint
-from toolkit.models.fused import QUANTIZED, fuse
-from toolkit.shipping.contract import SIZE
+from export.run.runners.host import open_runner
+from toolkit.domain.contract import SIZE
+from toolkit.network.checkpoint import load_checkpoint
+from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.shipping.gates import skin_gates
 
 SLOWDOWN = 1.25

@@ -15,7 +15,7 @@ import typer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from export.console import say, track
+from export.base.console import say, track
 from toolkit.failure.classifier import Classifier
 from toolkit.failure.confidnet import train_confidnet
 from toolkit.failure.criteria import dropout_entropy, maximum_class_probability

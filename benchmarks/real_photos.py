@@ -20,16 +20,16 @@ import typer
 from numpy.linalg import norm
 
 import toolkit
-from benchmarks.public_photos import split_portraits
-from export.console import track
+from export.base.console import track
 from export.contract import Array
+from recipes.public_photos import split_portraits
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import EYES, read_manifest
-from toolkit.data.simulator.srgb import decode, encode
+from toolkit.domain.figures import Estimate
 from toolkit.evaluation.baselines import cheek_colours
 from toolkit.evaluation.consistency import measure_consistency
 from toolkit.evaluation.following import measure_following
-from toolkit.evaluation.intervals import Estimate, mean_estimates, statistic_estimate
+from toolkit.evaluation.intervals import mean_estimates, statistic_estimate
 from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group
 from toolkit.photos.align import Pixels
@@ -37,6 +37,7 @@ from toolkit.photos.decode import read_photo
 from toolkit.photos.detect import find_faces
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
+from toolkit.simulator.srgb import decode, encode
 
 # Mean face colours of the International Skin Spectra Archive's groups: other people than these.
 ARCHIVE = {

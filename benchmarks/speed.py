@@ -21,15 +21,15 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from benchmarks.tflite_timing import Call, inference, interleaved, profile
-from export.bundle import open_bundle
-from export.silence import silenced
-from export.targets import tflite
-from export.targets.source import Source
-from toolkit.data.simulator.faces import drawn_faces
-from toolkit.models.checkpoint import load_checkpoint
-from toolkit.models.fused import fuse
-from toolkit.models.heads import EulerHead
-from toolkit.models.network import Architecture, SkinNet
+from export.base.silence import silenced
+from export.bundle.folder import open_bundle
+from export.convert import tflite
+from export.convert.source import Source
+from toolkit.network.checkpoint import load_checkpoint
+from toolkit.network.fused import fuse
+from toolkit.network.heads import EulerHead
+from toolkit.network.skin_net import Architecture, SkinNet
+from toolkit.simulator.faces import drawn_faces
 
 STOCK = "Stock route: ResNet, float32, LiteRT"
 DEFAULT = "The bundle's file"

@@ -24,8 +24,8 @@ from PIL import Image
 
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import EYES, read_manifest
-from toolkit.data.simulator.faces import drawn_faces
-from toolkit.shipping.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.simulator.faces import drawn_faces
 from toolkit.training.fitting import fit
 from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.sets import three_sets

@@ -13,15 +13,15 @@ import pandas as pd
 import typer
 
 import toolkit
-from benchmarks.public_photos import split_portraits
-from export.console import track
+from export.base.console import track
 from export.contract import Array
+from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
-from toolkit.data.simulator.faces import photograph
-from toolkit.data.simulator.people import WAVELENGTHS, archive
-from toolkit.models.checkpoint import load_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.shipping.coherence import squared_mahalanobis
 from toolkit.shipping.gates import CHI_SQUARED_90
+from toolkit.simulator.faces import photograph
+from toolkit.simulator.people import WAVELENGTHS, archive
 
 BANDS = {"below 40": (0, 40), "40-50": (40, 50), "50-60": (50, 60), "60 and above": (60, 100)}
 LARGE_ERROR = 5  # ΔE

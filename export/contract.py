@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, JsonValue, PositiveInt, model_validator
 
-from export.records import Record
+from export.base.records import Record
 
 Target = Literal["coreml", "tflite", "onnx"]
 Precision = Literal["float32", "float16", "int8"]

@@ -9,17 +9,19 @@ from typing import Literal
 import numpy as np
 from torch import nn
 
-from export.bundle import MODELS, Bundle, BundleRecord, ModelFile
-from export.console import say, step
+from export.base.console import say, step
+from export.base.disks import scratch_folder
+from export.base.errors import GateError, InputError
+from export.base.files import checksum
+from export.bundle.destination import Destination, Finish, claimed, write_bundle
+from export.bundle.folder import Bundle
+from export.bundle.record import MODELS, BundleRecord, ModelFile
+from export.bundle.verdict import REFERENCE_CASES, Verdict
+from export.check.gates import Gates, judge
 from export.contract import PRECISIONS, TARGETS, Array, Arrays, Contract, Image, Precision, Target
-from export.destination import Destination, Finish, claimed, write_bundle
-from export.disks import scratch_folder
-from export.errors import GateError, InputError
-from export.files import checksum
-from export.lanes.host import run_on_host
-from export.parity import REFERENCE_CASES, Gates, Verdict, judge
-from export.targets.conversion import FORMATS, convert, converter, tool_versions
-from export.targets.source import Source
+from export.convert.conversion import FORMATS, convert, converter, tool_versions
+from export.convert.source import Source
+from export.run.lanes.host import run_on_host
 
 IOS_VERSIONS = (16, 17, 18)
 

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from filelock import FileLock
+from PIL import Image
+
+import toolkit
+from toolkit.simulator.dataset import simulate
+from toolkit.simulator.people import SHADES
 
 
 @dataclass(frozen=True)
@@ -60,8 +66,6 @@ def starter_bundle(shared_folder):
     folder = Path(os.environ.get("TOOLKIT_TEST_BUNDLES") or shared_folder)  # set it to keep them
 
     def bundle(precision):
-        import toolkit
-
         out = folder / precision
         with FileLock(folder / f"{precision}.lock"):
             if not out.exists():
@@ -75,9 +79,9 @@ def starter_bundle(shared_folder):
 @pytest.fixture
 def bundle_with(tmp_path_factory):
     """Copy a bundle, let `write` change one model file, and record that file's new checksum."""
-    from export.bundle import RECORD
-    from export.files import checksum, checksums
-    from export.records import write_record
+    from export.base.files import checksum, checksums
+    from export.base.records import write_record
+    from export.bundle.record import RECORD
 
     def alter(bundle, target, write):
         folder = shutil.copytree(bundle.folder, tmp_path_factory.mktemp("altered") / "bundle")
@@ -103,3 +107,43 @@ def portrait():
 @pytest.fixture(scope="session")
 def repository(pytestconfig):
     return pytestconfig.rootpath
+
+
+@pytest.fixture(scope="session")
+def model():
+    return toolkit.load()
+
+
+@pytest.fixture(scope="session")
+def clean(portrait):
+    """The face of the sample portrait, small enough to keep the tests quick."""
+    return Image.open(portrait).crop((100, 40, 420, 400))
+
+
+@pytest.fixture(scope="session")
+def shades():
+    return SHADES
+
+
+@pytest.fixture(scope="session")
+def rows(tmp_path_factory):
+    """Three simulated photos each of 30 people, under names that the starter has not seen."""
+    manifest = simulate(tmp_path_factory.mktemp("evaluation") / "photos", people=30, photos=3)
+    table = pd.read_csv(manifest)
+    table["image"] = [str(manifest.parent / image) for image in table["image"]]
+    return table.assign(person=[f"volunteer-{row // 3:02}" for row in table.index])
+
+
+@pytest.fixture(scope="session")
+def write_manifest(tmp_path_factory):
+    def write(table):
+        path = tmp_path_factory.mktemp("manifest") / "manifest.csv"
+        table.to_csv(path, index=False)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def manifest(rows, write_manifest):
+    return write_manifest(rows)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import toolkit
-from export.bundle import FORMAT, BundleRecord
-from export.records import read_record
-from toolkit.models.checkpoint import load_checkpoint
+from export.base.records import read_record
+from export.bundle.record import FORMAT, BundleRecord
+from toolkit.network.checkpoint import load_checkpoint
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

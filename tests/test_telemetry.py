@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from export.errors import UnavailableError
-from export.runners.host import cpu_driver
-from export.runners.remote import Python, launch
+from export.base.errors import UnavailableError
+from export.run.runners.host import cpu_driver
+from export.run.runners.remote import Python, launch
 
 SWITCH = "ORT_DISABLE_TELEMETRY"
 

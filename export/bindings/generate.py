@@ -4,9 +4,9 @@ from pathlib import Path
 
 import jinja2
 
+from export.base.errors import InputError
 from export.bindings.syntax import kotlin_string, property_name, summary, swift_string
 from export.contract import Contract
-from export.errors import InputError
 
 _HERE = Path(__file__).parent
 

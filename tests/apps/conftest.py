@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from export.files import cache_folder
+from export.base.files import cache_folder
 
 
 @pytest.fixture(scope="module")

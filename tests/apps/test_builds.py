@@ -39,7 +39,7 @@ def test_android_self_test_judges_every_phone_in_one_check(repository, tmp_path)
 
 
 def test_android_pins_the_litert_that_the_checks_run_and_results_name_it(repository):
-    module = repository / "toolkit/sdk/android"
+    module = repository / "toolkit/shipping/sdk/android"
     (version,) = re.findall(r"litert:\S+:([\d.]+)", (module / "build.gradle.kts").read_text())
     assert f"ai-edge-litert=={version}\n" in (repository / "constraints.txt").read_text()
     assert f'"LiteRT {version}"' in (module / "src/main/kotlin/skintone/LiteRt.kt").read_text()

@@ -16,19 +16,20 @@ import pytest
 from filelock import FileLock
 from scipy.spatial.transform import Rotation
 
+from export.base.files import cache_folder
 from export.bindings.generate import write_kotlin, write_swift
-from export.bundle import INPUTS, open_bundle
+from export.bundle.folder import open_bundle
+from export.bundle.record import INPUTS
 from export.contract import Contract, Features, Tensor
-from export.files import cache_folder
-from export.results import read_results
-from export.runners.host import open_runner
-from toolkit.data.bands import BANDS
+from export.run.results import read_results
+from export.run.runners.host import open_runner
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
-from toolkit.data.simulator.faces import drawn_faces
+from toolkit.domain.bands import BANDS
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
-from toolkit.sdk.packages import write_app
+from toolkit.shipping.sdk.packages import write_app
+from toolkit.simulator.faces import drawn_faces
 
 pytestmark = pytest.mark.mobile
 

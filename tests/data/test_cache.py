@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import toolkit
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.data import faces
 from toolkit.data.manifest import read_manifest
 

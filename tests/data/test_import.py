@@ -1,7 +1,7 @@
 import pytest
 
 import toolkit
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.data.manifest import read_manifest
 
 

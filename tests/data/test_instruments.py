@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import toolkit
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.data.manifest import read_manifest
 from toolkit.data.readings import read_readings
 from toolkit.data.shades import read_shades
-from toolkit.data.simulator.people import SPECTRA
+from toolkit.simulator.people import SPECTRA
 
 PEOPLE = {"P01": (62.0, 11.5, 15.0), "P02": (43.5, 10.5, 16.5), "P03": (55.0, 10.0, 19.5)}
 

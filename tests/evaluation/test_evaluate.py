@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import toolkit.model
-from export.files import checksum
+import toolkit.predict.model
+from export.base.files import checksum
 from toolkit.evaluation.evaluate import evaluate
-from toolkit.models.checkpoint import load_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def starter(manifest, shades):
 
 
 def test_the_figures_are_those_of_the_fused_graph(starter, rows):
-    outputs = toolkit.model.load().run(np.stack([Image.open(image) for image in rows["image"]]))
+    outputs = toolkit.load().run(np.stack([Image.open(image) for image in rows["image"]]))
     error = np.linalg.norm(outputs["lab"] - rows[["L", "a", "b"]], axis=1)
     overall = starter.summary.overall
     assert (overall.people, overall.photos, starter.seen_people) == (30, 90, 0)

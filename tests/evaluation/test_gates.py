@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from export.errors import GateError, InputError, UnavailableError
+from export.base.errors import GateError, InputError, UnavailableError
 from toolkit.evaluation.gates import Limits, enforce, judge
 from toolkit.evaluation.summary import held_out_summary
 

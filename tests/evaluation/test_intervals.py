@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from toolkit.evaluation.intervals import Estimate, auc_estimate, mean_estimates
+from toolkit.domain.figures import Estimate
+from toolkit.evaluation.intervals import auc_estimate, mean_estimates
 
 
 def test_more_photos_of_the_same_people_do_not_narrow_an_interval():

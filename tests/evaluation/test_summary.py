@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from toolkit.data.bands import BANDS
-from toolkit.evaluation.summary import SMALL_GROUPS, Summary, held_out_summary
+from toolkit.domain.bands import BANDS
+from toolkit.domain.figures import Summary
+from toolkit.evaluation.summary import SMALL_GROUPS, held_out_summary
 
 SIGMA = np.array([4, 1.5, 2])
 

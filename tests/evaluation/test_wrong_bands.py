@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from toolkit.data.bands import band_of
+from toolkit.domain.bands import band_of
 from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.wrong_bands import rank_predictors
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 from torch import nn
 
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.failure.classifier import Classifier
 from toolkit.failure.criteria import (
     dropout_entropy,

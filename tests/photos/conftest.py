@@ -5,19 +5,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import toolkit
-
-
-@pytest.fixture(scope="session")
-def model():
-    return toolkit.load()
-
-
-@pytest.fixture(scope="session")
-def clean(portrait):
-    """The face of the sample portrait, small enough to keep the tests quick."""
-    return Image.open(portrait).crop((100, 40, 420, 400))
-
 
 @pytest.fixture(scope="session")
 def in_space():

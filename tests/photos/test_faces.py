@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from toolkit.data.simulator.faces import drawn_faces
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
 from toolkit.photos.crop import crop_face
 from toolkit.photos.detect import find_faces
 from toolkit.photos.face import Face
+from toolkit.simulator.faces import drawn_faces
 
 EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
 

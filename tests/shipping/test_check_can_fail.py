@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 from torch import nn
 
-from export.bundle import open_bundle
+from export.bundle.embedded import embedded_metadata
+from export.bundle.folder import open_bundle
 from export.contract import TARGETS
-from export.embedded import embedded_metadata
-from export.targets.conversion import convert
-from export.targets.source import Source
+from export.convert.conversion import convert
+from export.convert.source import Source
 from toolkit.data.shades import shades_in
-from toolkit.models.checkpoint import load_checkpoint
-from toolkit.models.fused import fuse
+from toolkit.network.checkpoint import load_checkpoint
+from toolkit.network.fused import fuse
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)
 

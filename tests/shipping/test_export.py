@@ -11,15 +11,15 @@ import numpy as np
 import pytest
 
 import toolkit
-from export.bundle import open_bundle
+from export.base.files import checksum
+from export.bundle.folder import open_bundle
 from export.contract import PRECISIONS, TARGETS
-from export.files import checksum
-from export.targets.conversion import converter
+from export.convert.conversion import converter
 from toolkit.assets import STARTER
-from toolkit.data.simulator.faces import drawn_faces
-from toolkit.models.checkpoint import load_checkpoint, save_checkpoint
+from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.shipping.card import write_card
 from toolkit.shipping.starter import starter_record
+from toolkit.simulator.faces import drawn_faces
 
 OUTPUTS = {
     "lab": (1, 3),
@@ -192,7 +192,7 @@ def test_a_bundle_is_checked_wherever_it_is_copied(starter_bundle, tmp_path, cli
 
 def test_the_starters_card_opens_with_its_own_figures_under_real_light(starter_bundle):
     record = starter_record(checksum(STARTER))
-    assert record is not None, "measure the new starter with benchmarks.starter_record"
+    assert record is not None, "measure the new starter with recipes.starter_record"
     assert starter_record("0" * 64) is None
     card = (starter_bundle("int8") / "MODEL_CARD.md").read_text("utf-8")
     repeat = f"{record.real_lights.overall.repeat.value:.2f}"

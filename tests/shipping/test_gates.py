@@ -7,8 +7,8 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
-from toolkit.models.tail import Tail
-from toolkit.shipping.contract import skin_contract
+from toolkit.domain.contract import skin_contract
+from toolkit.network.tail import Tail
 from toolkit.shipping.gates import skin_gates
 from toolkit.shipping.limits import LIMITS
 

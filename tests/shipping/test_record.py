@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from export.bundle import open_bundle
+from export.base.errors import InputError
+from export.bundle.folder import open_bundle
 from export.contract import TARGETS
-from export.errors import InputError
 
 EDITS = {
     "contract.metadata.shade_names": lambda r, _: r["contract"]["metadata"][

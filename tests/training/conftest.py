@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from toolkit.data.simulator.faces import drawn_faces
+from toolkit.simulator.faces import drawn_faces
 
 
 @dataclass(frozen=True)

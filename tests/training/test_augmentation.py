@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 
-from toolkit.models.trunks import TRUNKS, WHOLE, build_trunk
+from toolkit.network.trunks import TRUNKS, WHOLE, build_trunk
 from toolkit.training.augmentation.anatomy import anatomy
 from toolkit.training.augmentation.recolouring import undo_recolouring
 from toolkit.training.augmentation.views import new_views

@@ -8,11 +8,11 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from toolkit.models.heads import HEADS
-from toolkit.models.network import Architecture, SkinNet
+from toolkit.network.examples import features_of
+from toolkit.network.heads import HEADS
+from toolkit.network.skin_net import Architecture, SkinNet
 from toolkit.training.calibration import calibrate
 from toolkit.training.devices import start_accelerator
-from toolkit.training.examples import features_of
 from toolkit.training.objective import Objective
 from toolkit.training.optimisation import Optimisation
 from toolkit.training.plan import Plan, choose_recipe

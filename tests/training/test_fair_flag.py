@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from toolkit.models.checkpoint import Checkpoint, load_checkpoint
-from toolkit.models.fused import fuse
-from toolkit.shipping.threshold import threshold_at
+from toolkit.domain.threshold import threshold_at
+from toolkit.network.checkpoint import Checkpoint, load_checkpoint
+from toolkit.network.fused import fuse
 from toolkit.training.fair_flag import fair_offsets
 from toolkit.training.fitting import fit
 from toolkit.training.plan import Plan, choose_recipe

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from export.errors import InputError
-from toolkit.data.bands import band_of
-from toolkit.models.band_probability import BandProbability
-from toolkit.models.checkpoint import load_checkpoint, save_checkpoint
-from toolkit.models.heads import HEADS
+from export.base.errors import InputError
+from toolkit.domain.bands import band_of
+from toolkit.network.band_probability import BandProbability
+from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
+from toolkit.network.heads import HEADS
 from toolkit.training.confidence import add_confidence
 from toolkit.training.fitting import fit, reread
 from toolkit.training.plan import Plan, choose_recipe

@@ -9,7 +9,7 @@ import sys
 import pytest
 import torch
 
-from toolkit.models.checkpoint import load_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.training.journal import logs_path
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses signals")]

@@ -9,9 +9,9 @@ import pytest
 
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
-from toolkit.evaluation.cross_validation import make_folds
 from toolkit.evaluation.evaluate import evaluate
-from toolkit.models.people import Seen, remember
+from toolkit.network.people import Seen, remember
+from toolkit.studies.cross_validation import make_folds
 from toolkit.training.train import train
 
 

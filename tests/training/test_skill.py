@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from export.errors import GateError
+from export.base.errors import GateError
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
-from toolkit.data.simulator.people import choose_people
+from toolkit.evaluation.skill import measure_skill
 from toolkit.evaluation.summary import held_out_summary
-from toolkit.models.checkpoint import Checkpoint, load_checkpoint
-from toolkit.models.skill import measure_skill
+from toolkit.network.checkpoint import Checkpoint, load_checkpoint
 from toolkit.shipping.usefulness import require_skill
+from toolkit.simulator.people import choose_people
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/checkpoint-1.safetensors"
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from export.errors import InputError
-from toolkit.models.checkpoint import load_checkpoint
+from export.base.errors import InputError
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.training.journal import Journal, logs_path, state_path
 from toolkit.training.sets import three_sets
 from toolkit.training.train import train

@@ -5,10 +5,10 @@ import torch
 from PIL import Image
 
 import toolkit
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.data.identity import identify
 from toolkit.data.manifest import EYES, read_manifest
-from toolkit.models.checkpoint import load_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.training import consistency
 from toolkit.training.fitting import fit
 from toolkit.training.plan import Plan, choose_recipe

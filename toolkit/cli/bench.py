@@ -16,8 +16,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Measure each file's load time, latency, memory and size."""
-    from export.bench import bench_bundle
-    from export.reports.timings import print_measurements
+    from export.check.bench import bench_bundle
+    from export.check.reports.timings import print_measurements
 
     measurements = bench_bundle(bundle, on or (), targets=target or (), threads=threads)
     if as_json:

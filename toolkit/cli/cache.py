@@ -12,7 +12,7 @@ app = typer.Typer(
 @app.command("list")
 def list_command() -> None:
     """Show what is kept of people's photos, and where."""
-    from export.console import printable
+    from export.base.console import printable
     from toolkit.data.cache import cache_usage
 
     for usage in cache_usage():
@@ -22,7 +22,7 @@ def list_command() -> None:
 @app.command("clear")
 def clear_command() -> None:
     """Delete all of it, for when someone withdraws consent. Installed lanes stay."""
-    from export.console import printable
+    from export.base.console import printable
     from toolkit.data.cache import clear_cache
 
     for usage in clear_cache():

@@ -43,8 +43,8 @@ def command(
     ] = None,
 ) -> None:
     """Check that a bundle's files give PyTorch's answers, and are fast enough."""
-    from export.reports.files import ReportFiles
-    from export.reports.table import print_report
+    from export.check.reports.files import ReportFiles
+    from export.check.reports.table import print_report
     from toolkit.shipping.checking import check
 
     files = ReportFiles(junit, markdown)

@@ -21,8 +21,8 @@ def command(
     face_model: FaceModel = None,
 ) -> None:
     """Cross-validate the six uncertainty methods. Run it again to resume."""
-    from toolkit.evaluation.compare import compare
     from toolkit.evaluation.report.terminal import print_comparison, print_json
+    from toolkit.studies.compare import compare
 
     result = compare(
         data,

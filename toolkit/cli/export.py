@@ -37,8 +37,8 @@ def command(
     verbose: Verbose = False,
 ) -> None:
     """Convert a model for phones, and check it against PyTorch."""
-    from export.console import printable
-    from export.reports.table import print_table
+    from export.base.console import printable
+    from export.check.reports.table import print_table
     from toolkit.shipping.exporting import export_model
 
     bundle = export_model(

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import typer
 
-from export.disks import explain
-from export.errors import InputError, ToolkitError
+from export.base.disks import explain
+from export.base.errors import InputError, ToolkitError
 from toolkit.cli import (
     bench,
     cache,
@@ -69,7 +69,7 @@ def _flush_results() -> None:
 
 
 def _stop(error: ToolkitError) -> None:
-    from export.console import say
+    from export.base.console import say
 
     say(f"Error: {error}")
     sys.exit(error.exit_code)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.cli.options import AllowWebColours, FaceModel, Shades
 
 
@@ -29,11 +29,11 @@ def command(
     ] = None,
 ) -> None:
     """Predict the skin colour in photos, and how sure the model is."""
-    from export.console import printable, say
+    from export.base.console import printable, say
     from toolkit.cli.prediction_text import print_prediction
-    from toolkit.model import load
     from toolkit.photos.errors import PhotoError
-    from toolkit.picture import check_picture, save_picture
+    from toolkit.predict.model import load
+    from toolkit.predict.picture import check_picture, save_picture
 
     if picture:
         check_picture(picture, len(photos))

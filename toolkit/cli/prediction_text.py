@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from export.console import printable
-from toolkit.prediction import Prediction, hex_colour
+from export.base.console import printable
+from toolkit.domain.prediction import hex_colour
+from toolkit.predict.prediction import Prediction
 
 _SHADES_SHOWN = 3
 

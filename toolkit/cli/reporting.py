@@ -17,7 +17,7 @@ class ReportingCommand(TyperCommand):
         except typer.Exit:  # --help
             raise
         except Exception:  # typer does not publish its class of usage errors
-            from export.reports.files import remove_reports
+            from export.check.reports.files import remove_reports
             from toolkit.evaluation.report.destination import remove_report
 
             ctx.resilient_parsing = ctx.ignore_unknown_options = True

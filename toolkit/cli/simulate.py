@@ -19,8 +19,8 @@ def command(
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed, the same photos.")] = 0,
 ) -> None:
     """Make labelled training photos from measured skin spectra."""
-    from export.console import printable
-    from toolkit.data.simulator.dataset import simulate
+    from export.base.console import printable
+    from toolkit.simulator.dataset import simulate
 
     manifest = simulate(out, people=people, photos=photos, faces=faces, seed=seed)
     print(f"{people * photos:,} simulated photos of {people:,} people: {printable(str(manifest))}")

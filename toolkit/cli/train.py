@@ -54,8 +54,8 @@ def command(
     face_model: FaceModel = None,
 ) -> None:
     """Train a model on your photos, then calibrate and test it on other people."""
-    from export.console import printable
-    from export.errors import GateError
+    from export.base.console import printable
+    from export.base.errors import GateError
     from toolkit.training.train import train
 
     model = train(

@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from export.errors import InputError, UnavailableError
-from export.files import cache_folder
+from export.base.errors import InputError, UnavailableError
+from export.base.files import cache_folder
+from toolkit.domain.contract import SIZE
 from toolkit.photos.align import Pixels
-from toolkit.shipping.contract import SIZE
 
 _CROPS = "crops.rgb"
 _CROP_BYTES = SIZE * SIZE * 3

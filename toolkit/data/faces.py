@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from export.console import track
-from export.errors import InputError
+from export.base.console import track
+from export.base.errors import InputError
 from toolkit.data.cache import CropFile, Entry, FaceCache, Result, open_cache
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import EYES, Manifest

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from export.errors import InputError
+from export.base.errors import InputError
 
 
 def split_people(rows: pd.DataFrame, shares: Sequence[float], seed: int) -> list[NDArray[np.intp]]:

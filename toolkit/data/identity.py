@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from export.console import track
-from export.files import checksum
+from export.base.console import track
+from export.base.files import checksum
 
 _NUMBER = re.compile(r"\+?(\d+([.,]\d+)?(e[+-]?\d{1,2})?)", re.ASCII)
 

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from export.console import track
-from export.errors import InputError
+from export.base.console import track
+from export.base.errors import InputError
 from toolkit.data.cells import as_name, write_csv
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import NOTES

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
 from toolkit.data.skin import NOT_SKIN, can_be_skin, check_panel

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from export.console import printable, say
-from toolkit.data.bands import BANDS, band_of
+from export.base.console import printable, say
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import row_ranges
+from toolkit.domain.bands import BANDS, band_of
 
 
 def report_photos(outcomes: pd.DataFrame) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from export.console import say
+from export.base.console import say
+from export.base.errors import InputError
 from export.contract import Contract
-from export.errors import InputError
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
 

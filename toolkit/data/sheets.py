@@ -10,8 +10,8 @@ from string import digits
 import numpy as np
 from numpy.typing import NDArray
 
-from export.console import say
-from export.errors import InputError
+from export.base.console import say
+from export.base.errors import InputError
 from toolkit.data.cells import as_name
 from toolkit.data.conditions import (
     declared_as_settings,

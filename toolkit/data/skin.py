@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from export.errors import InputError
+from export.base.errors import InputError
 
 NOT_SKIN = "no skin has this colour, which may be a calibration tile's"
 

@@ -6,11 +6,11 @@ import colour
 import numpy as np
 import pandas as pd
 
-from export.console import track
+from export.base.console import track
 from toolkit.data.faces import Faces
 from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Predictions, Scored, Truth, score
-from toolkit.models.gaussian import rescale
+from toolkit.network.gaussian import rescale
 
 CONSTANT_COLOUR = "constant colour"
 CHEEK_PIXELS = "cheek pixels"

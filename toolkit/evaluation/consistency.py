@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from export.console import step
-from export.records import Record
-from toolkit.data.bands import BANDS, band_of
+from export.base.console import step
+from export.base.records import Record
 from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import LIGHT
-from toolkit.evaluation.intervals import Estimate, ratio_estimates, statistic_estimate
+from toolkit.domain.bands import BANDS, band_of
+from toolkit.domain.figures import Estimate
+from toolkit.evaluation.intervals import ratio_estimates, statistic_estimate
 from toolkit.evaluation.metrics import Floats, inside_ellipsoid
 from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from export.console import step
-from export.errors import InputError
+from export.base.console import step
+from export.base.errors import InputError
 from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import Manifest, read_manifest

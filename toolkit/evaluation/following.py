@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from export.console import track
-from export.records import Record
+from export.base.console import track
+from export.base.records import Record
 from toolkit.data.faces import Faces
-from toolkit.evaluation.intervals import Estimate, ratio_estimates
+from toolkit.domain.figures import Estimate
+from toolkit.evaluation.intervals import ratio_estimates
 from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.skin_mask import lighten, lightness, skin_mask
 from toolkit.evaluation.summary import by_group

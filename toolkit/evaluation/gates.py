@@ -4,13 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from export.errors import GateError, InputError, UnavailableError
-from toolkit.data.bands import BANDS
+from export.base.errors import GateError, InputError, UnavailableError
+from toolkit.domain.bands import BANDS
+from toolkit.domain.figures import FEWEST_PEOPLE, Summary
 from toolkit.evaluation.consistency import Consistency
-from toolkit.evaluation.intervals import FEWEST_PEOPLE
 from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.results import Gate
-from toolkit.evaluation.summary import Summary
 
 _NO_READINGS = "It needs instrument readings. Give a manifest with L, a and b."
 

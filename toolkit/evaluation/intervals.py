@@ -5,28 +5,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
+from toolkit.domain.figures import FEWEST_PEOPLE, Estimate
 from toolkit.evaluation.metrics import Floats
 
 RESAMPLES = 1000
-FEWEST_PEOPLE = 5  # with fewer, resampling gives intervals that are far too narrow
-
-
-class Estimate(BaseModel):
-    """A figure and its 95% interval, which is absent when too few people stand behind it."""
-
-    model_config = ConfigDict(frozen=True)
-
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-    def __format__(self, spec: str) -> str:
-        """`f"{estimate:.2f}"` gives `3.54 (3.41 to 3.68)`."""
-        if self.low is None or self.high is None:
-            return format(self.value, spec)
-        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
 def mean_estimates(values: pd.DataFrame, people: pd.Series) -> dict[str, Estimate]:

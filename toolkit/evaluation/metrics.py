@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from toolkit.shipping.contract import BAR_LENGTH
+from toolkit.domain.contract import BAR_LENGTH
 
 Floats = NDArray[np.float64]
 

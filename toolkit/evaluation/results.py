@@ -4,11 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from export.records import Record
+from export.base.records import Record
+from toolkit.domain.figures import Estimate, Summary
 from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.following import Following
-from toolkit.evaluation.intervals import Estimate
-from toolkit.evaluation.summary import Summary
 
 
 class Gate(Record):

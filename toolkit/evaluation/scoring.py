@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toolkit.data.bands import BANDS, band_of
+from toolkit.domain.bands import BANDS, band_of
 from toolkit.evaluation import metrics
 from toolkit.evaluation.metrics import Floats
 

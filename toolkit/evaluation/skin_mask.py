@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.photos.align import Pixels
-from toolkit.shipping.contract import LEFT_EYE, RIGHT_EYE, SIZE
 
 Plane = NDArray[np.float32]
 

@@ -7,21 +7,22 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from export.bundle import MODELS, RECORD, Bundle, open_bundle
-from export.console import track
+from export.base.console import track
+from export.base.errors import GateError, InputError
+from export.bundle.folder import Bundle, open_bundle
+from export.bundle.record import MODELS, RECORD
 from export.contract import Target
-from export.errors import GateError, InputError
-from export.runners.base import Runner
-from export.runners.host import MODEL_SUFFIXES, open_runner
+from export.run.runners.base import Runner
+from export.run.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.data.faces import Faces
 from toolkit.data.shades import Shades, shades_in
+from toolkit.domain.contract import require_skin_model
 from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Predictions
-from toolkit.models.checkpoint import Checkpoint, load_checkpoint, load_source
-from toolkit.models.gaussian import rescale
+from toolkit.network.checkpoint import Checkpoint, load_checkpoint, load_source
+from toolkit.network.examples import features_of
+from toolkit.network.gaussian import rescale
 from toolkit.photos.align import Pixels
-from toolkit.shipping.contract import require_skin_model
-from toolkit.training.examples import features_of
 
 STARTER_NAME = "the starter model"
 

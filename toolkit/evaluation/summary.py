@@ -3,55 +3,13 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import BaseModel, ConfigDict
 
-from toolkit.evaluation.intervals import FEWEST_PEOPLE, Estimate, auc_estimate, mean_estimates
+from toolkit.domain.figures import FEWEST_PEOPLE, Scores, Summary
+from toolkit.evaluation.intervals import auc_estimate, mean_estimates
 from toolkit.evaluation.metrics import PERCEPTIBLE, Floats
 from toolkit.evaluation.scoring import Predictions, Truth, score
 
 SMALL_GROUPS = "(smaller groups)"
-
-
-class Scores(BaseModel):
-    """Means over a set of photos; None where the model or the data does not allow a measure."""
-
-    model_config = ConfigDict(frozen=True)
-
-    photos: int
-    people: int
-    delta_e: Estimate  # CIE76
-    delta_e2000: Estimate
-    lightness_bias: Estimate  # predicted minus measured L*
-    log_likelihood: Estimate | None = None
-    auc: Estimate | None = None  # of equation 10 as a predictor of ΔE < 1; 0-1
-    angle: Estimate | None = None  # degrees
-    coverage_50: Estimate | None = None  # 0-1, as are the next three
-    coverage_90: Estimate | None = None
-    coverage_95: Estimate | None = None
-    flagged: Estimate | None = None
-    bar_error: Estimate | None = None  # ΔE after the best move along the bar
-    # Error against recall: the ΔE of those photos that are among the surest 25, 50 and 75% of all,
-    # by |Σ| and by equation 10. Every band and group has the same thresholds, as in an app.
-    surest_25_by_det: Estimate | None = None
-    surest_50_by_det: Estimate | None = None
-    surest_75_by_det: Estimate | None = None
-    surest_25_by_eq10: Estimate | None = None
-    surest_50_by_eq10: Estimate | None = None
-    surest_75_by_eq10: Estimate | None = None
-    shade_delta_e: Estimate | None = None  # this and the rest: of the manifest's `best_shade`
-    shade_log_likelihood: Estimate | None = None
-    rank_by_likelihood: Estimate | None = None
-    rank_by_distance: Estimate | None = None
-
-
-class Summary(BaseModel):
-    """Bands are those of the measured colour, light to dark; one with no photos is absent."""
-
-    model_config = ConfigDict(frozen=True)
-
-    overall: Scores
-    bands: dict[str, Scores]
-    groups: dict[str, Scores]
 
 
 def summarise(photos: pd.DataFrame) -> Summary:

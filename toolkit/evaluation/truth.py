@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from export.console import say
-from export.errors import InputError
+from export.base.console import say
+from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.manifest import Manifest
 from toolkit.data.shades import Shades

@@ -7,7 +7,7 @@ from toolkit.evaluation.intervals import auc_estimate, mean_estimates
 from toolkit.evaluation.results import FailureScore, WrongBands
 from toolkit.evaluation.scoring import Scored
 from toolkit.failure.metrics import failure_metrics
-from toolkit.models.band_probability import BandProbability
+from toolkit.network.band_probability import BandProbability
 
 
 def rank_predictors(scored: Scored) -> WrongBands | None:

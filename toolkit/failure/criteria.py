@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.failure.classifier import Classifier
 
 DROPOUTS = (nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Dropout3d, nn.AlphaDropout)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from export.console import track
+from export.base.console import track
 from toolkit.failure.metrics import failure_metrics
 
 

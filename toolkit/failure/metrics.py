@@ -10,7 +10,7 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from export.errors import InputError
+from export.base.errors import InputError
 
 
 @dataclass(frozen=True)

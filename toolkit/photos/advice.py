@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from toolkit.shipping.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 
 # Brows to lips and cheek to cheek, in the aligned crop; the background does not count.
 FACE_ROWS = (44, 96)

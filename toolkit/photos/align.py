@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from toolkit.shipping.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 
 Pixels = NDArray[np.uint8]
 Point = tuple[float, float]  # x, y; pixel (i, j) has its centre at (i + 0.5, j + 0.5)

@@ -1,6 +1,6 @@
 """The error for one unusable photo, which a batch reports and then passes over."""
 
-from export.errors import InputError
+from export.base.errors import InputError
 
 
 class PhotoError(InputError):

@@ -4,8 +4,8 @@ import hashlib
 from importlib.metadata import version
 from pathlib import Path
 
-from export.files import checksum
-from toolkit.shipping.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from export.base.files import checksum
+from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 
 _LIBRARIES = ("numpy", "opencv-python-headless", "pi-heif", "pillow", "scipy")
 

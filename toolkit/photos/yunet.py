@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from export.errors import InputError
+from export.base.errors import InputError
 from toolkit.photos.align import Pixels
 from toolkit.photos.eyes import place_eyes
 from toolkit.photos.face import Face

@@ -1,1 +1,1 @@
-"""The skin model's contract, its parity gates, its export and its model card."""
+"""The skin model's parity gates, its export, its app packages and its model card."""

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import jinja2
 
-from export.bundle import BundleRecord
-from export.console import printable
-from toolkit.evaluation.intervals import Estimate
-from toolkit.models.checkpoint import Checkpoint
+from export.base.console import printable
+from export.bundle.record import BundleRecord
+from toolkit.domain.figures import Estimate
+from toolkit.network.checkpoint import Checkpoint
 from toolkit.shipping.starter import starter_record
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from export.bundle import Bundle, open_bundle
-from export.checking import Cases, check_bundle, reference_cases
+from export.base.errors import InputError
+from export.bundle.folder import Bundle, open_bundle
+from export.check.checking import Cases, check_bundle, reference_cases
+from export.check.latency import MAX_SLOWDOWN
+from export.check.reports.report import Report
 from export.contract import Array
-from export.errors import InputError
-from export.latency import MAX_SLOWDOWN
-from export.reports.report import Report
-from toolkit.shipping.contract import require_skin_model
+from toolkit.domain.contract import require_skin_model
 from toolkit.shipping.gates import skin_gates
 
 MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
@@ -67,8 +67,8 @@ def _photo_cases(
     from toolkit.data.faces import load_faces
     from toolkit.data.manifest import read_manifest
     from toolkit.data.shades import shades_in
-    from toolkit.model import from_checkpoint
-    from toolkit.models.checkpoint import load_source
+    from toolkit.network.checkpoint import load_source
+    from toolkit.predict.model import from_checkpoint
 
     checkpoint = load_source(bundle, None if model is None else Path(model), "--model")
     reference = from_checkpoint(checkpoint, shades_in(bundle.contract))

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.linalg import norm
 
+from export.bundle.verdict import Finding
+from export.check.gates import Limit, largest, largest_difference, none_of, spread
 from export.contract import Array, Arrays
-from export.parity import Finding, Limit, largest, largest_difference, none_of, spread
-from toolkit.shipping.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_SCORE_FLOOR
+from toolkit.domain.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_SCORE_FLOOR
 
 
 def coherence(

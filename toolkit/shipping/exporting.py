@@ -8,24 +8,25 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from export.bundle import Bundle, BundleRecord
-from export.console import say
+from export.base.console import say
+from export.base.errors import InputError
+from export.bundle.destination import Destination
+from export.bundle.folder import Bundle
+from export.bundle.record import BundleRecord
 from export.contract import TARGETS, Array, Contract, Precision, Target
-from export.destination import Destination
-from export.errors import InputError
 from export.pipeline import IOS_VERSIONS, PrivateCases, export_bundle
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
 from toolkit.data.identity import by_identity, identify
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import read_shades
-from toolkit.data.simulator.faces import drawn_faces
-from toolkit.models.checkpoint import Checkpoint, load_checkpoint
-from toolkit.models.fused import QUANTIZED, fuse
-from toolkit.sdk.packages import write_app
+from toolkit.network.checkpoint import Checkpoint, load_checkpoint
+from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.shipping.card import write_card
 from toolkit.shipping.gates import skin_gates
+from toolkit.shipping.sdk.packages import write_app
 from toolkit.shipping.usefulness import require_skill
+from toolkit.simulator.faces import drawn_faces
 
 REFERENCE_FACES = 256
 CALIBRATION_FACES = 256  # of each kind, drawn and the user's

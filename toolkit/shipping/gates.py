@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.linalg import norm
 
+from export.bundle.verdict import Finding
+from export.check.gates import Gates, largest_difference, none_of, spread
 from export.contract import Array, Arrays, Contract, Precision
-from export.parity import Finding, Gates, largest_difference, none_of, spread
-from toolkit.data.bands import BANDS, band_of
+from toolkit.domain.bands import BANDS, band_of
+from toolkit.domain.threshold import threshold_at
 from toolkit.shipping.coherence import coherence, colour_bar, squared_mahalanobis
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
-from toolkit.shipping.threshold import threshold_at
 
 CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
 

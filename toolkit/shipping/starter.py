@@ -1,6 +1,6 @@
 """What was measured of the starter model on real photographs."""
 
-from export.records import Record
+from export.base.records import Record
 from toolkit.assets import STARTER_RECORD
 from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.following import Following

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from export.errors import GateError
-from toolkit.data.bands import BANDS, band_of
+from export.base.errors import GateError
 from toolkit.data.faces import Faces
-from toolkit.data.simulator.people import archive
-from toolkit.evaluation.intervals import FEWEST_PEOPLE
-from toolkit.evaluation.summary import Summary
-from toolkit.models.checkpoint import Checkpoint
-from toolkit.models.skill import measure_skill
-from toolkit.training.examples import features_of
+from toolkit.domain.bands import BANDS, band_of
+from toolkit.domain.figures import FEWEST_PEOPLE, Summary
+from toolkit.evaluation.skill import measure_skill
+from toolkit.network.checkpoint import Checkpoint
+from toolkit.network.examples import features_of
+from toolkit.simulator.people import archive
 
 LEAST_FOLLOWED = 1 / 3  # of the differences in L* between bands; a constant follows none
 

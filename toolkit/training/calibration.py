@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from toolkit.models.checkpoint_info import Calibration
-from toolkit.models.gaussian import best_scale, rescale
-from toolkit.models.network import SkinNet
-from toolkit.shipping.threshold import threshold_at
-from toolkit.training.examples import Examples, features_of
+from toolkit.domain.threshold import threshold_at
+from toolkit.network.checkpoint_info import Calibration
+from toolkit.network.examples import Examples, features_of
+from toolkit.network.gaussian import best_scale, rescale
+from toolkit.network.skin_net import SkinNet
 from toolkit.training.fair_flag import fair_offsets
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import torch
 
-from toolkit.data.bands import band_of
+from toolkit.domain.bands import band_of
 from toolkit.failure.criteria import true_class_probability
 from toolkit.failure.learning import Lesson, fit_confidence
-from toolkit.models.band_probability import BandProbability
-from toolkit.models.checkpoint import Checkpoint
-from toolkit.models.network import SkinNet
-from toolkit.training.examples import Examples, features_of
+from toolkit.network.band_probability import BandProbability
+from toolkit.network.checkpoint import Checkpoint
+from toolkit.network.examples import Examples, features_of
+from toolkit.network.skin_net import SkinNet
 
 # Rounds of a fixed length, so that a small data set trains the head as far as a large one.
 ROUNDS = 40

@@ -12,8 +12,8 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from export.disks import writing_to
-from toolkit.models.checkpoint_info import Epoch
+from export.base.disks import writing_to
+from toolkit.network.checkpoint_info import Epoch
 
 
 class Curves:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from export.disks import writing_to
-from export.errors import InputError
-from export.files import make_room
-from toolkit.models.checkpoint import check_destination
+from export.base.disks import writing_to
+from export.base.errors import InputError
+from export.base.files import make_room
+from toolkit.network.checkpoint import check_destination
 from toolkit.training.journal import state_path
 
 

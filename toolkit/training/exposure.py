@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 
 from toolkit.evaluation.intervals import mean_estimates
-from toolkit.models.heads import Head
-from toolkit.models.network import SkinNet
-from toolkit.training.examples import Examples, features_of
+from toolkit.network.examples import Examples, features_of
+from toolkit.network.heads import Head
+from toolkit.network.skin_net import SkinNet
 
 STEPS = 400
 BATCH = 1024

@@ -7,7 +7,7 @@ from scipy.optimize import brentq, least_squares
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 
-from toolkit.shipping.threshold import Offsets
+from toolkit.domain.threshold import Offsets
 
 LARGE_ERROR = 5.0  # ΔE
 LIGHTNESS_EDGES = (40.0, 50.0, 60.0)  # of the bands of true L*

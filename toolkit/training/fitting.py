@@ -2,16 +2,16 @@
 
 import torch
 
-from export.errors import InputError
-from toolkit.models.checkpoint import Checkpoint
-from toolkit.models.checkpoint_info import CheckpointInfo, DataSummary, Provenance
-from toolkit.models.heads import SQUARED_ERROR_METHODS, Method
-from toolkit.models.network import SkinNet
-from toolkit.models.people import remember
+from export.base.errors import InputError
+from toolkit.network.checkpoint import Checkpoint
+from toolkit.network.checkpoint_info import CheckpointInfo, DataSummary, Provenance
+from toolkit.network.examples import Examples, count
+from toolkit.network.heads import SQUARED_ERROR_METHODS, Method
+from toolkit.network.people import remember
+from toolkit.network.skin_net import SkinNet
 from toolkit.training.calibration import calibrate
 from toolkit.training.confidence import add_confidence
 from toolkit.training.devices import start_accelerator
-from toolkit.training.examples import Examples, count
 from toolkit.training.exposure import admit_exposure
 from toolkit.training.journal import Journal
 from toolkit.training.optimisation import Optimisation

@@ -10,11 +10,11 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from torch import nn
 from torch.optim import Optimizer
 
-from export.console import say
-from export.errors import InputError
+from export.base.console import say
+from export.base.errors import InputError
 from toolkit.data.faces import Faces
-from toolkit.models.checkpoint_info import Epoch
-from toolkit.models.tensor_file import read_tensors, write_tensors
+from toolkit.network.checkpoint_info import Epoch
+from toolkit.network.tensor_file import read_tensors, write_tensors
 from toolkit.training.curves import Curves
 from toolkit.training.plan import Plan
 

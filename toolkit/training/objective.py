@@ -5,7 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from toolkit.models.network import SkinNet
+from toolkit.network.skin_net import SkinNet
 from toolkit.training import consistency
 from toolkit.training.augmentation.anatomy import anatomy
 from toolkit.training.augmentation.recolouring import undo_recolouring

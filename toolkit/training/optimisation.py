@@ -10,11 +10,11 @@ import torch
 from accelerate import Accelerator
 from numpy.typing import NDArray
 
-from export.console import say, track
-from export.errors import InputError
-from toolkit.models.checkpoint_info import Epoch
-from toolkit.models.network import SkinNet
-from toolkit.training.examples import Examples, features_of
+from export.base.console import say, track
+from export.base.errors import InputError
+from toolkit.network.checkpoint_info import Epoch
+from toolkit.network.examples import Examples, features_of
+from toolkit.network.skin_net import SkinNet
 from toolkit.training.journal import Journal
 from toolkit.training.objective import Objective
 from toolkit.training.plan import Plan

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from export.errors import InputError
-from toolkit.models.heads import HEADS, SQUARED_ERROR_METHODS, Method
-from toolkit.models.network import Architecture
+from export.base.errors import InputError
+from toolkit.network.heads import HEADS, SQUARED_ERROR_METHODS, Method
+from toolkit.network.skin_net import Architecture
 from toolkit.training.recipes import RECIPES, Recipe
 
 SAMPLING_DROPOUT = 0.05  # where the recipe has none, since two methods need some to sample

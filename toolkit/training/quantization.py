@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from toolkit.models.trunks import Trunk
+from toolkit.network.trunks import Trunk
 
 # Exporters choose the activations' grid later, from pictures, so tuning cannot learn that grid.
 # It learns to bear a coarser one instead.

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from export.console import say
-from export.errors import InputError
+from export.base.console import say
+from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.folds import split_people
 from toolkit.data.identity import identify
-from toolkit.models.people import Seen, remember
+from toolkit.network.people import Seen, remember
 
 HELD_OUT_SHARE = 0.15  # of the people, for calibration and again for the test
 

@@ -6,19 +6,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from export.console import say
-from export.errors import InputError
+from export.base.console import say
+from export.base.errors import InputError
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.identity import by_identity, identify
 from toolkit.data.manifest import read_manifest
-from toolkit.evaluation.summary import Summary, by_group, held_out_summary
-from toolkit.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from toolkit.models.heads import Method
-from toolkit.models.people import remember
-from toolkit.models.skill import Skill, measure_skill
+from toolkit.domain.figures import Skill, Summary
+from toolkit.evaluation.skill import measure_skill
+from toolkit.evaluation.summary import by_group, held_out_summary
+from toolkit.network.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from toolkit.network.examples import count, features_of
+from toolkit.network.heads import Method
+from toolkit.network.people import remember
 from toolkit.training.destination import check_free, claimed
 from toolkit.training.devices import describe, start_accelerator
-from toolkit.training.examples import count, features_of
 from toolkit.training.fitting import fit
 from toolkit.training.journal import Journal, run_settings
 from toolkit.training.plan import Plan, choose_recipe

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from export.errors import InputError
-from toolkit.data.simulator.canvas import MIDDLE, ellipse
+from export.base.errors import InputError
+from toolkit.network.examples import Photos, batches
+from toolkit.simulator.canvas import MIDDLE, ellipse
 from toolkit.training.augmentation.anatomy import SKIN_SAMPLES, eyes
-from toolkit.training.examples import Photos, batches
 
 # Eye whites or teeth must reach this level in blue, or the photo shows mostly that it was dark.
 LIT_WHITES = 120

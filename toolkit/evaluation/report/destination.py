@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from export.errors import InputError
+from export.base.errors import InputError
 
 _SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
 

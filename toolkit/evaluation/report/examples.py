@@ -14,14 +14,14 @@ import torch
 from PIL import Image
 
 from toolkit.data.faces import Faces
+from toolkit.domain.contract import BAR_LENGTH
+from toolkit.domain.prediction import hex_colour
 from toolkit.evaluation import metrics
 from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Scored
-from toolkit.models.checkpoint_info import Epoch
-from toolkit.models.colour import LabToSrgb
-from toolkit.models.heads import Method
-from toolkit.prediction import hex_colour
-from toolkit.shipping.contract import BAR_LENGTH
+from toolkit.network.checkpoint_info import Epoch
+from toolkit.network.colour import LabToSrgb
+from toolkit.network.heads import Method
 
 SLIDER_STOPS = 51
 

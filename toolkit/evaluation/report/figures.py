@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from toolkit.evaluation import metrics
 from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Predictions, Scored
-from toolkit.models.checkpoint_info import Epoch
-from toolkit.models.heads import Method
+from toolkit.network.checkpoint_info import Epoch
+from toolkit.network.heads import Method
 
 RECALL = np.linspace(0.05, 1, 96)  # below 5% the mean is mostly noise
 

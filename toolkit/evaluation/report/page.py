@@ -5,14 +5,14 @@ from pathlib import Path
 
 import jinja2
 
-from export.console import say, step
-from export.files import replacing
+from export.base.console import say, step
+from export.base.files import replacing
 from toolkit.evaluation.report import figures, tables
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
-from toolkit.models.heads import SQUARED_ERROR_METHODS
+from toolkit.network.heads import SQUARED_ERROR_METHODS
 
 _PHOTOS_PLOTTED = 40
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from toolkit.domain.figures import Estimate, Scores, Summary
 from toolkit.evaluation.baselines import CHEEK_PIXELS
 from toolkit.evaluation.consistency import Agreement, Consistency
 from toolkit.evaluation.following import Following
-from toolkit.evaluation.intervals import Estimate
 from toolkit.evaluation.results import Comparison, Evaluation, ShadeChange, Upgrade, WrongBands
-from toolkit.evaluation.summary import Scores, Summary
 
 # The title and number format of each field of the results.
 MEASURES = {

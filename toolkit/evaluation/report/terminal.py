@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from export.console import printable
+from export.base.console import printable
 from toolkit.evaluation.report import tables
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation

@@ -8,9 +8,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from toolkit.data.simulator.canvas import EYES_X, EYES_Y, MIDDLE, Layer, X, Y, ellipse
-from toolkit.models.trunks import WHOLE, Window
-from toolkit.shipping.contract import SIZE
+from toolkit.domain.contract import SIZE
+from toolkit.network.trunks import WHOLE, Window
+from toolkit.simulator.canvas import EYES_X, EYES_Y, MIDDLE, Layer, X, Y, ellipse
 
 
 def eyes(width: float, height: float, edge: float, below: float = 0) -> Layer:

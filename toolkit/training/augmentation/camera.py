@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from toolkit.data.simulator.camera import LUMINANCE
+from toolkit.simulator.camera import LUMINANCE
 
 # sRGB's curve without its straight foot, so that black too has a logarithm.
 _GAMMA, _FOOT = 2.4, 14.0

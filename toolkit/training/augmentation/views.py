@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from toolkit.data.simulator.camera import LUMINANCE
-from toolkit.data.simulator.canvas import EYES_X, EYES_Y, MIDDLE
-from toolkit.shipping.contract import SIZE
+from toolkit.domain.contract import SIZE
+from toolkit.simulator.camera import LUMINANCE
+from toolkit.simulator.canvas import EYES_X, EYES_Y, MIDDLE
 from toolkit.training.augmentation.anatomy import Anatomy
 from toolkit.training.augmentation.camera import Camera, develop, log_light, random_cameras
 from toolkit.training.augmentation.recolouring import skin_gains, skin_share

@@ -1,0 +1,1 @@
+"""Errors, progress, and files that are written whole."""

@@ -1,0 +1,43 @@
+"""Versioned JSON files: read with a clear error, written whole."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from export.base.errors import InputError
+from export.base.files import replacing
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, protected_namespaces=())
+
+
+R = TypeVar("R", bound=Record)
+
+
+def read_record(path: Path, kind: type[R], newest_format: int) -> R:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: it is not JSON ({error}).") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > newest_format:
+        raise InputError(
+            f"{path} has format version {version}, and this release reads up to {newest_format}. "
+            "Upgrade the toolkit."
+        )
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "the top level"
+        raise InputError(f"{path} is damaged: at {field}, {first['msg']}.") from None
+
+
+def write_record(path: Path, record: Record, indent: int | None = 2) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(record.model_dump_json(indent=indent) + "\n", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The folder that an app developer receives, and its record."""

@@ -1,0 +1,49 @@
+"""Which layers of a file are in which precision. Its label names only the coarsest."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from export.base.records import Record
+from export.contract import PRECISIONS, Precision
+
+Constant = tuple[int, str]  # how many values, and the type that they are stored in
+Operation = tuple[str, Iterable[Constant]]  # its kind, and the constants that it reads
+
+_STORED: dict[str, Precision] = {"uint8": "int8", **{name: name for name in PRECISIONS}}
+
+
+class Layers(Record):
+    """The operations of one kind whose weights are stored in one precision."""
+
+    kind: str  # in the format's own words
+    precision: Precision
+    count: int
+    weights: int
+
+
+def layers_among(operations: Iterable[Operation]) -> list[Layers]:
+    """Largest first. An operation's weights are its largest constant, unless that is a scalar."""
+    sizes: dict[tuple[str, Precision], list[int]] = defaultdict(list)
+    for kind, constants in operations:
+        size, dtype = max((c for c in constants if c[1] in _STORED), default=(0, ""))
+        if size > 1:
+            sizes[kind, _STORED[dtype]].append(size)
+    layers = [
+        Layers(kind=kind, precision=precision, count=len(each), weights=sum(each))
+        for (kind, precision), each in sizes.items()
+    ]
+    return sorted(layers, key=lambda layer: -layer.weights)
+
+
+def finer_than_labelled(layers: Sequence[Layers], label: Precision) -> str | None:
+    """For instance "900 of its 1,000 weights are int8; float32 layers: 2 conv, 1 linear"."""
+    others = []
+    for precision in PRECISIONS:
+        kinds = [f"{one.count} {one.kind}" for one in layers if one.precision == precision]
+        if kinds and precision != label:
+            others.append(f"{precision} layers: {', '.join(kinds)}")
+    if not others:
+        return None
+    reduced = sum(layer.weights for layer in layers if layer.precision == label)
+    total = sum(layer.weights for layer in layers)
+    return "; ".join([f"{reduced:,} of its {total:,} weights are {label}", *others])

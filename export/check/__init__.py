@@ -1,0 +1,1 @@
+"""Judges runs by gates and latency, and reports the verdicts."""

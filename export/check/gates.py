@@ -1,0 +1,128 @@
+"""Judges a run against PyTorch's outputs, by the measures and limits that it is given."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from export.base.errors import InputError
+from export.bundle.verdict import Finding, Setting, Verdict
+from export.contract import Array, Arrays, Contract, Precision, Target, coarser
+from export.run.results import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit:
+    """The worst case always has a limit: any average lets a few cases be wrong by any amount."""
+
+    mean: float | None = None
+    p99: float | None = None
+    worst: float
+
+
+# (the file's outputs, PyTorch's, the precision whose limits apply); both float64, (cases, *shape)
+Gates = Callable[[Arrays, Arrays, Precision], list[Finding]]
+
+
+def spread(
+    output: str, measure: str, errors: Array, limit: Limit, gain: Array | float = 1
+) -> Iterator[Finding]:
+    """Hold per-case `errors` to each part of `limit`. A case's `gain` scales its own limit."""
+    if limit.mean is not None:
+        yield _finding(output, f"mean {measure}", errors.mean(), errors, limit.mean)
+    if limit.p99 is not None:
+        value = np.percentile(errors, 99)
+        yield _finding(output, f"99th percentile {measure}", value, errors, limit.p99)
+    yield largest(output, measure, errors / gain, limit.worst)
+
+
+def largest(output: str, measure: str, errors: Array, limit: float) -> Finding:
+    return _finding(output, f"largest {measure}", errors.max(), errors, limit)
+
+
+def none_of(output: str, measure: str, wrong: Array) -> Finding:
+    """Allow no case for which `wrong` is true."""
+    return _finding(output, f"number of cases {measure}", wrong.sum(), wrong, 0)
+
+
+def largest_difference(actual: Array, expected: Array) -> Array:
+    """Per case, the largest absolute difference between any two values."""
+    differences: Array = np.abs(actual - expected).reshape(len(actual), -1).max(axis=1)
+    return differences
+
+
+def within(limits: Mapping[Precision, float]) -> Gates:
+    """Gates that hold every value of every output to an absolute difference."""
+    for level, limit in limits.items():
+        if not 0 <= limit < np.inf:
+            raise InputError(f"The limit for {level} is {limit:g}; give a finite one of 0 or more.")
+
+    def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
+        if level not in limits:
+            raise InputError(f"The gates have no limit for {level}. Give `within` one.")
+        return [
+            largest(name, "difference", largest_difference(actual[name], values), limits[level])
+            for name, values in expected.items()
+        ]
+
+    return gates
+
+
+def judge(
+    run: Run,
+    expected: Arrays,
+    contract: Contract,
+    gates: Gates,
+    target: Target,
+    precision: Precision,
+) -> Verdict:
+    """Apply the limits of the coarser of the file's precision and the run's arithmetic."""
+    verdict = Verdict(
+        target=target,
+        precision=precision,
+        lane=run.lane,
+        setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
+        faults=run.faults,
+        placement=run.placement,
+    )
+    if run.faults and not run.outputs:  # the runtime refused the file
+        return verdict
+    reference = {name: v.astype(np.float64) for name, v in contract.shaped(expected).items()}
+    cases = len(reference[contract.outputs[0].name])
+    _require_whole(run, contract, cases)
+    actual = contract.shaped(run.arrays())
+    findings = [
+        none_of(
+            name, "with NaN or infinity", ~np.isfinite(largest_difference(values, reference[name]))
+        )
+        for name, values in actual.items()
+    ]
+    if all(finding.passed for finding in findings):
+        with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
+            measured = gates(actual, reference, coarser(precision, run.arithmetic))
+        if ungated := set(actual) - {finding.output for finding in measured}:
+            raise InputError(f"The gates hold `{min(ungated)}` to no limit. Measure every output.")
+        findings = measured + findings
+    return verdict.model_copy(update={"cases": cases, "findings": findings})
+
+
+def _finding(output: str, measure: str, value: float, errors: Array, limit: float) -> Finding:
+    # JSON has no NaN, and a measure that is not a number must fail.
+    finite = float(np.nan_to_num(value, nan=np.finfo(np.float64).max))
+    worst = int(np.argmax(errors)) if errors.any() else None
+    return Finding(output=output, measure=measure, value=finite, limit=limit, worst_case=worst)
+
+
+def _require_whole(run: Run, contract: Contract, cases: int) -> None:
+    for tensor in contract.outputs:
+        values = run.outputs.get(tensor.name, [])
+        if len(values) != cases:
+            raise InputError(
+                f"The run on {run.device} has {len(values)} cases of `{tensor.name}`, "
+                f"and the reference has {cases}. Run every case again."
+            )
+        if any(len(case) != tensor.size for case in values):
+            raise InputError(
+                f"The run on {run.device} does not have {tensor.size} values of `{tensor.name}` "
+                "in every case."
+            )

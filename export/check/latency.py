@@ -1,0 +1,119 @@
+"""Latency gates: a budget in milliseconds, and a comparison with an earlier bundle."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from export.base.console import track
+from export.base.errors import InputError, UnavailableError
+from export.bundle.folder import Bundle
+from export.bundle.verdict import Finding, Setting, Verdict
+from export.check.reports.report import LatencyVerdict
+from export.contract import Array, Target
+from export.run.lanes.host import HostLane, execution
+from export.run.lanes.lane import Mode, is_timed
+from export.run.results import Run
+from export.run.runners.base import Runner
+from export.run.runners.host import RuntimeRefusal
+
+MAX_SLOWDOWN = 10.0  # per cent
+UNTIMED = "An emulated or interpreted run has no latency; time that file on a device."
+
+_ROUNDS = 11  # each loads both files afresh, since where a model lands in memory shifts its time
+_SECONDS_PER_ROUND = 0.1
+_FEWEST_PAIRS = 6
+_WARM_UP = 3
+
+
+def against_budget(verdict: Verdict, run: Run | None, limit_ms: float) -> LatencyVerdict:
+    """Hold a run's median to the budget."""
+    place = verdict.model_dump(include={"target", "precision", "lane", "setting"})
+    if run is None:
+        return LatencyVerdict(**place, why_not_run="A run gave no times.")
+    if not is_timed(run):
+        return LatencyVerdict(**place, why_not_run=UNTIMED, has_latency=False)
+    if run.timings is None:
+        return LatencyVerdict(**place, why_not_run=f"The run on {run.device} has no timings.")
+    median = float(np.median(run.timings.inference_ms))
+    return LatencyVerdict(
+        **place,
+        cases=len(run.timings.inference_ms),
+        findings=[Finding(output="latency", measure="median in ms", value=median, limit=limit_ms)],
+        median_ms=median,
+    )
+
+
+def require_comparable(bundle: Bundle, baseline: Bundle, targets: Sequence[Target]) -> None:
+    if not set(targets) & set(baseline.record.files):
+        raise InputError(
+            f"The baseline {baseline.folder} has no {' or '.join(targets)} file to compare with. "
+            "Export it for the same target."
+        )
+
+
+def against_baseline(
+    bundle: Bundle, baseline: Bundle, target: Target, max_slowdown: float = MAX_SLOWDOWN
+) -> Iterator[LatencyVerdict]:
+    """Time the two bundles' files in turns on this machine, so that its noise falls on both."""
+    lane = HostLane()
+    file = LatencyVerdict(
+        target=target, precision=bundle.record.files[target].precision, lane=lane.name
+    )
+    modes = [mode for mode in lane.modes(target) if execution(mode) == "native"]
+    if not modes:
+        yield file.model_copy(update={"why_not_run": UNTIMED, "has_latency": False})
+        return
+    if target not in baseline.record.files:
+        why = f"The baseline has no {target} file. Export it for that too, or choose a --target."
+        yield file.model_copy(update={"why_not_run": why})
+        return
+    sides = [(side.model_path(target), side.inputs()[0]) for side in (bundle, baseline)]
+    for mode in modes:
+        try:
+            setting, rounds = _rounds(lane, mode, sides)
+        except UnavailableError as error:
+            yield file.model_copy(update={"why_not_run": str(error)})
+        except RuntimeRefusal as error:
+            yield file.model_copy(update={"faults": [str(error)]})
+        else:
+            ratio = Finding(
+                output="latency",
+                measure="ratio to the baseline",
+                value=slowdown(rounds),
+                limit=1 + max_slowdown / 100,
+            )
+            pairs = np.concatenate(rounds)
+            now, before = np.median(pairs, axis=0).tolist()
+            measured = {"setting": setting, "cases": len(pairs), "findings": [ratio]}
+            yield file.model_copy(update=measured | {"median_ms": now, "baseline_ms": before})
+
+
+def slowdown(rounds: Sequence[Array]) -> float:
+    """From each round's (pairs, 2) times, new then old: the median of the rounds' median ratios."""
+    return float(np.median([np.median(pairs[:, 0] / pairs[:, 1]) for pairs in rounds]))
+
+
+def _rounds(
+    lane: HostLane, mode: Mode, sides: Sequence[tuple[Path, Array]]
+) -> tuple[Setting, list[Array]]:
+    rounds = []
+    for number in track(range(_ROUNDS), "Timing against the baseline"):
+        order = -1 if number % 2 else 1  # neither file is always loaded first, or run first
+        (first_path, first_case), (second_path, second_case) = sides[::order]
+        with lane.load(first_path, mode) as first, lane.load(second_path, mode) as second:
+            pairs = _in_turns([(first.runner, first_case), (second.runner, second_case)])
+        rounds.append(pairs[:, ::order])
+    return first.setting, rounds
+
+
+def _in_turns(players: Sequence[tuple[Runner, Array]]) -> Array:
+    """(pairs, 2) milliseconds. Each timed inference follows one of its own, to warm the caches."""
+    for runner, case in players:
+        runner.timed(case, _WARM_UP)
+    pairs: list[list[float]] = []
+    end = time.perf_counter() + _SECONDS_PER_ROUND
+    while len(pairs) < _FEWEST_PAIRS or time.perf_counter() < end:
+        pairs.append([runner.timed(case, 2)[1][-1] for runner, case in players])
+    return np.array(pairs)

@@ -1,0 +1,100 @@
+"""Verdicts as cells and sentences, whatever format then holds them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from export.bundle.verdict import Finding, Setting, Verdict
+from export.check.reports.report import LatencyVerdict, Report
+
+Rows = list[list[str]]  # the first is the header
+
+WHERE = ["File", "Lane", "Computed", "Ran"]
+
+
+def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
+    """The gates' first three findings lead: a model's gates list what matters most first."""
+    fullest = max((verdict.findings for verdict in verdicts), key=len)
+    leading = [_name(finding) for finding in fullest if finding.limit][:3]
+    rows = [[*WHERE, "Cases", *leading, "Result"]]
+    for verdict in verdicts:
+        values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
+        measures = (values.get(name, "") for name in leading)
+        rows.append([*_where(verdict), str(verdict.cases or ""), *measures, verdict.status])
+    return rows
+
+
+def latency_rows(report: Report) -> Rows:
+    rows = [[*WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
+    for gate, verdicts in report.latency_gates.items():
+        for verdict in verdicts:
+            gated = "".join(map(_beside_limit, verdict.findings))
+            rows.append([*_where(verdict), gate, _times(verdict), gated, verdict.status])
+    return rows
+
+
+def label(verdict: Verdict) -> str:
+    """For instance "tflite int8 on gpu, gpu float16, emulated"."""
+    file, *cells = _where(verdict)
+    return f"{file} on {', '.join(filter(None, cells))}"
+
+
+def remarks(verdicts: Sequence[Verdict]) -> list[str]:
+    """Every failure with its figures, and each reason for not running once."""
+    failed = [f"Failed: {label(v)}: {failure}" for v in verdicts for failure in v.failures]
+    not_run = [f"Not run: {v.why_not_run}" for v in verdicts if v.why_not_run]
+    return failed + list(dict.fromkeys(not_run))
+
+
+def circumstances(report: Report) -> list[str]:
+    """What was judged, on which machines and runtimes, and where Core ML put the operations."""
+    placements = []
+    for verdict in report.verdicts:
+        if units := Counter(verdict.placement.values()):
+            counts = ", ".join(f"{count} on {unit}" for unit, count in units.most_common())
+            placements.append(f"Operations of {label(verdict)}: {counts}.")
+    settings = [verdict.setting for verdict in report.verdicts if verdict.setting]
+    scope = f"Judged against float32 PyTorch on {report.scope}."
+    layers = [f"The {target} file: {words}." for target, words in report.finer_layers.items()]
+    return [scope, *layers, *machines(settings), *placements, *report.not_loaded]
+
+
+def machines(settings: Sequence[Setting]) -> list[str]:
+    """One line for each lane's hardware, with the runtimes used there."""
+    runtimes: dict[str, dict[str, None]] = defaultdict(dict)
+    for setting in settings:
+        runtimes[f"{setting.lane}: {setting.device}"][setting.runtime] = None
+    return [f"{machine}; {', '.join(names)}." for machine, names in runtimes.items()]
+
+
+def place(setting: Setting) -> list[str]:
+    """The cells under `WHERE`, but for the first."""
+    lane = f"{setting.lane} ({setting.device})" if setting.execution == "device" else setting.lane
+    return [lane, f"{setting.accelerator} {setting.arithmetic}", setting.execution]
+
+
+def conclusion(report: Report) -> str:
+    counts = Counter(verdict.status for verdict in [*report.verdicts, *report.latency])
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    words = {"passed": "Passed", "failed": "Failed", "not run": "Incomplete"}
+    return f"{words[report.status]}: {tally}."
+
+
+def _where(verdict: Verdict) -> list[str]:
+    file, setting = f"{verdict.target} {verdict.precision}", verdict.setting
+    return [file, *place(setting)] if setting else [file, verdict.lane, "", ""]
+
+
+def _name(finding: Finding) -> str:
+    measure = finding.measure.replace("99th percentile", "p99").replace("largest", "max")
+    return f"{finding.output} {measure}"
+
+
+def _beside_limit(finding: Finding) -> str:
+    return f"{finding.value:.3g} / {finding.limit:g}"
+
+
+def _times(verdict: LatencyVerdict) -> str:
+    if verdict.median_ms is None:
+        return ""
+    before = "" if verdict.baseline_ms is None else f", was {verdict.baseline_ms:.3g}"
+    return f"{verdict.median_ms:.3g}{before}"

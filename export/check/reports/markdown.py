@@ -1,0 +1,30 @@
+"""A report as Markdown, for a pull request or a job summary."""
+
+import re
+
+from export.base.console import printable
+from export.check.reports import layout
+from export.check.reports.report import Report
+
+OPENING = "### Model check"
+
+
+def as_markdown(report: Report) -> str:
+    blocks = [f"{OPENING}\n\n**{layout.conclusion(report)}**"]
+    blocks.append(_table(layout.parity_rows(report.verdicts)))
+    if report.latency:
+        blocks.append(_table(layout.latency_rows(report)))
+    lines = layout.remarks([*report.verdicts, *report.latency]) + layout.circumstances(report)
+    blocks.append("\n".join(f"- {_text(line)}" for line in lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(rows: layout.Rows) -> str:
+    header, *body = ([_text(cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])
+
+
+def _text(text: str) -> str:
+    """Text from a results file must not become markup, a link or a mention."""
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+    return escaped.replace("@", "@<!-- -->")

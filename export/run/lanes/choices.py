@@ -1,0 +1,36 @@
+"""The lanes by name."""
+
+from collections.abc import Sequence
+
+from export.base.errors import InputError
+from export.run.lanes.arm import ArmLane
+from export.run.lanes.gpu import GpuLane
+from export.run.lanes.host import HostLane
+from export.run.lanes.lane import Lane
+from export.run.lanes.oldest import OldestLane
+
+LANES: dict[str, Lane] = {
+    lane.name: lane
+    for lane in (
+        HostLane(),
+        ArmLane("arm-a53", "cortex-a53", has_half_precision=False),
+        ArmLane("arm-a76", "cortex-a76", has_half_precision=True),
+        GpuLane(),
+        OldestLane(),
+    )
+}
+
+
+def lanes_named(names: Sequence[str]) -> list[Lane]:
+    for name in names:
+        if name not in (*LANES, "all"):
+            raise InputError(f"There is no lane {name!r}. Choose from {', '.join(LANES)} or all.")
+    return [lane for name, lane in LANES.items() if name in names or "all" in names]
+
+
+def setup_lanes(names: Sequence[str]) -> list[str]:
+    """Install what the lanes need into the user's cache, and return their names."""
+    lanes = lanes_named(names)
+    for lane in lanes:
+        lane.install()
+    return [lane.name for lane in lanes]

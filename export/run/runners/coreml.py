@@ -1,0 +1,65 @@
+"""A Core ML package in Apple's runtime, which exists only on macOS."""
+
+import platform
+from pathlib import Path
+from typing import Any
+
+import coremltools as ct
+import numpy as np
+from PIL import Image
+
+from export.base.errors import UnavailableError
+from export.contract import Array
+from export.run.runners.base import Runner
+
+
+class CoreMLRunner(Runner):
+    def __init__(self, path: Path, compute_units: str) -> None:
+        self._units = ct.ComputeUnit[compute_units]
+        self._model = ct.models.MLModel(str(path), compute_units=self._units)
+        _require_compiled(self._model)
+        spec = self._model.get_spec()
+        self._input = spec.description.input[0]
+        function = spec.mlProgram.functions["main"]
+        half = any(
+            output.type.tensorType.dataType == ct.proto.MIL_pb2.FLOAT16
+            for op in function.block_specializations[function.opset].operations
+            for output in op.outputs
+        )
+        # An ML Program is typed: no compute unit runs a tensor coarser than it is declared.
+        self.arithmetic = "float16" if half else "float32"
+        self.runtime = f"Core ML on macOS {platform.mac_ver()[0]}"
+
+    def run_one(self, case: Array) -> dict[str, Array]:
+        is_image = self._input.type.HasField("imageType")
+        value: Any = Image.fromarray(case.astype(np.uint8)) if is_image else np.float32(case[None])
+        outputs = self._model.predict({self._input.name: value})
+        return {name: values[0] for name, values in outputs.items()}
+
+    def placement(self) -> dict[str, str]:
+        """The compute unit that Core ML plans for each operation. Empty before macOS 14.4."""
+        if tuple(map(int, platform.mac_ver()[0].split("."))) < (14, 4):
+            return {}
+        plan = ct.models.compute_plan.MLComputePlan.load_from_path(
+            self._model.get_compiled_model_path(), compute_units=self._units
+        )
+        placement = {}
+        for op in plan.model_structure.program.functions["main"].block.operations:
+            usage = plan.get_compute_device_usage_for_mlprogram_operation(op)
+            if usage is not None:  # constants run nowhere
+                unit = type(usage.preferred_compute_device).__name__
+                name = f"{op.outputs[0].name} ({op.operator_name})"
+                placement[name] = unit.removeprefix("ML").removesuffix("ComputeDevice")
+        return placement
+
+
+def _require_compiled(model: Any) -> None:
+    """`MLModel` only warns of a package that it cannot load, and raises at the first prediction."""
+    if model._framework_error is not None:
+        raise model._framework_error
+    if model.__proxy__ is None:
+        needs = ct.target(model.get_spec().specificationVersion).name.replace("iOS", "iOS ")
+        raise UnavailableError(
+            f"Core ML cannot be used for this package here: either this macOS is older than "
+            f"{needs}, or coremltools was installed without its native library."
+        )

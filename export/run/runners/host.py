@@ -1,0 +1,73 @@
+"""Opens a model file in this process, with the runtime that this machine has for its format."""
+
+import pkgutil
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from export.base.errors import GateError, InputError, UnavailableError
+from export.base.silence import silenced
+from export.contract import Target
+from export.run.runners.base import Runner
+
+MODEL_SUFFIXES: dict[str, Target] = {".mlpackage": "coreml", ".tflite": "tflite", ".onnx": "onnx"}
+_PACKAGES = {"coreml": "coremltools", "tflite": "ai-edge-litert", "onnx": "onnxruntime"}
+
+
+class RuntimeRefusal(GateError):
+    """A runtime that works could not load or run this file."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A runner's class by name, so that nothing is imported before it is needed, or where."""
+
+    runner: str  # "module:Class"
+    options: dict[str, str | int] = field(default_factory=dict)
+
+    def resolve(self, path: Path) -> type[Runner]:
+        try:
+            with silenced():
+                kind: type[Runner] = pkgutil.resolve_name(self.runner)
+        except ImportError:
+            target = target_of(path)
+            raise UnavailableError(
+                f"A {target} file needs the package {_PACKAGES[target]}, which cannot be imported "
+                "here: its maker may publish no build for this platform. Use another --target."
+            ) from None
+        return kind
+
+    def open(self, path: Path) -> Runner:
+        kind = self.resolve(path)
+        try:
+            with silenced():
+                return kind(path, **self.options)  # type: ignore[call-arg]
+        except (OSError, UnavailableError):
+            raise
+        except Exception as error:  # each runtime has exception types of its own
+            raise RuntimeRefusal(f"The runtime cannot load {path.name}: {error}") from None
+
+
+INTERPRETED_CORE_ML = Driver("export.run.runners.coreml_interpreter:InterpretedRunner")
+
+
+def target_of(path: Path) -> Target:
+    if path.suffix not in MODEL_SUFFIXES:
+        raise InputError(f"{path} is not a model file: it ends in none of {[*MODEL_SUFFIXES]}.")
+    return MODEL_SUFFIXES[path.suffix]
+
+
+def core_ml_driver(compute_units: str) -> Driver:
+    return Driver("export.run.runners.coreml:CoreMLRunner", {"compute_units": compute_units})
+
+
+def cpu_driver(target: Target, threads: int = 1) -> Driver:
+    if target == "coreml":
+        return core_ml_driver("CPU_ONLY") if sys.platform == "darwin" else INTERPRETED_CORE_ML
+    runner = {"tflite": "tflite:TFLiteRunner", "onnx": "onnx:OnnxRunner"}[target]
+    return Driver(f"export.run.runners.{runner}", {"threads": threads})
+
+
+def open_runner(path: Path) -> Runner:
+    """Load a `.tflite`, `.onnx` or `.mlpackage` on one CPU thread."""
+    return cpu_driver(target_of(path)).open(path)

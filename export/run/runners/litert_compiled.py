@@ -1,0 +1,56 @@
+"""A TFLite file through LiteRT's `CompiledModel`, which reaches the GPU and half precision."""
+
+import math
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from ai_edge_litert import __version__
+from ai_edge_litert import compiled_model as litert
+from numpy.typing import NDArray
+
+from export.run.runners.base import Outputs, Runner
+
+# XNNPACK's flags replace its defaults, so the two for 8-bit kernels (1, 2) stay beside half (4).
+_XNNPACK_HALF_PRECISION = 1 | 2 | 4
+
+
+class _CompiledRunner(Runner):
+    runtime = f"LiteRT {__version__}"
+
+    def __init__(self, path: Path, options: Any) -> None:
+        self._model = litert.CompiledModel.from_buffer(path.read_bytes(), options=options)
+        ((key, signature),) = self._model.get_signature_list().items()
+        details = self._model.get_output_tensor_details(key)
+        self._shapes = {name: details[name]["shape"][1:] for name in signature["outputs"]}
+        self._inputs = self._model.create_input_buffers(0)
+        self._outputs = [self._model.create_output_buffer_by_name(key, n) for n in self._shapes]
+
+    def run_one(self, case: NDArray[Any]) -> Outputs:
+        self._inputs[0].write(np.asarray(case, dtype=np.float32))
+        self._model.run_by_index(0, self._inputs, self._outputs)
+        return {
+            name: buffer.read(math.prod(shape), np.float32).reshape(shape)
+            for (name, shape), buffer in zip(self._shapes.items(), self._outputs, strict=True)
+        }
+
+
+class HalfPrecisionCpuRunner(_CompiledRunner):
+    """Asks for half-precision arithmetic. A CPU without it silently computes in float32."""
+
+    arithmetic = "float16"
+
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        cpu = litert.CpuOptions(num_threads=threads, xnnpack_flags=_XNNPACK_HALF_PRECISION)
+        super().__init__(path, litert.Options(litert.HardwareAccelerator.CPU, cpu_options=cpu))
+
+
+class GpuRunner(_CompiledRunner):
+    """The whole graph on the GPU accelerator, with no CPU to fall back on."""
+
+    def __init__(self, path: Path, arithmetic: Literal["float32", "float16"]) -> None:
+        self.arithmetic = arithmetic
+        gpu = litert.GpuOptions(enforce_f32=arithmetic == "float32")
+        super().__init__(path, litert.Options(litert.HardwareAccelerator.GPU, gpu_options=gpu))
+        if not self._model.is_fully_accelerated():
+            raise RuntimeError("some operations stayed on the CPU")

@@ -1,0 +1,109 @@
+"""A runner in another process, perhaps under another interpreter or an emulator."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from os import environ
+from pathlib import Path
+from typing import IO, Any
+
+from export.base.errors import UnavailableError
+from export.contract import Array
+from export.run.runners.base import Outputs, Runner
+from export.run.runners.host import Driver, RuntimeRefusal
+from export.run.runners.worker import receive, send
+
+# Only `export` is taken from this installation. Its neighbours are built for another interpreter.
+_BOOTSTRAP = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import export; del sys.path[0]; "
+    "from export.run.runners.worker import serve; serve()"
+)
+
+
+@dataclass(frozen=True)
+class Python:
+    """How to start an interpreter."""
+
+    command: tuple[str | Path, ...] = (sys.executable, "-P")
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+class WorkerStopped(RuntimeRefusal):
+    def __init__(self, cause: str, log: str) -> None:
+        self.cause = " ".join(cause.split())
+        self.log = log
+        super().__init__(f"The runtime stopped on this file: {self.cause}")
+
+
+class RemoteRunner(Runner):
+    """Times and memory are the worker's own readings, so the pipes are no part of them."""
+
+    def __init__(
+        self, process: subprocess.Popen[bytes], log: IO[bytes], driver: Driver, path: Path
+    ) -> None:
+        assert process.stdin and process.stdout
+        self._process, self._requests, self._replies = process, process.stdin, process.stdout
+        self._log = log
+        try:
+            self._send({"runner": driver.runner, "options": driver.options, "path": str(path)}, {})
+            self._idle_bytes = self._peak_bytes = int(self._receive()[0]["peak_bytes"])
+        except WorkerStopped as stop:
+            raise UnavailableError(f"The runtime does not start: {stop.cause}") from None
+        loaded, _ = self._receive()
+        self.runtime, self.arithmetic = loaded["runtime"], loaded["arithmetic"]
+        self.load_ms: float = loaded["load_ms"]
+
+    @property
+    def added_bytes(self) -> int:
+        """Peak memory beyond that of the interpreter with the runtime imported."""
+        return self._peak_bytes - self._idle_bytes
+
+    def log(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
+    def run_one(self, case: Array) -> Outputs:
+        return self.timed(case)[0]
+
+    def timed(self, case: Array, repeats: int = 1) -> tuple[Outputs, list[float]]:
+        self._send({"repeats": repeats}, {"case": case})
+        reply, outputs = self._receive()
+        self._peak_bytes = reply["peak_bytes"]
+        return outputs, reply["milliseconds"]
+
+    def _send(self, header: dict[str, Any], arrays: Outputs) -> None:
+        with suppress(OSError):  # a dead worker is reported when its reply is missed
+            send(self._requests, header, arrays)
+
+    def _receive(self) -> tuple[dict[str, Any], Outputs]:
+        try:
+            reply, arrays = receive(self._replies)
+        except EOFError:
+            status, log = self._process.wait(), self.log()
+            last_line = log.strip().rpartition("\n")[2]
+            raise WorkerStopped(f"it crashed with status {status}. {last_line}", log) from None
+        if "error" in reply:
+            raise WorkerStopped(reply["error"], self.log())
+        return reply, arrays
+
+
+@contextmanager
+def launch(python: Python, driver: Driver, path: Path) -> Iterator[RemoteRunner]:
+    """Load `path` in a worker that lives as long as the block."""
+    command = [*python.command, "-c", _BOOTSTRAP, Path(__file__).parents[3]]
+    variables = {**environ, "OPENBLAS_NUM_THREADS": "1", **python.variables}
+    with tempfile.TemporaryFile("a+b") as log:
+        try:
+            process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=variables
+            )
+        except OSError as error:
+            raise UnavailableError(f"{command[0]} does not start: {error.strerror}.") from None
+        try:
+            yield RemoteRunner(process, log, driver, path)
+        finally:
+            process.kill()
+            process.communicate()

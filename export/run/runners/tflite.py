@@ -1,0 +1,38 @@
+"""A TFLite file on the CPU, through the `Interpreter` API of LiteRT or of its forerunner."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from export.run.runners.base import Outputs, Runner
+
+try:
+    from ai_edge_litert import __version__, interpreter
+
+    _RUNTIME = f"LiteRT {__version__}"
+except ModuleNotFoundError:  # the tflite-2.14 lane's environment
+    from tflite_runtime import __version__, interpreter
+
+    _RUNTIME = f"TensorFlow Lite {__version__}"
+
+
+class TFLiteRunner(Runner):
+    runtime = _RUNTIME
+
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        self._interpreter = interpreter.Interpreter(
+            model_content=path.read_bytes(), num_threads=threads
+        )
+        # The signature's own call resizes and allocates every time, which would count as latency.
+        signature = self._interpreter.get_signature_runner()
+        (self._input,) = (tensor["index"] for tensor in signature.get_input_details().values())
+        self._outputs = {name: t["index"] for name, t in signature.get_output_details().items()}
+        del signature  # the interpreter refuses to run while anything else refers to its tensors
+        self._interpreter.allocate_tensors()
+
+    def run_one(self, case: NDArray[Any]) -> Outputs:
+        self._interpreter.set_tensor(self._input, np.asarray(case[None], dtype=np.float32))
+        self._interpreter.invoke()
+        return {name: self._interpreter.get_tensor(i)[0] for name, i in self._outputs.items()}

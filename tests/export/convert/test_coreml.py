@@ -1,0 +1,150 @@
+"""Core ML packages from the real converter, interpreted and compared with PyTorch."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+import export
+from export.base.errors import GateError, InputError, UnavailableError
+from export.convert.conversion import convert
+from export.convert.source import Source
+from export.run.runners.coreml_interpreter import InterpretedRunner
+from export.run.runners.coreml_program import load_program
+from export.run.runners.host import RuntimeRefusal, core_ml_driver
+
+CONTRACT = export.Contract(
+    name="Balanced",
+    input=export.Image(name="picture", shape=(16, 16, 3)),
+    outputs=(export.Tensor(name="y", shape=(4,)),),
+)
+_RANDOM = np.random.default_rng(0)
+_EXPOSURES = np.linspace(0.2, 1, 24).reshape(-1, 1, 1, 1)
+CASES = (_RANDOM.integers(0, 256, (24, 16, 16, 3)) * _EXPOSURES).astype(np.uint8)
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(nn.Conv2d(6, 8, 3), nn.ReLU6())
+        self.branch = nn.Conv2d(8, 8, 3, padding=1)
+
+    def forward(self, maps):
+        maps = self.stem(maps)
+        if maps.shape[-1] > 2:  # symbolic tracing, which some quantizers need, stops here
+            maps = maps + self.branch(maps)
+        return functional.max_pool2d(maps, 2)
+
+
+class Balanced(nn.Module):
+    """Float arithmetic on the picture, then a trunk, then a float head."""
+
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.trunk, self.head = Residual(), nn.Linear(32, 4)
+        with torch.no_grad():
+            for layer in self.trunk.stem[0], self.trunk.branch:
+                step = layer.weight.abs().amax((1, 2, 3), keepdim=True) / 127
+                layer.weight.copy_((layer.weight / step).round() * step)
+
+    def forward(self, picture):
+        maps = functional.avg_pool2d(picture[:, 2:14, 1:13].permute(0, 3, 1, 2), 2) + 1
+        colour = maps[:, :, 1:5, ::2].mean((2, 3), keepdim=True)
+        light = functional.avg_pool2d(maps.log(), 6).mean(1, keepdim=True)
+        views = maps * torch.exp(-colour.log()), maps * torch.exp(-light)
+        features = self.trunk(functional.relu6(3 * torch.cat(views, dim=1)))
+        return {"y": self.head(features.flatten(1))}
+
+
+def converted(folder, precision, ios, trunk="trunk", calibration=CASES):
+    source = Source(Balanced(), CONTRACT, trunk, calibration, ios=ios)
+    path = folder / "m.mlpackage"
+    convert(source, "coreml", precision, path)
+    error = np.abs(InterpretedRunner(path)(CASES)["y"] - source.reference(CASES)["y"]).max()
+    return list(load_program(path)[1].functions["main"].operations), error
+
+
+def rounded(operations):
+    """The kinds of operation that read an 8-bit activation, in order."""
+    readers = (op for op in operations if getattr(op.inputs.get("x"), "op", None))
+    return [op.op_type for op in readers if op.x.op.op_type == "dequantize"]
+
+
+@pytest.mark.parametrize("ios", [16, 18])
+def test_arithmetic_before_the_trunk_is_interpreted_as_pytorch_computes_it(ios, tmp_path):
+    operations, error = converted(tmp_path, "float32", ios)
+    kinds = {"slice_by_index", "reduce_mean", "avg_pool", "log", "exp", "mul", "relu6", "concat"}
+    assert kinds <= {op.op_type for op in operations}
+    assert error < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("ios", "expected"),
+    [
+        (16, []),
+        (17, ["conv", "conv", "add", "max_pool"]),
+        (18, ["conv", "conv", "add", "max_pool"]),
+    ],
+)
+def test_the_trunk_alone_has_8_bit_activations_from_ios_17(ios, expected, tmp_path):
+    operations, error = converted(tmp_path, "int8", ios)
+    assert rounded(operations) == expected
+    assert error < 0.03
+
+    layers = Balanced().trunk.stem[0], Balanced().trunk.branch
+    convolutions = (op for op in operations if op.op_type == "conv")
+    for layer, op in zip(layers, convolutions, strict=True):
+        stored = op.weight.op.inputs.get("quantized_data") or op.weight.op.data
+        tuned = 127 * layer.weight / layer.weight.abs().amax((1, 2, 3), keepdim=True)
+        np.testing.assert_array_equal(stored.val, tuned.detach().round())
+
+
+def test_activation_ranges_reach_the_lightest_calibration_picture(toys, tmp_path):
+    source = Source(toys.module(0), toys.contract, "body", CASES, ios=17)
+    convert(source, "coreml", "int8", tmp_path / "m.mlpackage")
+    runner = InterpretedRunner(tmp_path / "m.mlpackage")
+    first = next(op for op in runner.steps if op.op_type == "quantize")
+    assert 255 * float(first.scale.val) == pytest.approx(CASES.max() / 255, rel=2e-3)
+    levels = runner.tensors(CASES[-1])[first.outputs[0].name]
+    assert (levels.dtype, levels.max()) == (np.uint8, 255)
+
+
+def test_the_gates_see_activations_that_calibration_clipped(toys, tmp_path):
+    options = {"targets": ("coreml",), "precision": "int8", "ios": 17}
+    toys.export(tmp_path / "fair", calibration=toys.cases, **options)
+    with pytest.raises(GateError, match="largest difference"):
+        toys.export(tmp_path / "dark", calibration=toys.cases // 16, **options)
+
+
+def test_a_whole_module_can_be_the_trunk_and_needs_calibration(toys, tmp_path):
+    source = Source(toys.module(0), toys.contract, "", toys.cases, ios=17)
+    convert(source, "coreml", "int8", tmp_path / "whole.mlpackage")
+    runner = InterpretedRunner(tmp_path / "whole.mlpackage")
+    assert rounded(runner.steps) == ["conv", "avg_pool", "linear"]
+    expected = source.reference(toys.cases)["probability"]
+    np.testing.assert_allclose(runner(toys.cases)["probability"], expected, atol=1e-2)
+    with pytest.raises(InputError, match="needs calibration"):
+        converted(tmp_path, "int8", 17, calibration=None)
+
+
+@pytest.mark.parametrize(
+    ("newest_specification", "refusal", "cause"),
+    [(9, RuntimeRefusal, "Error compiling model"), (7, UnavailableError, "older than iOS 17")],
+)
+def test_a_package_that_macos_cannot_load_is_refused_when_opened(
+    newest_specification, refusal, cause, tmp_path, monkeypatch
+):
+    class AppleRuntime:
+        """Stands in for coremltools' native library, which exists only on macOS."""
+
+        maximum_supported_specification_version = staticmethod(lambda: newest_specification)
+
+        def __init__(self, *arguments):
+            raise RuntimeError("Error compiling model")
+
+    converted(tmp_path, "float16", 17)
+    monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
+    with pytest.raises(refusal, match=cause):
+        core_ml_driver("CPU_ONLY").open(tmp_path / "m.mlpackage")

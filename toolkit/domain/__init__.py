@@ -1,0 +1,1 @@
+"""Bands, the contract, the prediction and its figures. Nothing here imports torch."""

@@ -1,0 +1,84 @@
+"""What the skin model takes and gives, in every format."""
+
+from collections.abc import Sequence
+
+from pydantic import JsonValue
+
+from export.base.errors import InputError
+from export.bundle.folder import Bundle
+from export.contract import Contract, Image, Tensor
+from toolkit.domain.bands import BANDS
+from toolkit.domain.threshold import Offsets
+
+SIZE = 128
+LEFT_EYE = (0.36, 0.42)  # shares of the frame; left is the picture's left
+RIGHT_EYE = (0.64, 0.42)
+RESAMPLER = "supersampled-bilinear-1"
+COLOUR_SPACE = "CIE L*a*b*, D65, 2 degree observer"
+
+SIGMA_FLOOR = 0.25  # keeps half precision finite, and is finer than instruments repeat
+DET_CEILING = 60_000.0  # half precision ends at 65,504
+SHADE_SCORE_FLOOR = -60_000.0
+BAR_STEPS = 11
+BAR_LENGTH = 5.0  # ΔE from end to end
+
+_OUTPUTS = {
+    "lab": ((3,), "The mean colour, L*, a*, b*"),
+    "srgb": ((3,), "The mean colour for display, 0-1"),
+    "covariance": ((3, 3), "The calibrated covariance of lab"),
+    "log_det": ((1,), "The natural logarithm of the covariance's determinant"),
+    "det": ((1,), "The covariance's determinant, stopping at 60,000"),
+    "axis": ((3,), "The likeliest direction of error: unit length, L* not negative"),
+    "bar_lab": ((BAR_STEPS, 3), "The colour bar: centred on lab, along axis, 5 units long"),
+    "bar_srgb": ((BAR_STEPS, 3), "The colour bar for display, 0-1"),
+    "uncertain": ((1,), "1 when log_det is above the calibrated threshold, else 0"),
+}
+
+
+def skin_contract(
+    threshold: float,
+    shade_names: Sequence[str] = (),
+    shade_lab: Sequence[Sequence[float]] = (),
+    *,
+    offsets: Offsets = (),
+    confidence: bool = False,
+    web_colours: bool = False,
+) -> Contract:
+    outputs: dict[str, tuple[tuple[int, ...], str]] = dict(_OUTPUTS)
+    metadata: dict[str, JsonValue] = {
+        "colour_space": COLOUR_SPACE,
+        "left_eye": [*LEFT_EYE],
+        "right_eye": [*RIGHT_EYE],
+        "resampler": RESAMPLER,
+        "threshold": threshold,
+    }
+    if offsets:
+        metadata["threshold_offsets"] = [[lightness, offset] for lightness, offset in offsets]
+    if len(shade_names):
+        outputs["shade_score"] = (len(shade_names),), "Each shade's log density; higher is likelier"
+        metadata["shade_names"] = [*shade_names]
+        metadata["shade_lab"] = [[float(value) for value in lab] for lab in shade_lab]
+        if web_colours:
+            metadata["web_colours"] = True
+    if confidence:
+        outputs["band_probability"] = (len(BANDS),), "Each ITA band's probability, light to dark"
+        outputs["confidence"] = (1,), "Trust in the likeliest band, 0-1"
+        metadata["bands"] = [*BANDS]
+    return Contract(
+        name="SkinTone",
+        description="Skin colour from an aligned selfie, with oriented uncertainty",
+        input=Image(name="image", shape=(SIZE, SIZE, 3), description="An aligned face, sRGB 0-255"),
+        outputs=tuple(
+            Tensor(name=name, shape=shape, description=description)
+            for name, (shape, description) in outputs.items()
+        ),
+        metadata=metadata,
+    )
+
+
+def require_skin_model(bundle: Bundle) -> None:
+    if bundle.contract.metadata.get("resampler") != RESAMPLER:
+        raise InputError(
+            f"{bundle.folder} does not hold a skin-colour model that this release can run. Make "
+            "one with `toolkit export`; other models are checked with `export.check_bundle`."
+        )

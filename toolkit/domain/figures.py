@@ -1,0 +1,99 @@
+"""A model's measured figures, as checkpoints store them and evaluations report them."""
+
+from pydantic import BaseModel, ConfigDict
+
+FEWEST_PEOPLE = 5  # with fewer, resampling gives intervals that are far too narrow
+MOST_LUCK = 0.025
+
+
+class Estimate(BaseModel):
+    """A figure and its 95% interval, which is absent when too few people stand behind it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.2f}"` gives `3.54 (3.41 to 3.68)`."""
+        if self.low is None or self.high is None:
+            return format(self.value, spec)
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+class Scores(BaseModel):
+    """Means over a set of photos; None where the model or the data does not allow a measure."""
+
+    model_config = ConfigDict(frozen=True)
+
+    photos: int
+    people: int
+    delta_e: Estimate  # CIE76
+    delta_e2000: Estimate
+    lightness_bias: Estimate  # predicted minus measured L*
+    log_likelihood: Estimate | None = None
+    auc: Estimate | None = None  # of equation 10 as a predictor of ΔE < 1; 0-1
+    angle: Estimate | None = None  # degrees
+    coverage_50: Estimate | None = None  # 0-1, as are the next three
+    coverage_90: Estimate | None = None
+    coverage_95: Estimate | None = None
+    flagged: Estimate | None = None
+    bar_error: Estimate | None = None  # ΔE after the best move along the bar
+    # Error against recall: the ΔE of those photos that are among the surest 25, 50 and 75% of all,
+    # by |Σ| and by equation 10. Every band and group has the same thresholds, as in an app.
+    surest_25_by_det: Estimate | None = None
+    surest_50_by_det: Estimate | None = None
+    surest_75_by_det: Estimate | None = None
+    surest_25_by_eq10: Estimate | None = None
+    surest_50_by_eq10: Estimate | None = None
+    surest_75_by_eq10: Estimate | None = None
+    shade_delta_e: Estimate | None = None  # this and the rest: of the manifest's `best_shade`
+    shade_log_likelihood: Estimate | None = None
+    rank_by_likelihood: Estimate | None = None
+    rank_by_distance: Estimate | None = None
+
+
+class Summary(BaseModel):
+    """Bands are those of the measured colour, light to dark; one with no photos is absent."""
+
+    model_config = ConfigDict(frozen=True)
+
+    overall: Scores
+    bands: dict[str, Scores]
+    groups: dict[str, Scores]
+
+
+class Skill(BaseModel):
+    """Mean ΔE on people whom the model has not seen."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    people: int
+    error: float
+    constant_error: float  # of the one colour that suits these very people best
+    luck: float  # the share of shuffles of the readings among people that the model fits as well
+
+    @property
+    def fault(self) -> str | None:
+        """Why the model does not count as better than a constant, if it does not."""
+        figures = f"ΔE {self.error:.2f} against {self.constant_error:.2f}"
+        if self.people < FEWEST_PEOPLE:
+            return (
+                f"{self.people} test people are too few to show that this model beats a constant "
+                f"colour ({figures}). It takes at least {FEWEST_PEOPLE}: add people."
+            )
+        if self.error >= self.constant_error:
+            return (
+                f"This model is no better than a constant colour on its {self.people} test people "
+                f"({figures}). Check that the readings differ between people and belong to the "
+                "photos, and give it more people or epochs."
+            )
+        if self.luck > MOST_LUCK:
+            return (
+                f"This model's lead over a constant colour on its {self.people} test people "
+                f"({figures}) may be luck: it fits shuffled readings as well in {self.luck:.1%} of "
+                f"tries, and the limit is {MOST_LUCK:.1%}. Check that the readings belong to the "
+                "photos, and give it more people or epochs."
+            )
+        return None

@@ -1,0 +1,97 @@
+"""What a checkpoint says about its weights."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
+from toolkit.domain.figures import Skill, Summary
+from toolkit.domain.threshold import Offsets
+from toolkit.network.people import Seen
+from toolkit.network.skin_net import Architecture
+
+FORMAT = 2
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Preprocessing(Record):
+    """How the pictures were aligned, and what the labels mean."""
+
+    size: int = SIZE
+    left_eye: tuple[float, float] = LEFT_EYE
+    right_eye: tuple[float, float] = RIGHT_EYE
+    resampler: str = RESAMPLER
+    illuminant: Literal["D65"] = "D65"
+    observer_degrees: Literal[2] = 2
+
+
+class Calibration(Record):
+    """Beta scales the covariance; `flag_rate` of the photos had a log_det above the threshold."""
+
+    beta: Annotated[float, Field(gt=0)]
+    threshold: float
+    threshold_offsets: tuple[tuple[float, float], ...] = ()  # see `threshold_at`
+    flag_rate: Annotated[float, Field(gt=0, lt=1)]
+
+    @field_validator("threshold_offsets")
+    @classmethod
+    def _make_a_curve(cls, offsets: Offsets) -> Offsets:
+        if len(offsets) == 1 or any(a[0] >= b[0] for a, b in pairwise(offsets)):
+            raise ValueError("a curve needs two or more points, by rising L*")
+        return offsets
+
+
+class Count(Record):
+    people: int
+    photos: int
+
+
+class DataSummary(Record):
+    """The sizes of the three sets, and the people per `group` in all of them together."""
+
+    training: Count
+    calibration: Count
+    test: Count = Count(people=0, photos=0)
+    unlabelled: Count | None = None
+    people_per_group: dict[str, int] = {}
+
+
+class Provenance(Record):
+    """How the weights were made. `starting_weights` is the SHA-256 of the fine-tuned model."""
+
+    recipe: str
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    seed: int
+    starting_weights: str | None = None
+    started_from_starter: bool = False
+    reads_exposure: bool | None = None  # see `admit_exposure`; format 1 does not say
+
+
+class Epoch(Record):
+    """Mean ΔE and mean loss of one epoch, on the training and the calibration people."""
+
+    training_error: float
+    training_loss: float
+    held_out_error: float
+    held_out_loss: float
+
+
+class CheckpointInfo(Record):
+    """A checkpoint's metadata. The method `none` has no calibration."""
+
+    format: int = FORMAT
+    architecture: Architecture
+    preprocessing: Preprocessing = Preprocessing()
+    calibration: Calibration | None
+    provenance: Provenance
+    data: DataSummary
+    metrics: Summary | None = None
+    skill: Skill | None = None
+    history: tuple[Epoch, ...] = ()
+    seen: tuple[Seen, ...] = ()

@@ -1,0 +1,59 @@
+"""The network and all post-processing as one graph: a picture in, the contract's outputs out."""
+
+from typing import TYPE_CHECKING
+
+from torch import Tensor, nn
+
+from export.base.errors import InputError
+from toolkit.domain.contract import skin_contract
+from toolkit.network.band_probability import BandProbability
+from toolkit.network.checkpoint import Checkpoint
+from toolkit.network.heads import EulerHead
+from toolkit.network.tail import Tail
+
+if TYPE_CHECKING:
+    from toolkit.data.shades import Shades
+
+QUANTIZED = "trunk.convolutions"
+
+
+class Fused(nn.Module):
+    def __init__(self, checkpoint: Checkpoint, shades: "Shades | None") -> None:
+        super().__init__()
+        network, calibration = checkpoint.network, checkpoint.info.calibration
+        if not isinstance(network.head, EulerHead) or calibration is None:
+            raise InputError(
+                f"This model's method is `{network.architecture.method}`, which cannot fill the "
+                "contract: `axis` and the colour bar need Σ's eigenvectors, and only `euler` gives "
+                "them in operations that phones run. Train with --method euler; "
+                "`toolkit evaluate` takes every method."
+            )
+        self.trunk, self.head, self.confidence = network.trunk, network.head, network.confidence
+        self.tail = Tail(
+            calibration.beta,
+            calibration.threshold,
+            shades.lab if shades else None,
+            calibration.threshold_offsets,
+        )
+        self.band_probability = BandProbability()
+        self.contract = skin_contract(
+            calibration.threshold,
+            shades.names if shades else (),
+            shades.lab.tolist() if shades else (),
+            offsets=calibration.threshold_offsets,
+            confidence=self.confidence is not None,
+            web_colours=bool(shades and shades.web_colours),
+        )
+
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
+        features = self.trunk(image)
+        outputs: dict[str, Tensor] = self.tail(*self.head.components(features))
+        if self.confidence is not None:
+            covariance = outputs["covariance"].flatten(1)
+            outputs["band_probability"] = self.band_probability(outputs["lab"], covariance)
+            outputs["confidence"] = self.confidence(features)
+        return outputs
+
+
+def fuse(checkpoint: Checkpoint, shades: "Shades | None" = None) -> Fused:
+    return Fused(checkpoint, shades).eval()

@@ -1,0 +1,71 @@
+"""The skin network: a trunk, a head and, optionally, a confidence head."""
+
+from typing import Annotated
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+from torch import Tensor, nn
+
+from toolkit.failure.networks import confidence_head
+from toolkit.network.heads import HEADS, Method
+from toolkit.network.trunks import build_trunk
+
+INFERENCE_BATCH = 64
+CONFIDENCE_SHAPE = (32, 2)  # units and hidden layers: small, as it runs in float on the phone
+
+Gaussians = tuple[NDArray[np.float64], NDArray[np.float64] | None]
+
+
+class Architecture(BaseModel):
+    """Everything needed to rebuild a network before its weights are loaded."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    trunk: str = "contrast"
+    method: Method = "euler"
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    confidence: bool = False
+
+
+class SkinNet(nn.Module):
+    """Aligned faces, NHWC and 0-255, to a Gaussian over Lab."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.trunk = build_trunk(architecture.trunk)
+        width = self.trunk.width
+        self.head = HEADS[architecture.method](width, architecture.dropout)
+        self.confidence = (
+            confidence_head(width, *CONFIDENCE_SHAPE) if architecture.confidence else None
+        )
+
+    @property
+    def device(self) -> torch.device:
+        return self.head.mean.typical.device
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The mean (N, 3) and the uncalibrated covariance (N, 3, 3), where there is one."""
+        features = self.trunk(images)
+        return self.head.mean(features), self.head.covariance(features)
+
+    @torch.no_grad()
+    def features(self, crops: NDArray[np.uint8]) -> Tensor:
+        """The trunk's output for any number of crops."""
+        starts = range(0, len(crops), INFERENCE_BATCH)
+        batches = (crops[start : start + INFERENCE_BATCH] for start in starts)
+        return torch.cat(
+            [self.trunk(torch.tensor(batch, device=self.device).float()) for batch in batches]
+        )
+
+    @torch.no_grad()
+    def gaussians(self, features: Tensor) -> Gaussians:
+        """The head's uncalibrated output, in float64."""
+        mean, covariance = self.head.mean(features), self.head.covariance(features)
+        return _float64(mean), None if covariance is None else _float64(covariance)
+
+
+def _float64(values: Tensor) -> NDArray[np.float64]:
+    return values.cpu().numpy().astype(np.float64)

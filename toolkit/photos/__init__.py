@@ -1,0 +1,1 @@
+"""Decode a photo, find the face, align it, and advise on retaking it."""

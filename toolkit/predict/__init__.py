@@ -1,0 +1,1 @@
+"""Loads a checkpoint or a bundle; a photo in, a prediction out."""
