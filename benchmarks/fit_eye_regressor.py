@@ -64,7 +64,7 @@ def main() -> None:
     faces = [Pyramid(rough_face(random)) for _ in range(FACES)]
     weights = [fit_stage(faces, stage, random) for stage in range(len(STAGES))]
     np.save(WEIGHTS, np.array(weights, np.float16))
-    say(f"Wrote {WEIGHTS}. Give the built-in detector a new name in toolkit/photos/detect.py.")
+    say(f"Wrote {WEIGHTS}.")
 
 
 if __name__ == "__main__":

@@ -34,9 +34,9 @@ from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group
 from toolkit.photos.align import Pixels
 from toolkit.photos.decode import read_photo
-from toolkit.photos.detect import find_faces
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
+from toolkit.photos.finder import BUILT_IN
 from toolkit.simulator.srgb import decode, encode
 
 # Mean face colours of the International Skin Spectra Archive's groups: other people than these.
@@ -78,7 +78,7 @@ def changed(pixels: Pixels, eyes: Array, change: Change) -> Pixels:
 
 def found_in_each(pixels: Pixels, eyes: Array) -> Iterator[tuple[str, bool]]:
     def found(picture: Pixels, truth: Array) -> bool:
-        largest = find_faces(picture)[:1]
+        largest = BUILT_IN.find(picture)[:1]
         points = [(complex(*face.left_eye), complex(*face.right_eye)) for face in largest]
         return bool(points) and bool(abs(points[0] - truth).max() < 0.25 * abs(np.diff(truth)[0]))
 

@@ -7,15 +7,15 @@ from PIL import Image
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
 from toolkit.photos.crop import crop_face
-from toolkit.photos.detect import find_faces
 from toolkit.photos.face import Face
+from toolkit.photos.finder import BUILT_IN
 from toolkit.simulator.faces import drawn_faces
 
 EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
 
 
 def found_eyes(picture):
-    face = find_faces(np.asarray(picture))[0]
+    face = BUILT_IN.find(np.asarray(picture))[0]
     return np.array([complex(*face.left_eye), complex(*face.right_eye)])
 
 

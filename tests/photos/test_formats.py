@@ -112,6 +112,10 @@ def encoded(picture, kind="JPEG", **options):
     return stream.getvalue()
 
 
+def in_16_bit_grey(picture):
+    return Image.fromarray(np.asarray(picture.convert("L"), np.uint16) * 257)
+
+
 def claiming_900_megapixels(picture):
     header = b"IHDR" + struct.pack(">IIBBBBB", 30_000, 30_000, 8, 2, 0, 0, 0)
     png = encoded(picture, "PNG")
@@ -128,6 +132,10 @@ def claiming_900_megapixels(picture):
         (lambda picture: encoded(picture, "WEBP")[:3000], "cut off"),
         (lambda picture: encoded(picture.convert("L")), "greyscale"),
         (lambda picture: encoded(picture.convert("L").convert("RGB")), "greyscale"),
+        (lambda picture: encoded(picture.convert("L").point(lambda v: v // 5)), "greyscale"),
+        (lambda picture: encoded(picture.convert("LA"), "PNG", icc_profile=b"grey"), "greyscale"),
+        (lambda picture: encoded(in_16_bit_grey(picture), "PNG"), "greyscale"),
+        (lambda picture: encoded(picture.convert("L").crop((0, 300, 320, 360))), "greyscale"),
         (lambda picture: encoded(picture.reduce(5), "PNG"), "too small to judge"),
         (lambda picture: encoded(picture.crop((0, 300, 320, 360))), "No face"),
         (claiming_900_megapixels, "limit is 250 megapixels"),

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,10 +21,9 @@ from toolkit.data.missing import report_photos
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import decode_photo, photo_bytes
-from toolkit.photos.detect import check_face_model
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
-from toolkit.photos.fingerprint import fingerprint
+from toolkit.photos.finder import BUILT_IN, Finder
 
 Indices = Sequence[int] | NDArray[np.integer] | NDArray[np.bool_] | slice
 
@@ -84,14 +82,14 @@ class Faces:
         return Faces(rows, self.missing, self._slots[positions], self._file)
 
 
-def load_faces(manifest: Manifest, face_model: Path | str | None = None) -> Faces:
+def load_faces(manifest: Manifest, finder: Finder = BUILT_IN) -> Faces:
     """Align each photo that the cache lacks, and report the photos that give no face."""
     rows = manifest.rows
     slots = np.full(len(rows), -1, np.intp)
     faces_found = np.zeros(len(rows), np.intp)
     problems = [""] * len(rows)
     with open_cache() as cache:
-        entries = track(_entries(rows, face_model, cache), "Aligning faces", total=len(rows))
+        entries = track(_entries(rows, finder, cache), "Aligning faces", total=len(rows))
         for position, entry in enumerate(entries):
             slots[position] = -1 if entry.slot is None else entry.slot
             faces_found[position], problems[position] = entry.faces_found, entry.problem
@@ -104,11 +102,8 @@ def load_faces(manifest: Manifest, face_model: Path | str | None = None) -> Face
     return Faces(rows[found].reset_index(drop=True), missing, slots[found], cache.crops)
 
 
-def _entries(
-    rows: pd.DataFrame, face_model: Path | str | None, cache: FaceCache
-) -> Iterator[Entry]:
-    check_face_model(face_model)
-    method = fingerprint(face_model)
+def _entries(rows: pd.DataFrame, finder: Finder, cache: FaceCache) -> Iterator[Entry]:
+    method = finder.fingerprint()
 
     def key_of(photo: _Photo) -> bytes:
         image, face = photo
@@ -122,7 +117,7 @@ def _entries(
     def result_of(photo: _Photo) -> Result:
         image, face = photo
         try:
-            crop = crop_face(decode_photo(photo_bytes(image)), face, face_model)
+            crop = crop_face(decode_photo(photo_bytes(image)), face, finder)
         except PhotoError as error:
             return Result(None, problem=str(error))
         return Result(crop.pixels, crop.faces_found)

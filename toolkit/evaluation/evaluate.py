@@ -26,6 +26,7 @@ from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.evaluation.upgrade import measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
+from toolkit.photos.finder import Finder
 
 File = Path | str
 
@@ -71,7 +72,7 @@ def evaluate(
         )
     unseen = _unseen(manifest, [subject] if old is None else [subject, old])
     check_best_shades(unseen, catalogue)
-    faces = load_faces(unseen, face_model)
+    faces = load_faces(unseen, Finder(face_model))
     if faces.labelled and len(set(faces.people)) < 2:
         raise InputError(
             f"{data} has one person to score. The baselines are fitted on other people than they "

@@ -54,14 +54,18 @@ def retake_advice(crop: NDArray[np.uint8], eye_distance: float) -> tuple[Advice,
     brightest = face.max(axis=2)
     dark = np.mean(brightest >= LIT_LEVEL) < MIN_LIT_SHARE
     clipped = np.mean(brightest >= CLIPPED_LEVEL) > MAX_CLIPPED_SHARE
-    grey = np.mean(brightest - face.min(axis=2) >= COLOURED_SPREAD) < MIN_COLOURED_SHARE
     applies = {
         Advice.TOO_DARK: dark,
         Advice.CLIPPED: clipped,
-        Advice.NO_COLOUR: not dark and (not clipped if grey else _is_toned(crop)),
+        Advice.NO_COLOUR: not dark and (not clipped if is_grey(face) else _is_toned(crop)),
         Advice.TOO_SMALL: eye_distance < MIN_EYE_DISTANCE,
     }
     return tuple(advice for advice in Advice if applies[advice])
+
+
+def is_grey(pixels: NDArray[np.uint8]) -> bool:
+    """Whether next to none of (H, W, 3) pixels have a colour."""
+    return bool(np.mean(np.ptp(pixels, axis=2) >= COLOURED_SPREAD) < MIN_COLOURED_SHARE)
 
 
 def _is_toned(crop: NDArray[np.uint8]) -> bool:

@@ -1,18 +1,20 @@
 """From a photo's pixels to the aligned face that the model may judge."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.advice import Advice, is_grey, retake_advice
 from toolkit.photos.align import Pixels, align
-from toolkit.photos.decode import GREYSCALE
-from toolkit.photos.detect import find_faces
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
+from toolkit.photos.finder import BUILT_IN, Finder
 
-_GREY_SPREAD = 3  # levels between channels that compression leaves in a greyscale photo
+_NO_COLOUR = (
+    "The photo is greyscale or of one hue, as sepia is, so it holds no skin colour. "
+    "Use a colour photo without a filter."
+)
+_BLANK = 32  # levels; a picture with less contrast is blank or dark, whatever its colours were
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,11 @@ class Crop:
     faces_found: int
 
 
-def crop_face(
-    pixels: Pixels, face: Face | None = None, face_model: Path | str | None = None
-) -> Crop:
+def crop_face(pixels: Pixels, face: Face | None = None, finder: Finder = BUILT_IN) -> Crop:
     """Align the given face, or else the largest one found."""
-    if _is_grey(pixels[:: max(len(pixels) // 64, 1), :: max(pixels.shape[1] // 64, 1)]):
-        raise PhotoError(GREYSCALE)
-    faces = [face] if face else find_faces(pixels, face_model)
+    faces = [face] if face else finder.find(pixels)
     if not faces:
+        _refuse_grey(pixels[:: len(pixels) // 64 + 1, :: pixels.shape[1] // 64 + 1])
         raise PhotoError(
             "No face was found. Use an upright photo from the front, close enough that the face "
             "is not too small."
@@ -49,16 +48,12 @@ def crop_face(
             f"and {MIN_EYE_DISTANCE} are needed. Move closer or use the full-size photo."
         )
     aligned = align(pixels, face.left_eye, face.right_eye)
+    _refuse_grey(aligned)
     if Advice.NO_COLOUR in retake_advice(aligned, face.eye_distance):
-        raise PhotoError(
-            "The photo is greyscale or of one hue, as sepia is, so it holds no skin colour. "
-            "Use a colour photo without a filter."
-        )
+        raise PhotoError(_NO_COLOUR)
     return Crop(aligned, face, len(faces))
 
 
-def _is_grey(pixels: Pixels) -> bool:
-    """Whether a picture has contrast but no colour. A blank one is left to have no face."""
-    red, green, blue = np.moveaxis(pixels, -1, 0).astype(np.int16)
-    coloured = (abs(red - green) > _GREY_SPREAD) | (abs(blue - green) > _GREY_SPREAD)
-    return bool(coloured.mean() < 0.005 and np.ptp(green) > 32)
+def _refuse_grey(pixels: Pixels) -> None:
+    if is_grey(pixels) and np.ptp(pixels) > _BLANK:
+        raise PhotoError(_NO_COLOUR)

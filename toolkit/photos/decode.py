@@ -21,7 +21,6 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif", ".png", ".webp"}
     | {".tif", ".tiff", ".bmp"}
 )
-GREYSCALE = "The photo is greyscale, so it holds no skin colour. Use a colour photo."
 
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP")
 _DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, LookupError)
@@ -111,7 +110,5 @@ def _check_header(image: Image.Image) -> None:
             f"The photo has {image.width} x {image.height} pixels; the limit is "
             f"{MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
         )
-    if image.mode != "P" and Image.getmodebase(image.mode) == "L":
-        raise PhotoError(GREYSCALE)
     if image.format == "TIFF" and ExifTags.Base.DNGVersion in image.getexif():
         raise PhotoError("The file is a raw photo. Export it as JPEG or HEIC.")

@@ -54,6 +54,9 @@ _CODED_CURVES: dict[int, Curve] = {
 
 def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
     """Convert a decoded photo to 8-bit sRGB. Alpha is dropped; an untagged photo is sRGB."""
+    if image.mode != "P" and Image.getmodebase(image.mode) == "L":  # one channel: no colour space
+        depth = 257 if image.mode.startswith("I") else 1
+        return Image.fromarray(np.asarray(image.convert("F")) / depth).convert("RGB")
     coded = _code_points(image, content)
     if coded and coded[1] in _HDR_CURVES:
         raise PhotoError(_HDR)

@@ -20,9 +20,9 @@ from toolkit.photos.advice import retake_advice
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import read_photo
-from toolkit.photos.detect import check_face_model
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
+from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.predict.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Model:
     contract: Contract
     is_starter: bool
     shades: Shades | None
-    face_model: Path | None
+    finder: Finder
     _run: Callable[[Pixels], Arrays] = field(repr=False)
 
     def run(self, crops: Pixels) -> dict[str, Array]:
@@ -47,7 +47,7 @@ class Model:
 
     def predict(self, photo: Path | str | Pixels, face: Face | None = None) -> Prediction:
         """Judge the largest face, or the given one, in a photo file or upright sRGB pixels."""
-        crop = crop_face(_pixels(photo), face, self.face_model)
+        crop = crop_face(_pixels(photo), face, self.finder)
         advice = retake_advice(crop.pixels, crop.face.eye_distance)
         outputs: dict[str, Any] = {}
         for name, values in self.run(crop.pixels[None]).items():
@@ -77,8 +77,7 @@ def load(
     """
     if isinstance(shades, Path | str):
         shades = read_shades(shades, allow_web_colours=allow_web_colours)
-    detector = None if face_model is None else Path(face_model)
-    check_face_model(detector)
+    finder = Finder(face_model)
     source = None if path is None else Path(path)
     if source is not None and source.suffix in MODEL_SUFFIXES:
         raise InputError(
@@ -86,16 +85,16 @@ def load(
             "and choose the file with --target."
         )
     if source is not None and source.is_dir():
-        return _from_bundle(open_bundle(source), target, shades, detector)
+        return _from_bundle(open_bundle(source), target, shades, finder)
     if target is not None:
         raise InputError("--target chooses a file in a bundle. Give --model a bundle's folder.")
     from toolkit.network.checkpoint import load_checkpoint
 
-    return from_checkpoint(load_checkpoint(source), shades, detector)
+    return from_checkpoint(load_checkpoint(source), shades, finder)
 
 
 def from_checkpoint(
-    checkpoint: "Checkpoint", shades: Shades | None, face_model: Path | None = None
+    checkpoint: "Checkpoint", shades: Shades | None, finder: Finder = BUILT_IN
 ) -> Model:
     """An opened checkpoint's fused graph, run in PyTorch."""
     import torch
@@ -109,11 +108,11 @@ def from_checkpoint(
             parts = [graph(batch.float()) for batch in torch.tensor(crops).split(_BATCH)]
         return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
 
-    return Model(graph.contract, checkpoint.is_starter, shades, face_model, run)
+    return Model(graph.contract, checkpoint.is_starter, shades, finder, run)
 
 
 def _from_bundle(
-    bundle: Bundle, target: Target | None, shades: Shades | None, face_model: Path | None
+    bundle: Bundle, target: Target | None, shades: Shades | None, finder: Finder
 ) -> Model:
     require_skin_model(bundle)
     contract = bundle.contract
@@ -123,7 +122,7 @@ def _from_bundle(
     else:
         shades = shades_in(contract)
     is_starter = bundle.record.source_sha256 == checksum(STARTER)
-    return Model(contract, is_starter, shades, face_model, _open_file(bundle, target))
+    return Model(contract, is_starter, shades, finder, _open_file(bundle, target))
 
 
 def _open_file(bundle: Bundle, target: Target | None) -> Callable[[Pixels], Arrays]:

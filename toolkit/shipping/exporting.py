@@ -22,6 +22,7 @@ from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import read_shades
 from toolkit.network.checkpoint import Checkpoint, load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse
+from toolkit.photos.finder import Finder
 from toolkit.shipping.card import write_card
 from toolkit.shipping.gates import skin_gates
 from toolkit.shipping.sdk.packages import write_app
@@ -64,7 +65,7 @@ def export_model(
         # Drawn faces always take part, since `check` will run the file on some.
         calibration, _ = drawn_faces(CALIBRATION_FACES, _CALIBRATION_SEED)
         if data is not None:
-            faces = load_faces(read_manifest(Path(data), labelled=False), face_model)
+            faces = load_faces(read_manifest(Path(data), labelled=False), Finder(face_model))
             rows = identify(faces.rows)
             faces, seen = replace(faces, rows=by_identity(rows)), checkpoint.seen_rows(rows)
             own, private = _split(faces, seen, checkpoint, fused.contract)

@@ -26,6 +26,7 @@ from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.heads import HEADS
+from toolkit.photos.finder import Finder
 from toolkit.studies.cross_validation import FITTED, Fold, fit_folds, make_folds
 from toolkit.studies.timing import time_models
 from toolkit.training.plan import Plan, choose_recipe
@@ -55,7 +56,7 @@ def compare(
     catalogue = None if shades is None else read_shades(shades, allow_web_colours=allow_web_colours)
     manifest = read_manifest(data)
     check_best_shades(manifest, catalogue)
-    faces = load_faces(manifest, face_model)
+    faces = load_faces(manifest, Finder(face_model))
     splits = make_folds(faces, folds, seed)
     models = fit_folds(faces, splits, plan)
 

@@ -18,6 +18,7 @@ from toolkit.network.checkpoint import Checkpoint, load_checkpoint, save_checkpo
 from toolkit.network.examples import count, features_of
 from toolkit.network.heads import Method
 from toolkit.network.people import remember
+from toolkit.photos.finder import Finder
 from toolkit.training.destination import check_free, claimed
 from toolkit.training.devices import describe, start_accelerator
 from toolkit.training.fitting import fit
@@ -67,14 +68,14 @@ def train(
             f"--unlabelled learns by augmentation, which the {recipe} recipe lacks. Leave "
             "out one of the two."
         )
-    accelerator = start_accelerator()
+    finder, accelerator = Finder(face_model), start_accelerator()
     with claimed(out) if accelerator.is_main_process else nullcontext():
         check_free(out, resume=resume, overwrite=overwrite)
         manifest = read_manifest(Path(data))
         listed = None if unlabelled is None else read_manifest(unlabelled, labelled=False)
         with accelerator.local_main_process_first():
-            faces = load_faces(manifest, face_model)
-            others = None if listed is None else load_faces(listed, face_model)
+            faces = load_faces(manifest, finder)
+            others = None if listed is None else load_faces(listed, finder)
         rows = identify(faces.rows)
         seen = start.seen_rows(rows) if start else np.zeros(len(faces), dtype=bool)
         sets = three_sets(by_identity(rows), seen, seed)
