@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from export.base.console import step
 from export.base.errors import InputError
 from export.base.files import cache_folder, checksums, make_room, replacing_folder, restore_folder
+from export.base.ownership import Kind
 from export.base.records import write_record
 from export.bundle.folder import Bundle, open_bundle
 from export.bundle.record import EXPECTED, INPUTS, RECORD, BundleRecord
@@ -20,6 +21,8 @@ from export.contract import Array, Arrays
 
 # Adds the product's own files, such as app packages and a model card, to a staged bundle.
 Finish = Callable[[Path, BundleRecord], None]
+
+_BUNDLE = Kind("a bundle", lambda folder: (folder / RECORD).is_file(), is_folder=True)
 
 
 class Destination:
@@ -111,14 +114,7 @@ def _overtaken(out: Path) -> InputError:
 
 
 def _previous(out: Path) -> Bundle | None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return None
-    if not (out / RECORD).is_file():
-        raise InputError(
-            f"{out} exists and is not a bundle, so it was left alone. "
-            "Give --out a new or empty folder."
-        )
-    return open_bundle(out)
+    return open_bundle(out) if _BUNDLE.claim(out) else None
 
 
 def _keep_foreign_files(previous: Bundle, staged: Path) -> None:

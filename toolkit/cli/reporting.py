@@ -1,6 +1,5 @@
 """The kind of command that writes reports to files."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +16,12 @@ class ReportingCommand(TyperCommand):
         except typer.Exit:  # --help
             raise
         except Exception:  # typer does not publish its class of usage errors
-            from export.check.reports.files import remove_reports
-            from toolkit.evaluation.report.destination import remove_report
+            from export.check.reports.files import REPORT as SUMMARY
+            from toolkit.evaluation.report.destination import REPORT as PAGE
 
             ctx.resilient_parsing = ctx.ignore_unknown_options = True
             given = self.make_parser(ctx).parse_args(args)[0]
-            removers: dict[str, Callable[[Path], None]] = {
-                "junit": remove_reports,
-                "markdown": remove_reports,
-                "report": remove_report,
-            }
-            for option, remove in removers.items():
+            for option, kind in ("junit", SUMMARY), ("markdown", SUMMARY), ("report", PAGE):
                 if isinstance(path := given.get(option), str):
-                    remove(Path(path))
+                    kind.remove(Path(path))
             raise

@@ -10,6 +10,7 @@ import pandas as pd
 
 from export.base.console import track
 from export.base.errors import InputError
+from export.base.ownership import Kind
 from toolkit.data.cells import as_name, write_csv
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import NOTES
@@ -101,13 +102,11 @@ def _written(image: Path, manifest: Path) -> str:
 
 def _write_new(out: Path, header: list[str], rows: list[list[object]]) -> None:
     """People edit manifests, and nothing tells an edited one from ours, so none is replaced."""
-    if not out.exists():
+
+    def is_same(path: Path) -> bool:
+        with TemporaryDirectory() as folder:
+            write_csv(Path(folder, out.name), header, rows)
+            return filecmp.cmp(Path(folder, out.name), path, shallow=False)
+
+    if not Kind("the manifest that this sheet and these photos give", is_same).claim(out):
         write_csv(out, header, rows)
-        return
-    with TemporaryDirectory() as folder:
-        write_csv(Path(folder, out.name), header, rows)
-        if not filecmp.cmp(Path(folder, out.name), out, shallow=False):
-            raise InputError(
-                f"{out} exists and holds something else, so it was left alone. "
-                "Choose another --out."
-            )

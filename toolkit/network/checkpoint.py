@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from export.base.errors import InputError
 from export.base.files import checksum
+from export.base.ownership import Kind
 from export.bundle.folder import Bundle
 from toolkit.assets import STARTER
 from toolkit.domain.threshold import threshold_at
@@ -21,6 +22,7 @@ from toolkit.network.skin_net import Gaussians, SkinNet
 from toolkit.network.tensor_file import is_kind, read_tensors, write_tensors
 
 KIND = "checkpoint"
+CHECKPOINT = Kind("a checkpoint of this toolkit", lambda path: is_kind(path, KIND))
 
 
 @dataclass(frozen=True)
@@ -76,19 +78,10 @@ class Checkpoint:
 
 def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:
     """Write the file whole or not at all, and never over anything but a checkpoint."""
-    check_destination(path)
+    CHECKPOINT.claim(path)
     weights = network.state_dict()
     _check_finite(weights, "The trained network")
     write_tensors(path, weights, KIND, info.model_dump_json())
-
-
-def check_destination(path: Path) -> None:
-    """Refuse a path that holds something which the toolkit did not write."""
-    if path.exists() and not is_kind(path, KIND):
-        raise InputError(
-            f"{path} exists and is not a checkpoint of this toolkit, so it was left alone. "
-            "Choose another --out."
-        )
 
 
 def load_checkpoint(path: Path | None = None) -> Checkpoint:

@@ -22,8 +22,6 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], kind: str, text: st
 
 def is_kind(path: Path, kind: str) -> bool:
     """Whether `write_tensors` made this file, as this kind."""
-    if not path.is_file():
-        return False
     try:
         with safe_open(path, "pt") as file:
             return _key(kind) in (file.metadata() or {})

@@ -7,6 +7,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 from export.base.errors import InputError
 from export.base.files import replacing
+from export.base.ownership import Kind
 from toolkit.domain.prediction import hex_colour
 from toolkit.predict.prediction import Prediction
 
@@ -24,11 +25,7 @@ def check_picture(path: Path, photos: int) -> None:
         raise InputError(f"The picture's name {path} must end in one of {', '.join(_SUFFIXES)}.")
     if photos > MAX_PHOTOS:
         raise InputError(f"A picture holds up to {MAX_PHOTOS} photos, not {photos}. Give fewer.")
-    if path.exists() and not _is_ours(path):
-        raise InputError(
-            f"{path} exists and was not drawn by this toolkit, so it was left alone. "
-            "Choose another --picture."
-        )
+    Kind("a picture that this toolkit drew", _is_ours).claim(path, "--picture")
 
 
 def save_picture(predictions: Sequence[Prediction], path: Path | str) -> None:

@@ -11,6 +11,7 @@ from PIL import Image
 from export.base.console import track
 from export.base.errors import InputError
 from export.base.files import checksums, replacing_folder
+from export.base.ownership import Kind
 from toolkit.data.cells import write_csv
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import EYES, Manifest, read_manifest
@@ -48,7 +49,10 @@ def simulate(
             f"Cannot simulate {photos:,} photos of each person: the limit is {MAX_PHOTOS:,} in "
             f"all. Ask for 1 to {MAX_PHOTOS // people:,}."
         )
-    _check_replaceable(out)
+    if out.resolve() == Path.cwd():
+        raise InputError("--out is the current folder, which would be replaced. Name a new one.")
+    simulation = Kind("an unchanged simulation", _is_unchanged, is_folder=True)
+    simulation.claim(out)
     portraits = [] if faces is None else load_portraits(Path(faces))
     shades = read_shades(SHADES)
 
@@ -64,7 +68,7 @@ def simulate(
                 rows.append([image, person.name, *person.lab.tolist(), *_EYE_POSITIONS, nearest])
         write_csv(staged / MANIFEST, ["image", "person", "L", "a", "b", *EYES, "best_shade"], rows)
         (staged / _RECEIPT).write_text("".join(_receipt_lines(staged)), encoding="utf-8")
-        _check_replaceable(out)  # files may have arrived meanwhile
+        simulation.claim(out)  # files may have arrived meanwhile
     return out / MANIFEST
 
 
@@ -85,17 +89,9 @@ def _receipt_lines(folder: Path) -> list[str]:
     return [f"{digest}  {name}\n" for name, digest in checksums(folder).items() if name != _RECEIPT]
 
 
-def _check_replaceable(out: Path) -> None:
-    """Only an empty folder, or an earlier simulation with nothing added or edited, may go."""
-    if out.resolve() == Path.cwd():
-        raise InputError("--out is the current folder, which would be replaced. Name a new one.")
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    receipt = out / _RECEIPT
-    if not receipt.is_file() or not set(_receipt_lines(out)) <= set(
+def _is_unchanged(folder: Path) -> bool:
+    """Whether this is an earlier simulation with nothing added or edited."""
+    receipt = folder / _RECEIPT
+    return receipt.is_file() and set(_receipt_lines(folder)) <= set(
         receipt.read_text(encoding="utf-8", errors="replace").splitlines(keepends=True)
-    ):
-        raise InputError(
-            f"{out} holds something that `toolkit simulate` did not write, so it was left as it "
-            "is. Give --out a new or empty folder."
-        )
+    )

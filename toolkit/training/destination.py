@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from export.base.disks import writing_to
 from export.base.errors import InputError
 from export.base.files import make_room
-from toolkit.network.checkpoint import check_destination
+from toolkit.network.checkpoint import CHECKPOINT
 from toolkit.training.journal import state_path
 
 
@@ -36,14 +36,13 @@ def claimed(out: Path) -> Iterator[None]:
 
 def check_free(out: Path, *, resume: bool, overwrite: bool) -> None:
     """Refuse to lose a checkpoint or an unfinished run that the user did not give up."""
-    check_destination(out)
-    state = state_path(out)
+    is_taken, state = CHECKPOINT.claim(out), state_path(out)
     if state.exists() and not resume:
         raise InputError(
             f"{state} holds an unfinished run. Add --resume to go on with it, or "
             "delete it to start again."
         )
-    if out.exists() and not overwrite:
+    if is_taken and not overwrite:
         way = (
             f"Move it and repeat the command with --resume to finish the run in {state}"
             if state.exists()

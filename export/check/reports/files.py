@@ -5,8 +5,12 @@ from pathlib import Path
 
 from export.base.errors import InputError
 from export.base.files import replacing
+from export.base.ownership import Kind, opening
 from export.check.reports import junit, markdown
 from export.check.reports.report import Report
+
+_OPENINGS = junit.OPENING.encode(), markdown.OPENING.encode()
+REPORT = Kind("a report of `toolkit check`", lambda path: opening(path).startswith(_OPENINGS))
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,12 @@ class ReportFiles:
     markdown: Path | None = None
 
     def __post_init__(self) -> None:
-        remove_reports(self.junit, self.markdown)
+        self._remove()
         if self.junit and self.markdown and self.junit.resolve() == self.markdown.resolve():
             raise InputError(f"--junit and --markdown both name {self.junit}. Give each its own.")
-        for path in filter(None, (self.junit, self.markdown)):
-            if path.exists() and (not path.is_file() or path.stat().st_size):
-                raise InputError(
-                    f"{path} exists and is not a report of `toolkit check`, so it was left alone. "
-                    "Name another file."
-                )
+        for option, path in ("--junit", self.junit), ("--markdown", self.markdown):
+            if path:
+                REPORT.claim(path, option)
 
     def write(self, report: Report) -> None:
         """Both or neither: a check that ends in an error leaves no verdict behind."""
@@ -36,16 +37,9 @@ class ReportFiles:
                     with replacing(path) as temporary:
                         temporary.write_text(render(report), encoding="utf-8", newline="\n")
         except BaseException:
-            remove_reports(self.junit, self.markdown)
+            self._remove()
             raise
 
-
-def remove_reports(*paths: Path | None) -> None:
-    """Delete those of `paths` that hold a report, which would else pass for this check's."""
-    openings = junit.OPENING.encode(), markdown.OPENING.encode()
-    for path in paths:
-        if path and path.is_file():
-            with path.open("rb") as file:
-                is_report = file.read(max(map(len, openings))).startswith(openings)
-            if is_report:
-                path.resolve().unlink()
+    def _remove(self) -> None:
+        REPORT.remove(self.junit)
+        REPORT.remove(self.markdown)
