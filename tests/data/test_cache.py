@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -58,6 +59,15 @@ def test_a_write_that_was_cut_short_is_harmless_and_lost_pixels_are_named(manife
     pixels.write_bytes(b"")
     with pytest.raises(InputError, match="toolkit cache clear"):
         faces.load_faces(manifest)
+
+
+def test_runs_at_once_share_the_cache_and_clearing_stops_them(manifest):
+    with ThreadPoolExecutor(3) as pool:
+        runs = list(pool.map(faces.load_faces, [manifest] * 3))
+    assert len({run.digest for run in runs}) == 1
+    assert toolkit.clear_cache()[0].count == 1
+    with pytest.raises(InputError, match="cleared during this run"):
+        runs[0].crops([0])
 
 
 def test_a_change_to_decoding_is_never_served_old_crops(manifest, repository, tmp_path):

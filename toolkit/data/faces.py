@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from export.base.console import track
 from export.base.errors import InputError
-from toolkit.data.cache import CropFile, Entry, FaceCache, Result, open_cache
+from toolkit.data.cache import FaceCache
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import EYES, Manifest
 from toolkit.data.missing import report_photos
@@ -27,10 +27,11 @@ from toolkit.photos.finder import BUILT_IN, Finder
 
 Indices = Sequence[int] | NDArray[np.integer] | NDArray[np.bool_] | slice
 
-_BATCH = 256  # photos between writes to the cache, which is the most that a kill loses
+_BATCH = 256
 _MAX_THREADS = 8  # each holds a decoded photo
 
 _Photo = tuple[str, Face | None]
+_Entry = tuple[str, int, str]  # the key, how many faces were found, and the problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,8 @@ class Faces:
 
     rows: pd.DataFrame
     missing: pd.DataFrame
-    _slots: NDArray[np.intp]
-    _file: CropFile
+    _keys: NDArray[np.object_]
+    _cache: FaceCache
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,64 +74,44 @@ class Faces:
 
     def crops(self, indices: Indices) -> Pixels:
         """These rows' aligned faces, (n, 128, 128, 3)."""
-        return self._file.read(self._slots[indices])
+        return self._cache.crops(self._keys[indices].tolist())
 
     def subset(self, indices: Indices) -> "Faces":
         """These rows alone, numbered from 0. `missing` still describes the whole manifest."""
         positions = np.arange(len(self))[indices]
         rows = self.rows.iloc[positions].reset_index(drop=True)
-        return Faces(rows, self.missing, self._slots[positions], self._file)
+        return Faces(rows, self.missing, self._keys[positions], self._cache)
 
 
 def load_faces(manifest: Manifest, finder: Finder = BUILT_IN) -> Faces:
     """Align each photo that the cache lacks, and report the photos that give no face."""
-    rows = manifest.rows
-    slots = np.full(len(rows), -1, np.intp)
-    faces_found = np.zeros(len(rows), np.intp)
-    problems = [""] * len(rows)
-    with open_cache() as cache:
-        entries = track(_entries(rows, finder, cache), "Aligning faces", total=len(rows))
-        for position, entry in enumerate(entries):
-            slots[position] = -1 if entry.slot is None else entry.slot
-            faces_found[position], problems[position] = entry.faces_found, entry.problem
-    outcomes = rows.assign(slot=slots, faces_found=faces_found, problem=problems)
+    rows, cache = manifest.rows, FaceCache()
+    entries = track(_entries(rows, finder, cache), "Aligning faces", total=len(rows))
+    keys, faces_found, problems = zip(*entries, strict=True)
+    outcomes = rows.assign(key=keys, faces_found=faces_found, problem=problems)
     report_photos(outcomes)
-    found = slots >= 0
+    found = np.array(faces_found) > 0
     if not found.any():
         raise InputError(f"No photo in {manifest.path} gives a usable face. See the causes above.")
     missing = outcomes.loc[~found, [*rows.columns, "problem"]].reset_index(drop=True)
-    return Faces(rows[found].reset_index(drop=True), missing, slots[found], cache.crops)
+    return Faces(rows[found].reset_index(drop=True), missing, np.array(keys, object)[found], cache)
 
 
-def _entries(rows: pd.DataFrame, finder: Finder, cache: FaceCache) -> Iterator[Entry]:
+def _entries(rows: pd.DataFrame, finder: Finder, cache: FaceCache) -> Iterator[_Entry]:
     method = finder.fingerprint()
 
-    def key_of(photo: _Photo) -> bytes:
+    def entry_of(photo: _Photo) -> _Entry:
         image, face = photo
         try:
-            digest = hashlib.sha256(photo_bytes(image))
+            content = photo_bytes(image)
         except PhotoError as error:
             raise InputError(f"{image!r}: {error}") from error
-        digest.update(f"{method} {face}".encode())
-        return digest.digest()
-
-    def result_of(photo: _Photo) -> Result:
-        image, face = photo
-        try:
-            crop = crop_face(decode_photo(photo_bytes(image)), face, finder)
-        except PhotoError as error:
-            return Result(None, problem=str(error))
-        return Result(crop.pixels, crop.faces_found)
+        key = hashlib.sha256(content + f"{method} {face}".encode()).hexdigest()[:32]
+        return key, *cache.fill(key, lambda: crop_face(decode_photo(content), face, finder))
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
         for start in range(0, len(rows), _BATCH):
-            photos = _photos(rows.iloc[start : start + _BATCH])
-            keys = list(pool.map(key_of, photos))
-            known = {key: entry for key in keys if (entry := cache.get(key))}
-            new = {key: photo for key, photo in zip(keys, photos, strict=True) if key not in known}
-            if new:
-                known |= cache.add(dict(zip(new, pool.map(result_of, new.values()), strict=True)))
-            yield from (known[key] for key in keys)
+            yield from pool.map(entry_of, _photos(rows.iloc[start : start + _BATCH]))
 
 
 def _photos(rows: pd.DataFrame) -> list[_Photo]:

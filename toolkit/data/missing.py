@@ -10,8 +10,8 @@ from toolkit.domain.bands import BANDS, band_of
 
 
 def report_photos(outcomes: pd.DataFrame) -> None:
-    """Report on manifest rows that also have `slot`, `faces_found` and `problem`."""
-    lost = (outcomes["slot"] < 0).to_numpy()
+    """Report on manifest rows that also have `key`, `faces_found` and `problem`."""
+    lost = (outcomes["faces_found"] == 0).to_numpy()
     if lost.any():
         say(f"{lost.sum():,} of {len(lost):,} photos give no usable face and are left out:")
         for problem, rows in outcomes[lost].groupby("problem", sort=False):
@@ -30,7 +30,7 @@ def report_photos(outcomes: pd.DataFrame) -> None:
     crowded = kept["row"][kept["faces_found"] > 1].tolist()
     if crowded:
         say(f"Several faces in {row_ranges(crowded)}: the largest is used.")
-    shared = kept["row"][kept.groupby("slot")["person"].transform("nunique") > 1].tolist()
+    shared = kept["row"][kept.groupby("key")["person"].transform("nunique") > 1].tolist()
     if shared:
         say(
             f"The same photo stands under different people in {row_ranges(shared)}, so held-out "
