@@ -1,11 +1,9 @@
 """Files and folders that are written whole or not at all, and their checksums."""
 
-import ctypes
 import hashlib
 import os
 import re
 import shutil
-import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,8 +17,6 @@ from export.base.errors import InputError
 
 _PARTIAL = re.compile(r"\..+\.[0-9a-f]{8}\.partial(\.[^.]*)?")
 _LOCK = ".in-use"
-_AT_FDCWD = -100
-_RENAME_EXCHANGE = 2  # RENAME_SWAP on macOS has the same value
 
 
 def cache_folder() -> Path:
@@ -143,11 +139,9 @@ def _flush(path: Path) -> None:
 
 def _exchange(first: Path, second: Path) -> bool:
     """Swap two folders in one step, so that a kill never finds neither. False where unsupported."""
-    names = os.fsencode(first), os.fsencode(second)
-    status: int = -1
-    if sys.platform == "linux":
-        rename = ctypes.CDLL(None).renameat2
-        status = rename(_AT_FDCWD, names[0], _AT_FDCWD, names[1], _RENAME_EXCHANGE)
-    elif sys.platform == "darwin":
-        status = ctypes.CDLL(None).renamex_np(*names, _RENAME_EXCHANGE)
-    return not status
+    with suppress(ImportError, OSError):  # Windows, and network disks
+        from atomicswap import swap
+
+        swap(first, second)
+        return True
+    return False

@@ -16,11 +16,13 @@ from export.run.runners.base import Outputs, Runner
 from export.run.runners.host import Driver, RuntimeRefusal
 from export.run.runners.worker import receive, send
 
-# Only `export` is taken from this installation. Its neighbours are built for another interpreter.
+# Only `export`'s modules are taken from this installation. Its neighbours are built for another
+# interpreter, which lacks what the package's __init__ imports.
 _BOOTSTRAP = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import export; del sys.path[0]; "
-    "from export.run.runners.worker import serve; serve()"
+    "import sys, types; sys.modules['export'] = export = types.ModuleType('export'); "
+    "export.__path__ = sys.argv[1:]; from export.run.runners.worker import serve; serve()"
 )
+_SETTINGS = {"OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,8 @@ class RemoteRunner(Runner):
 @contextmanager
 def launch(python: Python, driver: Driver, path: Path) -> Iterator[RemoteRunner]:
     """Load `path` in a worker that lives as long as the block."""
-    command = [*python.command, "-c", _BOOTSTRAP, Path(__file__).parents[3]]
-    variables = {**environ, "OPENBLAS_NUM_THREADS": "1", **python.variables}
+    command = [*python.command, "-c", _BOOTSTRAP, Path(__file__).parents[2]]
+    variables = {**environ, **_SETTINGS, **python.variables}
     with tempfile.TemporaryFile("a+b") as log:
         try:
             process = subprocess.Popen(

@@ -1,0 +1,13 @@
+# The public names. Each is imported on first use, so that importing the package loads no library.
+
+from .base.errors import ToolkitError as ToolkitError
+from .bundle.folder import open_bundle as open_bundle
+from .check.bench import bench_bundle as bench_bundle
+from .check.checking import check_bundle as check_bundle
+from .check.gates import within as within
+from .contract import Contract as Contract
+from .contract import Features as Features
+from .contract import Image as Image
+from .contract import Tensor as Tensor
+from .pipeline import export_bundle as export_bundle
+from .run.lanes.choices import setup_lanes as setup_lanes

@@ -1,0 +1,18 @@
+# The public names. Each is imported on first use, so that importing the package loads no library.
+
+from .data.cache import cache_usage as cache_usage
+from .data.cache import clear_cache as clear_cache
+from .data.importing import import_sheet as import_sheet
+from .data.ranking import rank as rank
+from .data.shades import read_shades as read_shades
+from .evaluation.evaluate import evaluate as evaluate
+from .photos.face import Face as Face
+from .predict.model import Model as Model
+from .predict.model import load as load
+from .predict.picture import save_picture as save_picture
+from .predict.prediction import Prediction as Prediction
+from .shipping.checking import check as check
+from .shipping.exporting import export_model as export_model
+from .simulator.dataset import simulate as simulate
+from .studies.compare import compare as compare
+from .training.train import train as train
