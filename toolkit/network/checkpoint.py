@@ -34,6 +34,9 @@ class Checkpoint:
     sha256: str = ""  # of its file; empty for a model that is only in memory
     is_starter: bool = False
 
+    def with_info(self, **changes: object) -> "Checkpoint":
+        return Checkpoint(self.network, self.info.model_copy(update=changes))
+
     def has_seen(self, people: Collection[str]) -> NDArray[np.bool_]:
         """Who trained or calibrated this model, or any model that it was fine-tuned from."""
         seen = np.zeros(len(people), dtype=bool)

@@ -41,7 +41,7 @@ def add_confidence(
         learning_rate=LEARNING_RATE,
         choose_by="squared-error",
     )
-    return Checkpoint(network, model.info.model_copy(update={"architecture": network.architecture}))
+    return Checkpoint(network, model.info).with_info(architecture=network.architecture)
 
 
 @torch.no_grad()

@@ -42,10 +42,11 @@ def fit(
     # Nothing can show that exposure helps in unlabelled photos, and refitting would unlearn them.
     may_refit = plan.recipe.augment and unlabelled is None
     exposure = may_refit and admit_exposure(network, training, calibration)
-    calibrated = calibrate(network, calibration, plan.flag_rate)
+    for values in network.head.mean.parameters():  # the first row of each gives L*
+        values.data[0] *= plan.stretch
     info = CheckpointInfo(
         architecture=network.architecture,
-        calibration=calibrated,
+        calibration=calibrate(network, calibration, plan.flag_rate),
         provenance=Provenance(
             recipe=plan.recipe_name,
             epochs=plan.recipe.epochs,
@@ -77,11 +78,9 @@ def reread(
         raise InputError(f"The methods {fitted.method} and {method} cannot share a network.")
     network = SkinNet(fitted.model_copy(update={"method": method})).eval()
     network.load_state_dict(checkpoint.network.state_dict())
-    changes = {
-        "architecture": network.architecture,
-        "calibration": calibrate(network, calibration, flag_rate),
-    }
-    return Checkpoint(network, checkpoint.info.model_copy(update=changes))
+    return Checkpoint(network, checkpoint.info).with_info(
+        architecture=network.architecture, calibration=calibrate(network, calibration, flag_rate)
+    )
 
 
 def _inherit(network: SkinNet, start: SkinNet) -> None:

@@ -22,6 +22,7 @@ class Plan:
     flag_rate: float = 0.2
     confidence: bool = False
     unlabelled_lightness: float | None = None
+    stretch: float = 1.0  # of L* about the head's typical value, between training and calibration
 
     def __post_init__(self) -> None:
         recipe = self.recipe

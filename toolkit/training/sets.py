@@ -1,5 +1,7 @@
 """Three separate sets of people: to learn from, to calibrate on and to test on."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -8,12 +10,53 @@ from export.base.console import say
 from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.folds import split_people
-from toolkit.data.identity import identify
+from toolkit.data.identity import by_identity, identify, plain_name
+from toolkit.network.checkpoint import Checkpoint
+from toolkit.network.examples import count
 from toolkit.network.people import Seen, remember
+from toolkit.training.unlabelled import Unlabelled
 
 HELD_OUT_SHARE = 0.15  # of the people, for calibration and again for the test
+STEADY_CALIBRATION = 20  # people
 
 Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Sets:
+    """Faces with identified rows, and what a model that learns from them must remember."""
+
+    training: Faces
+    calibration: Faces
+    test: Faces
+    unlabelled: Faces | None
+    memory: list[Seen]
+
+    def announce(self, device: str, pairs: Unlabelled | None) -> None:
+        learn, tune, judge = map(count, (self.training, self.calibration, self.test))
+        say(
+            f"Training on {device} with {learn.people} people ({learn.photos} photos); "
+            f"{tune.people} others calibrate and {judge.people} test."
+        )
+        if pairs is not None:
+            say(
+                f"{len(pairs.useful):,} of {len(pairs.photos):,} unlabelled photos take "
+                "part: those that are well lit, or whose person has another."
+            )
+        if tune.people < STEADY_CALIBRATION:
+            say(f"Under {STEADY_CALIBRATION} people calibrate, so the uncertainty will be rough.")
+
+
+def choose_sets(faces: Faces, others: Faces | None, start: Checkpoint | None, seed: int) -> Sets:
+    rows = identify(faces.rows)
+    seen = start.seen_rows(rows) if start else np.zeros(len(faces), dtype=bool)
+    training, calibration, test = three_sets(by_identity(rows), seen, seed)
+    memory = [remember(photos=rows["content"].drop(index=test))]
+    if others is not None:
+        others, trace = _without_held_out(others, rows.drop(index=training))
+        memory.append(trace)
+    part = replace(faces, rows=rows).subset
+    return Sets(part(training), part(calibration), part(test), others, memory)
 
 
 def three_sets(
@@ -40,11 +83,11 @@ def three_sets(
     return np.setdiff1d(np.arange(len(rows)), np.r_[calibration, test]), calibration, test
 
 
-def without_held_out(unlabelled: Faces, held_out: pd.DataFrame) -> tuple[Faces, Seen]:
+def _without_held_out(unlabelled: Faces, held_out: pd.DataFrame) -> tuple[Faces, Seen]:
     """The unlabelled photos of other people than those who calibrate and test, and their trace."""
-    rows = identify(pd.concat([unlabelled.rows, held_out], ignore_index=True))
-    own, theirs = rows.iloc[: len(unlabelled)], rows.iloc[len(unlabelled) :]
-    free = ~own["identity"].isin(theirs["identity"]).to_numpy()
+    own, names = identify(unlabelled.rows), held_out["person"].map(plain_name)
+    theirs = own["person"].map(plain_name).isin(names) | own["content"].isin(held_out["content"])
+    free = ~own["identity"].isin(own["identity"][theirs]).to_numpy()
     if not free.any():
         raise InputError(
             "Every unlabelled photo is of someone who calibrates or tests. Give other people's."
