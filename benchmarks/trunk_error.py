@@ -12,8 +12,8 @@ import typer
 
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
+from toolkit.evaluation.answers import predict_checkpoint
 from toolkit.evaluation.intervals import mean_estimates
-from toolkit.evaluation.subject import predict_checkpoint
 from toolkit.training.fitting import fit
 from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.sets import three_sets

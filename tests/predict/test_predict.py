@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -64,10 +65,14 @@ def test_the_picture_shows_the_colour_and_never_replaces_a_photo(model, portrait
     assert (tmp_path / "mine.jpg").read_bytes() == portrait.read_bytes()
 
 
-def test_a_model_file_in_place_of_its_bundle_is_not_called_damaged(portrait, starter_bundle, cli):
-    outcome = cli(
-        "predict", portrait, "--model", starter_bundle("int8") / "app/models/SkinTone.onnx"
-    )
+def test_a_model_file_stands_for_its_bundle_but_not_outside_it(
+    portrait, starter_bundle, cli, tmp_path
+):
+    bundle = starter_bundle("int8")
+    file, predict = bundle / "app/models/SkinTone.onnx", ("predict", portrait, "--json", "--model")
+    outcome = cli(*predict, file)
+    assert (outcome.code, outcome.out) == (0, cli(*predict, bundle, "--target", "onnx").out)
+    outcome = cli(*predict, shutil.copy(file, tmp_path))
     assert outcome.code == 2 and "the folder that holds bundle.json" in outcome.err
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from export.base.console import step
 from export.base.errors import InputError
+from export.bundle.folder import Bundle
 from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import Manifest, read_manifest
-from toolkit.data.shades import read_shades
+from toolkit.evaluation.answers import colours, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.consistency import measure_consistency
 from toolkit.evaluation.following import measure_following
@@ -21,12 +23,13 @@ from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_evaluation
 from toolkit.evaluation.results import Evaluation
 from toolkit.evaluation.scoring import score
-from toolkit.evaluation.subject import Subject, open_subject
 from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.evaluation.upgrade import measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
+from toolkit.network.checkpoint import Checkpoint, load_source
 from toolkit.photos.finder import Finder
+from toolkit.predict.model import Model, load
 
 File = Path | str
 
@@ -55,22 +58,21 @@ def evaluate(
     """
     clear_destination(_path(report), show_faces)
     limits = Limits(max_error, max_band_gap, min_coverage, max_repeat)
-    subject = open_subject(_path(model), _path(checkpoint), "--model")
-    old = None
+    new = load(model, shades, allow_web_colours=allow_web_colours)
+    source, catalogue = _source(new, checkpoint, "--model"), new.shades
+    old, sources = None, [source]
     if against is not None:
-        old = open_subject(Path(against), _path(against_checkpoint), "--against-model")
+        old = load(against)
+        sources.append(_source(old, against_checkpoint, "--against-model"))
     elif against_checkpoint is not None:
         raise InputError("--against-model names the checkpoint behind --against. Give that too.")
-    catalogue = subject.shades
-    if shades is not None:
-        catalogue = read_shades(shades, allow_web_colours=allow_web_colours)
     manifest = read_manifest(data, labelled=None)
     if "L" not in manifest.rows and (against or shades or show_faces):
         raise InputError(
             f"--against, --shades and --show-faces need instrument readings, and {data} has none. "
             "Add the columns L, a and b, or leave those options out."
         )
-    unseen = _unseen(manifest, [subject] if old is None else [subject, old])
+    unseen = _unseen(manifest, sources)
     check_best_shades(unseen, catalogue)
     faces = load_faces(unseen, Finder(face_model))
     if faces.labelled and len(set(faces.people)) < 2:
@@ -79,14 +81,14 @@ def evaluate(
             "are scored on, so at least two are needed: add more."
         )
 
-    predictions, cheeks = subject.predict(faces), cheek_colours(faces)
+    predictions, cheeks = predict_faces(new, faces), cheek_colours(faces)
     result = Evaluation(
-        model=subject.name,
+        model=new.name,
         seen_people=manifest.rows["person"].nunique() - unseen.rows["person"].nunique(),
         seen_photos=len(manifest.rows) - len(unseen.rows),
         photos_without_face=len(faces.missing),
         consistency=measure_consistency(faces, predictions, cheeks),
-        following=measure_following(subject.colours, faces),
+        following=measure_following(partial(colours, new), faces),
         gates=[],
     )
     material = None
@@ -95,7 +97,8 @@ def evaluate(
         scored = score(truth, predictions)
         upgrade = None
         if old is not None:
-            upgrade = measure_upgrade(old.name, score(truth, old.predict(faces)), scored, catalogue)
+            before = score(truth, predict_faces(old, faces))
+            upgrade = measure_upgrade(old.name, before, scored, catalogue)
         with step("Resampling people for the intervals"):
             baselines = score_baselines(truth, cheeks, predictions.mean)
             accuracy = {
@@ -105,7 +108,7 @@ def evaluate(
                 "upgrade": upgrade,
             }
         result = result.model_copy(update=accuracy)
-        info = subject.checkpoint.info
+        info = source.info
         method = info.architecture.method
         material = Material(faces, cheeks, {method: scored}, {method: info.history}, show_faces)
     result = result.model_copy(update={"gates": judge(result.summary, limits, result.consistency)})
@@ -114,13 +117,22 @@ def evaluate(
     return result
 
 
-def _unseen(manifest: Manifest, subjects: Sequence[Subject]) -> Manifest:
+def _source(model: Model, path: File | None, option: str) -> Checkpoint:
+    """Only a checkpoint knows whom a model has seen. `option` is the flag that gave `path`."""
+    if isinstance(model.source, Bundle):
+        return load_source(model.source, _path(path), option)
+    if path is not None:
+        raise InputError(f"{option} names the checkpoint behind a bundle, and no bundle was given.")
+    return model.source
+
+
+def _unseen(manifest: Manifest, sources: Sequence[Checkpoint]) -> Manifest:
     people, rows = manifest.rows["person"], identify(manifest.rows)
-    seen = np.any([subject.checkpoint.seen_rows(rows) for subject in subjects], axis=0)
+    seen = np.any([source.seen_rows(rows) for source in sources], axis=0)
     if seen.all():
         raise InputError(
             f"All {len(set(people)):,} people in {manifest.path} trained or calibrated "
-            f"{' or '.join(subject.name for subject in subjects)}, so nobody can be scored. "
+            f"{'one of the models' if len(sources) > 1 else 'the model'}, so nobody can be scored. "
             "Give a manifest with other people."
         )
     return replace(manifest, rows=manifest.rows[~seen].reset_index(drop=True))

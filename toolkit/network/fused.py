@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+import torch
 from torch import Tensor, nn
 
 from export.base.errors import InputError
+from export.contract import Array, Arrays
 from toolkit.domain.contract import skin_contract
 from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.heads import EulerHead
+from toolkit.network.skin_net import INFERENCE_BATCH
 from toolkit.network.tail import Tail
 
 if TYPE_CHECKING:
@@ -53,6 +56,12 @@ class Fused(nn.Module):
             outputs["band_probability"] = self.band_probability(outputs["lab"], covariance)
             outputs["confidence"] = self.confidence(features)
         return outputs
+
+    @torch.inference_mode()
+    def run(self, crops: Array) -> Arrays:
+        """The outputs for any number of aligned faces."""
+        parts = [self(batch.float()) for batch in torch.tensor(crops).split(INFERENCE_BATCH)]
+        return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
 
 
 def fuse(checkpoint: Checkpoint, shades: "Shades | None" = None) -> Fused:

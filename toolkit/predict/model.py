@@ -1,8 +1,7 @@
 """A checkpoint or a bundle, loaded and ready for photos."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,9 @@ import numpy as np
 from export.base.errors import InputError, UnavailableError
 from export.base.files import checksum
 from export.bundle.folder import Bundle, open_bundle
-from export.contract import Array, Arrays, Contract, Target
+from export.bundle.record import MODELS, RECORD
+from export.contract import Array, Contract, Target
+from export.run.runners.base import Runner
 from export.run.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
@@ -27,23 +28,47 @@ from toolkit.predict.prediction import Prediction
 
 if TYPE_CHECKING:
     from toolkit.network.checkpoint import Checkpoint
-
-_BATCH = 64  # crops through PyTorch at a time
+    from toolkit.network.fused import Fused
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Predicts skin colour. Not for use by several threads at once."""
 
-    contract: Contract
-    is_starter: bool
-    shades: Shades | None
-    finder: Finder
-    _run: Callable[[Pixels], Arrays] = field(repr=False)
+    name: str
+    source: "Checkpoint | Bundle" = field(repr=False)
+    shades: Shades | None = None
+    finder: Finder = BUILT_IN
+    runner: Runner | None = field(default=None, repr=False)  # of a bundle's file
+    own_shades: bool = True  # whether that file's scores are for `shades`
+
+    @property
+    def is_starter(self) -> bool:
+        if isinstance(self.source, Bundle):
+            return self.source.record.source_sha256 == checksum(STARTER)
+        return self.source.is_starter
+
+    @cached_property
+    def contract(self) -> Contract:
+        if not isinstance(self.source, Bundle):
+            return self._graph.contract
+        own = self.source.contract
+        if self.own_shades:
+            return own
+        others = tuple(output for output in own.outputs if output.name != "shade_score")
+        return own.model_copy(update={"outputs": others})
+
+    @cached_property
+    def _graph(self) -> "Fused":
+        """Made on first use: only one method can be fused, and evaluation takes them all."""
+        from toolkit.network.fused import fuse
+
+        assert not isinstance(self.source, Bundle)
+        return fuse(self.source, self.shades)
 
     def run(self, crops: Pixels) -> dict[str, Array]:
         """The contract's outputs, each (N, ...), for aligned faces, (N, 128, 128, 3)."""
-        return self.contract.shaped(self._run(crops))
+        return self.contract.shaped(self.runner(crops) if self.runner else self._graph.run(crops))
 
     def predict(self, photo: Path | str | Pixels, face: Face | None = None) -> Prediction:
         """Judge the largest face, or the given one, in a photo file or upright sRGB pixels."""
@@ -71,70 +96,60 @@ def load(
     allow_web_colours: bool = False,
     target: Target | None = None,
 ) -> Model:
-    """Open a checkpoint, a bundle's folder or, with no path, the starter model.
+    """Open a checkpoint, a bundle's folder, a model file in one or, with no path, the starter.
 
     `shades` takes the place of any catalogue in a bundle. `target` chooses the bundle's file.
     """
     if isinstance(shades, Path | str):
         shades = read_shades(shades, allow_web_colours=allow_web_colours)
     finder = Finder(face_model)
-    source = None if path is None else Path(path)
-    if source is not None and source.suffix in MODEL_SUFFIXES:
-        raise InputError(
-            f"{source} is one file of a bundle. Give --model the folder that holds bundle.json, "
-            "and choose the file with --target."
-        )
-    if source is not None and source.is_dir():
-        return _from_bundle(open_bundle(source), target, shades, finder)
+    path = STARTER if path is None else Path(path)
+    if path.is_dir() or path.suffix in MODEL_SUFFIXES:
+        bundle, targets = _locate(path, target)
+        require_skin_model(bundle)
+        name, runner = _open_first(bundle, targets)
+        catalogue = shades_in(bundle.contract) if shades is None else shades
+        return Model(name, bundle, catalogue, finder, runner, own_shades=shades is None)
     if target is not None:
         raise InputError("--target chooses a file in a bundle. Give --model a bundle's folder.")
     from toolkit.network.checkpoint import load_checkpoint
 
-    return from_checkpoint(load_checkpoint(source), shades, finder)
+    checkpoint = load_checkpoint(path)
+    name = "the starter model" if checkpoint.is_starter else path.name
+    return Model(name, checkpoint, shades, finder)
 
 
-def from_checkpoint(
-    checkpoint: "Checkpoint", shades: Shades | None, finder: Finder = BUILT_IN
-) -> Model:
-    """An opened checkpoint's fused graph, run in PyTorch."""
-    import torch
-
-    from toolkit.network.fused import fuse
-
-    graph = fuse(checkpoint, shades)
-
-    def run(crops: Pixels) -> Arrays:
-        with torch.inference_mode():
-            parts = [graph(batch.float()) for batch in torch.tensor(crops).split(_BATCH)]
-        return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
-
-    return Model(graph.contract, checkpoint.is_starter, shades, finder, run)
-
-
-def _from_bundle(
-    bundle: Bundle, target: Target | None, shades: Shades | None, finder: Finder
-) -> Model:
-    require_skin_model(bundle)
-    contract = bundle.contract
-    if shades is not None:  # the file's own scores are for another catalogue
-        others = tuple(output for output in contract.outputs if output.name != "shade_score")
-        contract = contract.model_copy(update={"outputs": others})
+def _locate(path: Path, target: Target | None) -> tuple[Bundle, list[Target]]:
+    """The bundle at or around `path`, and those of its files that are wanted, lightest first."""
+    if path.suffix not in MODEL_SUFFIXES or (path / RECORD).exists():
+        bundle = open_bundle(path)
+        present = bundle.lightest_first
     else:
-        shades = shades_in(contract)
-    is_starter = bundle.record.source_sha256 == checksum(STARTER)
-    return Model(contract, is_starter, shades, finder, _open_file(bundle, target))
-
-
-def _open_file(bundle: Bundle, target: Target | None) -> Callable[[Pixels], Arrays]:
-    """The wanted file, or else the first whose runtime is installed."""
-    present = bundle.lightest_first
+        file, present = path.resolve(), []
+        if folder := next((one for one in file.parents if (one / RECORD).exists()), None):
+            bundle = open_bundle(folder)
+            present = [one for one in bundle.lightest_first if bundle.model_path(one) == file]
+        if not present:
+            raise InputError(
+                f"{path} is not a model file of a bundle. Give the folder that holds {RECORD}, "
+                f"or a file in its {MODELS} folder."
+            )
     if target is not None and target not in present:
-        raise InputError(f"{bundle.folder} has no {target} file; it has {', '.join(present)}.")
-    *first, last = present if target is None else [target]
-    for name in first:
-        with suppress(UnavailableError):
-            return open_runner(bundle.model_path(name))
-    return open_runner(bundle.model_path(last))
+        raise InputError(f"{path} has no {target} file; it has {', '.join(present)}.")
+    return bundle, present if target is None else [target]
+
+
+def _open_first(bundle: Bundle, targets: list[Target]) -> tuple[str, Runner]:
+    """The first file whose runtime is installed, and a name for it."""
+    file = bundle.model_path(targets[0])
+    try:
+        runner = open_runner(file)
+    except UnavailableError:
+        if len(targets) == 1:
+            raise
+        return _open_first(bundle, targets[1:])
+    precision = bundle.record.files[targets[0]].precision
+    return f"{file.name} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})", runner
 
 
 def _pixels(photo: Path | str | Pixels) -> Pixels:

@@ -69,10 +69,10 @@ def _photo_cases(
     from toolkit.data.shades import shades_in
     from toolkit.network.checkpoint import load_source
     from toolkit.photos.finder import Finder
-    from toolkit.predict.model import from_checkpoint
+    from toolkit.predict.model import Model
 
     checkpoint = load_source(bundle, None if model is None else Path(model), "--model")
-    reference = from_checkpoint(checkpoint, shades_in(bundle.contract))
+    reference = Model("PyTorch", checkpoint, shades_in(bundle.contract))
     faces = load_faces(read_manifest(data, labelled=False), Finder(face_model))
     chosen = np.sort(np.random.default_rng(0).permutation(len(faces))[:most])
     crops = faces.crops(chosen)

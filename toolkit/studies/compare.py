@@ -13,6 +13,7 @@ from export.run.lanes.hardware import this_machine
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import read_shades
+from toolkit.evaluation.answers import predict_checkpoint
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.intervals import mean_estimates
 from toolkit.evaluation.metrics import Floats
@@ -21,7 +22,6 @@ from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_comparison
 from toolkit.evaluation.results import Comparison, MethodResult
 from toolkit.evaluation.scoring import Predictions, Scored, score
-from toolkit.evaluation.subject import predict_checkpoint
 from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.network.checkpoint import Checkpoint
