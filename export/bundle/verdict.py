@@ -1,14 +1,17 @@
 """What was measured of a file, and where: as a bundle stores it and a check reports it."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field, PositiveInt
 
+from export.base.errors import GateError, UnavailableError
 from export.base.records import Record
 from export.contract import Precision, Target
 
 REFERENCE_CASES = "reference cases"
 Status = Literal["passed", "failed", "not run"]
+EXIT_CODES = {"passed": 0, "not run": UnavailableError.exit_code, "failed": GateError.exit_code}
 Execution = Literal["device", "native", "emulated", "interpreted"]
 Arithmetic = Literal["float32", "float16"]
 
@@ -43,16 +46,11 @@ class Finding(Record):
         return f"{self.output}: {self.measure} is {self.value:.4g}, limit {self.limit:.4g}{worst}"
 
 
-class Verdict(Record):
-    target: Target
-    precision: Precision
-    lane: str
-    setting: Setting | None = None  # None when not run
-    cases: int = 0
-    judged_on: str = REFERENCE_CASES
+class Judgement(Record):
+    """The outcome of any gate. What measured nothing was not run, and that is never a pass."""
+
     findings: list[Finding] = Field(default_factory=list)
     faults: list[str] = Field(default_factory=list)
-    placement: dict[str, str] = Field(default_factory=dict)
     why_not_run: str | None = None
 
     @property
@@ -64,3 +62,18 @@ class Verdict(Record):
         if self.failures:
             return "failed"
         return "passed" if self.findings else "not run"
+
+
+class Verdict(Judgement):
+    target: Target
+    precision: Precision
+    lane: str
+    setting: Setting | None = None  # None when not run
+    cases: int = 0
+    judged_on: str = REFERENCE_CASES
+    placement: dict[str, str] = Field(default_factory=dict)
+
+
+def worst_status(judgements: Iterable[Judgement]) -> Status:
+    statuses: list[Status] = ["passed", *(judgement.status for judgement in judgements)]
+    return max(statuses, key=["passed", "not run", "failed"].index)

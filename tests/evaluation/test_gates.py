@@ -3,11 +3,16 @@ import math
 import numpy as np
 import pytest
 
-from export.base.errors import GateError, InputError, UnavailableError
-from toolkit.evaluation.gates import Limits, enforce, judge
+from export.base.errors import InputError
+from export.bundle.verdict import EXIT_CODES, worst_status
+from toolkit.evaluation.gates import Limits, judge
 from toolkit.evaluation.summary import held_out_summary
 
 LIGHT, DARK = [75.0, 8, 12], [30.0, 10, 14]
+
+
+def exit_code(gates):
+    return EXIT_CODES[worst_status(gates)]
 
 
 def summary(lab, errors, sigma=1.0):
@@ -26,9 +31,9 @@ def test_a_gate_passes_at_its_limit_and_fails_just_beyond(name, value, missed):
     measured = summary([LIGHT] * 15 + [DARK] * 5, [1] * 15 + [5] * 5)
     [met] = judge(measured, Limits(**{name: value}))
     assert (met.status, met.value) == ("passed", value)
-    enforce([met])
-    with pytest.raises(GateError, match=f"--{name.replace('_', '-')} {missed}: failed"):
-        enforce(judge(measured, Limits(**{name: missed})))
+    [failed] = judge(measured, Limits(**{name: missed}))
+    assert (exit_code([met]), exit_code([failed])) == (0, 1)
+    assert f"--{name.replace('_', '-')} {missed}: failed" in str(failed)
 
 
 def test_the_gap_names_its_bands_and_those_with_nobody():
@@ -48,13 +53,13 @@ def test_a_band_of_too_few_people_neither_passes_nor_fails_the_gap(few):
 
 @pytest.mark.parametrize("limits", [Limits(max_band_gap=99), Limits(min_coverage=0)])
 def test_a_gate_that_cannot_be_measured_is_not_passed(limits):
-    with pytest.raises(UnavailableError, match="not run"):
-        enforce(judge(summary([DARK, DARK], [1, 1], sigma=None), limits))
+    [gate] = judge(summary([DARK, DARK], [1, 1], sigma=None), limits)
+    assert (exit_code([gate]), "not run" in str(gate)) == (3, True)
 
 
 def test_a_failure_outranks_a_gate_that_was_not_run():
-    with pytest.raises(GateError):
-        enforce(judge(summary([DARK, DARK], [1, 1]), Limits(max_error=0.5, max_band_gap=9)))
+    gates = judge(summary([DARK, DARK], [1, 1]), Limits(max_error=0.5, max_band_gap=9))
+    assert exit_code(gates) == exit_code(gates[::-1]) == 1
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,9 @@ def command(
     face_model: FaceModel = None,
 ) -> None:
     """Measure a model's accuracy, uncertainty and consistency on people whom it has never seen."""
+    from export.base.console import say
+    from export.bundle.verdict import EXIT_CODES, worst_status
     from toolkit.evaluation.evaluate import evaluate
-    from toolkit.evaluation.gates import enforce
     from toolkit.evaluation.report.terminal import print_evaluation, print_json
 
     result = evaluate(
@@ -77,4 +78,6 @@ def command(
         face_model=face_model,
     )
     (print_json if as_json else print_evaluation)(result)
-    enforce(result.gates)
+    if missed := [str(gate) for gate in result.gates if gate.status != "passed"]:
+        say("Error: " + "\n".join(missed))
+    raise typer.Exit(EXIT_CODES[worst_status(result.gates)])

@@ -1,10 +1,10 @@
 """Limits on a model's figures, so that a faithfully exported bad model does not pass CI."""
 
-import math
+import sys
 from dataclasses import dataclass
-from typing import Literal
 
-from export.base.errors import GateError, InputError, UnavailableError
+from export.base.errors import InputError
+from export.bundle.verdict import Finding
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Summary
 from toolkit.evaluation.consistency import Consistency
@@ -12,6 +12,8 @@ from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.results import Gate
 
 _NO_READINGS = "It needs instrument readings. Give a manifest with L, a and b."
+
+_Measured = tuple[float | None, str, *tuple[str, ...]]  # a figure or None, in words, and faults
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,11 @@ class Limits:
     max_repeat: float | None = None  # mean ΔE between two photos of one person
 
     def __post_init__(self) -> None:
-        for option, limit in (
-            ("--max-error", self.max_error),
-            ("--max-band-gap", self.max_band_gap),
-            ("--max-repeat", self.max_repeat),
-        ):
-            if limit is not None and not 0 <= limit < math.inf:
-                raise InputError(f"{option} is {limit:g}. Give a ΔE of 0 or more, such as 4.5.")
-        if self.min_coverage is not None and not 0 <= self.min_coverage <= 1:
-            raise InputError(
-                f"--min-coverage is {self.min_coverage:g}. Give a share from 0 to 1, such as 0.85."
-            )
+        for name, limit in vars(self).items():
+            share = name == "min_coverage"
+            if limit is not None and not 0 <= limit <= (1 if share else sys.float_info.max):
+                wanted = "share from 0 to 1, such as 0.85" if share else "ΔE of 0 or more"
+                raise InputError(f"--{name.replace('_', '-')} is {limit:g}. Give a {wanted}.")
 
 
 def judge(
@@ -42,76 +38,63 @@ def judge(
 ) -> list[Gate]:
     """One result for each limit that is set. There is no `summary` without readings."""
     gates = [
-        _not_run(option, limit, _NO_READINGS) if summary is None else gate(summary, limit)
-        for option, limit, gate in (
-            ("--max-error", limits.max_error, _error_gate),
-            ("--max-band-gap", limits.max_band_gap, _band_gap_gate),
-            ("--min-coverage", limits.min_coverage, _coverage_gate),
+        _gate(option, limit, *((None, _NO_READINGS) if summary is None else measure(summary)))
+        for option, limit, measure in (
+            ("--max-error", limits.max_error, _error),
+            ("--max-band-gap", limits.max_band_gap, _band_gap),
+            ("--min-coverage", limits.min_coverage, _coverage),
         )
         if limit is not None
     ]
     if limits.max_repeat is not None:
-        gates.append(_repeat_gate(consistency, limits.max_repeat))
+        gates.append(_gate("--max-repeat", limits.max_repeat, *_repeat(consistency)))
     return gates
 
 
-def enforce(gates: list[Gate]) -> None:
-    """Raise unless every gate passed."""
-    for status, error in ("failed", GateError), ("not run", UnavailableError):
-        if lines := [str(gate) for gate in gates if gate.status == status]:
-            raise error("\n".join(lines))
+def _gate(option: str, limit: float, value: float | None, detail: str, *faults: str) -> Gate:
+    gate = Gate(option=option, limit=limit, value=value, detail=" ".join([detail, *faults]))
+    if value is None:
+        return gate.model_copy(update={"why_not_run": detail})
+    finding = Finding(output=option, measure="the figure", value=value, limit=limit)
+    if option.startswith("--min"):
+        finding = Finding(output=option, measure="the shortfall", value=limit - value, limit=0)
+    return gate.model_copy(update={"findings": [finding], "faults": [*faults]})
 
 
-def _error_gate(summary: Summary, limit: float) -> Gate:
+def _error(summary: Summary) -> _Measured:
     error = summary.overall.delta_e.value
-    return _measured("--max-error", limit, error, error <= limit, f"The mean ΔE is {error:.3f}.")
+    return error, f"The mean ΔE is {error:.3f}."
 
 
-def _band_gap_gate(summary: Summary, limit: float) -> Gate:
+def _band_gap(summary: Summary) -> _Measured:
     """A band of very few people shows who they are, not how the model treats their skin tone."""
     people = {band: summary.bands[band].people if band in summary.bands else 0 for band in BANDS}
     errors = {b: summary.bands[b].delta_e.value for b in BANDS if people[b] >= FEWEST_PEOPLE}
     thin = ", ".join(f"{band} ({people[band]})" for band in BANDS if band not in errors)
     unjudged = f" Not judged, with under {FEWEST_PEOPLE} people: {thin}." if thin else ""
     if len(errors) < 2:
-        detail = f"It needs two bands to compare. Add people of other skin tones.{unjudged}"
-        return _not_run("--max-band-gap", limit, detail)
+        return None, f"It needs two bands to compare. Add people of other skin tones.{unjudged}"
     worst, best = max(errors, key=errors.__getitem__), min(errors, key=errors.__getitem__)
     gap = errors[worst] - errors[best]
     detail = f"The gap is {gap:.3f}: ΔE {errors[worst]:.2f} ({worst}), {errors[best]:.2f} ({best})."
-    return _measured("--max-band-gap", limit, gap, gap <= limit, detail + unjudged)
+    return gap, detail + unjudged
 
 
-def _coverage_gate(summary: Summary, limit: float) -> Gate:
-    if summary.overall.coverage_90 is None:
-        detail = "This model gives no covariance. Train one that does, such as --method euler."
-        return _not_run("--min-coverage", limit, detail)
-    share = summary.overall.coverage_90.value
-    detail = f"The 90% ellipsoid holds {share:.1%} of the measured colours."
-    return _measured("--min-coverage", limit, share, share >= limit, detail)
+def _coverage(summary: Summary) -> _Measured:
+    if (share := summary.overall.coverage_90) is None:
+        return None, "This model gives no covariance. Train one that does, such as --method euler."
+    return share.value, f"The 90% ellipsoid holds {share.value:.1%} of the measured colours."
 
 
-def _repeat_gate(consistency: Consistency | None, limit: float) -> Gate:
+def _repeat(consistency: Consistency | None) -> _Measured:
     """A constant repeats perfectly, so the model must also tell people apart."""
     if consistency is None or (repeat := consistency.overall.repeat) is None:
-        return _not_run("--max-repeat", limit, "Nobody has two different photos. Add some.")
+        return None, "Nobody has two different photos. Add some."
     if (spread := consistency.overall.spread) is None:
-        detail = "With one person, a steady model cannot be told from a constant. Add people."
-        return _not_run("--max-repeat", limit, detail)
+        return None, "With one person, a steady model cannot be told from a constant. Add people."
     detail = (
         f"Two photos of one person differ by ΔE {repeat.value:.3f}, and the spread between people "
         f"is {spread.value:.3f}."
     )
-    varies = spread.value >= PERCEPTIBLE
-    if not varies:
-        detail += f" Under {PERCEPTIBLE:g}, the model gives everybody all but the same colour."
-    return _measured("--max-repeat", limit, repeat.value, varies and repeat.value <= limit, detail)
-
-
-def _measured(option: str, limit: float, value: float, met: bool, detail: str) -> Gate:
-    status: Literal["passed", "failed"] = "passed" if met else "failed"
-    return Gate(option=option, limit=limit, value=value, status=status, detail=detail)
-
-
-def _not_run(option: str, limit: float, detail: str) -> Gate:
-    return Gate(option=option, limit=limit, value=None, status="not run", detail=detail)
+    constant = f"Under {PERCEPTIBLE:g}, the model gives everybody all but the same colour."
+    return repeat.value, detail, *([constant] if spread.value < PERCEPTIBLE else [])

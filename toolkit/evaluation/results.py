@@ -1,23 +1,26 @@
 """What `evaluate` and `compare` return, and what their `--json` prints."""
 
-from typing import Literal
-
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from export.base.records import Record
+from export.bundle.verdict import Judgement, Status, worst_status
 from toolkit.domain.figures import Estimate, Summary
 from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.following import Following
 
 
-class Gate(Record):
-    """A limit and what was measured against it. "not run" is never a pass."""
+class Gate(Judgement):
+    """A limit, and the figure that was held to it."""
 
     option: str
     limit: float
     value: float | None
-    status: Literal["passed", "failed", "not run"]
     detail: str
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Status:
+        return super().status
 
     def __str__(self) -> str:
         return f"{self.option} {self.limit:g}: {self.status}. {self.detail}"
@@ -88,7 +91,7 @@ class Evaluation(Record):
     @property
     def passed(self) -> bool:
         """Whether every limit that was set was measured and met."""
-        return all(gate.status == "passed" for gate in self.gates)
+        return worst_status(self.gates) == "passed"
 
 
 class MethodResult(Record):

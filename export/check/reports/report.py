@@ -4,8 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from export.base.errors import GateError, UnavailableError
-from export.bundle.verdict import Status, Verdict
+from export.bundle.verdict import EXIT_CODES, Status, Verdict, worst_status
 
 
 class LatencyVerdict(Verdict):
@@ -40,14 +39,12 @@ class Report:
 
     @property
     def status(self) -> Status:
-        if any(verdict.failures for verdict in [*self.verdicts, *self.latency]):
-            return "failed"
-        return "not run" if self.not_run else "passed"
+        timed = [verdict for verdict in self.latency if verdict.status != "not run"]
+        return worst_status([*self.verdicts, *timed, *self.not_run])
 
     @property
     def exit_code(self) -> int:
-        codes = {"passed": 0, "failed": GateError.exit_code, "not run": UnavailableError.exit_code}
-        return codes[self.status]
+        return EXIT_CODES[self.status]
 
     def as_json(self) -> str:
         document = {
