@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from export.base.console import say, track
+from toolkit.domain.colour import encode
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.eyes import WEIGHTS, features, mirror
 from toolkit.photos.windows import Pyramid, Values
 from toolkit.simulator import canvas
 from toolkit.simulator.drawing import draw_head
-from toolkit.simulator.srgb import encode
 
 FACES = 1500
 GUESSES = 2  # for each picture and stage

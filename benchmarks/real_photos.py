@@ -25,6 +25,7 @@ from export.contract import Array
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import EYES, read_manifest
+from toolkit.domain.colour import decode, encode
 from toolkit.domain.figures import Estimate
 from toolkit.evaluation.baselines import cheek_colours
 from toolkit.evaluation.consistency import measure_consistency
@@ -37,7 +38,6 @@ from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
 from toolkit.photos.finder import BUILT_IN
-from toolkit.simulator.srgb import decode, encode
 
 # Mean face colours of the International Skin Spectra Archive's groups: other people than these.
 ARCHIVE = {

@@ -14,14 +14,26 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, protected_namespaces=())
 
 
+class StrictRecord(Record):
+    """One in which an unknown field, NaN or infinity is damage."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
 R = TypeVar("R", bound=Record)
 
 
 def read_record(path: Path, kind: type[R], newest_format: int) -> R:
     try:
-        document = json.loads(path.read_bytes())
+        return parse_record(path.read_bytes(), path, kind, newest_format)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_record(text: bytes | str, path: Path, kind: type[R], newest_format: int) -> R:
+    """`path` is where the text came from."""
+    try:
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: it is not JSON ({error}).") from None
     version = document.get("format") if isinstance(document, dict) else None

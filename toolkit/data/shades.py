@@ -12,6 +12,7 @@ from export.base.errors import InputError
 from export.contract import Contract
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
+from toolkit.domain.colour import srgb_to_lab
 
 MAX_SHADES = 10_000
 
@@ -77,12 +78,10 @@ def _distinct(sheet: Sheet, lab: NDArray[np.float64]) -> dict[str, int]:
 
 
 def _web_lab(sheet: Sheet) -> NDArray[np.float64]:
-    import cv2
-
-    srgb = np.zeros((len(sheet.numbers), 1, 3), np.float32)
+    srgb = np.zeros((len(sheet.numbers), 3))
     for position, cell in enumerate(sheet.columns["hex"]):
         if digits := re.fullmatch(r"#?([0-9a-fA-F]{6})", cell):
             srgb[position] = list(bytes.fromhex(digits[1]))
         else:
             sheet.reject(position, "hex is not six hex digits. Write it like #c68e6f", cell)
-    return cv2.cvtColor(srgb / 255, cv2.COLOR_RGB2Lab)[:, 0].astype(np.float64)
+    return srgb_to_lab(srgb / 255)

@@ -1,15 +1,13 @@
 """A model's measured figures, as checkpoints store them and evaluations report them."""
 
-from pydantic import BaseModel, ConfigDict
+from export.base.records import Record, StrictRecord
 
 FEWEST_PEOPLE = 5  # with fewer, resampling gives intervals that are far too narrow
 MOST_LUCK = 0.025
 
 
-class Estimate(BaseModel):
+class Estimate(Record):
     """A figure and its 95% interval, which is absent when too few people stand behind it."""
-
-    model_config = ConfigDict(frozen=True)
 
     value: float
     low: float | None = None
@@ -22,10 +20,8 @@ class Estimate(BaseModel):
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
-class Scores(BaseModel):
+class Scores(Record):
     """Means over a set of photos; None where the model or the data does not allow a measure."""
-
-    model_config = ConfigDict(frozen=True)
 
     photos: int
     people: int
@@ -54,20 +50,16 @@ class Scores(BaseModel):
     rank_by_distance: Estimate | None = None
 
 
-class Summary(BaseModel):
+class Summary(Record):
     """Bands are those of the measured colour, light to dark; one with no photos is absent."""
-
-    model_config = ConfigDict(frozen=True)
 
     overall: Scores
     bands: dict[str, Scores]
     groups: dict[str, Scores]
 
 
-class Skill(BaseModel):
+class Skill(StrictRecord):
     """Mean ΔE on people whom the model has not seen."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     people: int
     error: float

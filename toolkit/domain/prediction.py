@@ -3,28 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from toolkit.domain.bands import BANDS
-
-Values = NDArray[np.float64]
+from toolkit.domain.colour import Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SkinColour:
     """The contract's outputs."""
 
-    lab: Values  # (3,)
-    srgb: Values  # (3,), 0-1
-    covariance: Values  # (3, 3)
+    lab: Floats  # (3,)
+    srgb: Floats  # (3,), 0-1
+    covariance: Floats  # (3, 3)
     log_det: float
     det: float
-    axis: Values  # (3,)
-    bar_lab: Values  # (11, 3)
-    bar_srgb: Values  # (11, 3), 0-1
+    axis: Floats  # (3,)
+    bar_lab: Floats  # (11, 3)
+    bar_srgb: Floats  # (11, 3), 0-1
     uncertain: bool
-    shade_score: Values | None = None  # (K,), in the catalogue's order
-    band_probability: Values | None = None  # (6,)
+    shade_score: Floats | None = None  # (K,), in the catalogue's order
+    band_probability: Floats | None = None  # (6,)
     confidence: float | None = None
 
     @property
@@ -43,6 +41,6 @@ class SkinColour:
         return None if self.band_probability is None else BANDS[self.band_probability.argmax()]
 
 
-def hex_colour(srgb: Values) -> str:
+def hex_colour(srgb: Floats) -> str:
     """An sRGB colour, 0-1, as "#rrggbb"."""
     return "#" + bytes(np.rint(255 * srgb.clip(0, 1)).astype(np.uint8)).hex()

@@ -6,7 +6,7 @@ import torch
 from export.base.errors import GateError
 from export.bundle.folder import Bundle
 from toolkit.data.faces import Faces
-from toolkit.evaluation.metrics import Floats
+from toolkit.domain.colour import Floats
 from toolkit.evaluation.scoring import Predictions
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.examples import batches, features_of

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import colour
 import numpy as np
 import pandas as pd
 
-from export.base.console import track
 from toolkit.data.faces import Faces
-from toolkit.evaluation.metrics import Floats
+from toolkit.domain.colour import Floats, srgb_to_lab
 from toolkit.evaluation.scoring import Predictions, Scored, Truth, score
+from toolkit.network.examples import batches
 from toolkit.network.gaussian import rescale
 
 CONSTANT_COLOUR = "constant colour"
@@ -21,17 +20,14 @@ FOLDS = 10
 # Patches below each eye of an aligned face, clear of the nose, the lower lid and the hair.
 _CHEEK_ROWS = slice(68, 80)
 _CHEEK_COLUMNS = np.r_[40:52, 76:88]
-_BATCH = 256
 
 
 def cheek_colours(faces: Faces) -> Floats:
     """Each face's apparent Lab: the median pixel of two cheek patches."""
     median = np.empty((len(faces), 3))
-    for start in track(range(0, len(faces), _BATCH), "Reading cheeks"):
-        batch = slice(start, start + _BATCH)
-        patches = faces.crops(batch)[:, _CHEEK_ROWS, _CHEEK_COLUMNS]
-        median[batch] = np.median(patches, axis=(1, 2))
-    return np.asarray(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(median / 255)))
+    for place, crops in batches(faces, "Reading cheeks"):
+        median[place] = np.median(crops[:, _CHEEK_ROWS, _CHEEK_COLUMNS], axis=(1, 2))
+    return srgb_to_lab(median / 255)
 
 
 def score_baselines(truth: Truth, cheeks: Floats, model_mean: Floats) -> dict[str, Scored]:

@@ -12,9 +12,10 @@ from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import LIGHT
 from toolkit.domain.bands import BANDS, band_of
+from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate
 from toolkit.evaluation.intervals import ratio_estimates, statistic_estimate
-from toolkit.evaluation.metrics import Floats, inside_ellipsoid
+from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group
 

@@ -5,21 +5,19 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from export.base.console import track
 from export.base.records import Record
 from toolkit.data.faces import Faces
+from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate
 from toolkit.evaluation.intervals import ratio_estimates
-from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.skin_mask import lighten, lightness, skin_mask
 from toolkit.evaluation.summary import by_group
+from toolkit.network.examples import batches
 from toolkit.photos.align import Pixels
 
 LIGHTER, DARKER = 5, -15  # L*; a well-exposed face has little room to get lighter
 
 Colours = Callable[[Pixels], Floats]  # aligned faces, (n, 128, 128, 3), to Lab, (n, 3)
-
-_BATCH = 64
 
 
 class Following(Record):
@@ -31,8 +29,8 @@ class Following(Record):
 
 def measure_following(colours: Colours, faces: Faces) -> Following:
     """Ask for each face twice, with its skin made lighter and darker and nothing else touched."""
-    starts = track(range(0, len(faces), _BATCH), "Changing the skin's lightness")
-    changes = [_changes(colours, faces.crops(slice(start, start + _BATCH))) for start in starts]
+    crops = batches(faces, "Changing the skin's lightness")
+    changes = [_changes(colours, batch) for _, batch in crops]
     photos = faces.rows.filter(items=["person", "group"])
     photos[["answer", "skin"]] = np.concatenate(changes)
     return Following(

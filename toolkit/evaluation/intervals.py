@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from toolkit.domain.colour import Floats
 from toolkit.domain.figures import FEWEST_PEOPLE, Estimate
-from toolkit.evaluation.metrics import Floats
 
 RESAMPLES = 1000
 

@@ -6,12 +6,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from colour.difference import delta_E_CIE2000
 from numpy.typing import NDArray
 from scipy import special
 
+from toolkit.domain.colour import Floats, squared_mahalanobis
 from toolkit.domain.contract import BAR_LENGTH
-
-Floats = NDArray[np.float64]
 
 PERCEPTIBLE = 1.0  # ΔE; the E of equation 10
 
@@ -22,15 +22,7 @@ _BLOCK = 4096  # photos handled at once where each needs hundreds of temporaries
 
 def delta_e2000(first: Floats, second: Floats) -> Floats:
     """CIEDE2000 between two arrays of Lab colours."""
-    # Imported here because colour-science loads matplotlib, and checkpoints import this module.
-    from colour.difference import delta_E_CIE2000
-
     return np.asarray(delta_E_CIE2000(first, second), dtype=np.float64)
-
-
-def squared_mahalanobis(error: Floats, covariance: Floats) -> Floats:
-    solved = np.linalg.solve(covariance, error[..., None])[..., 0]
-    return np.asarray((error * solved).sum(axis=-1))
 
 
 def log_density(error: Floats, covariance: Floats) -> Floats:

@@ -17,8 +17,8 @@ from scipy import special
 
 from export.base.records import Record
 from toolkit.domain.bands import BANDS
+from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate
-from toolkit.evaluation.metrics import Floats
 
 RISK = 0.05  # of a false verdict overall; the bands share as much again
 NEGLIGIBLE = 0.05  # ΔE; a difference that is surely smaller gets no verdict, however steady

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toolkit.domain.bands import BANDS, band_of
+from toolkit.domain.colour import Floats
 from toolkit.evaluation import metrics
-from toolkit.evaluation.metrics import Floats
 
 
 @dataclass(frozen=True)

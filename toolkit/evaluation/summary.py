@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from toolkit.domain.colour import Floats
 from toolkit.domain.figures import FEWEST_PEOPLE, Scores, Summary
 from toolkit.evaluation.intervals import auc_estimate, mean_estimates
-from toolkit.evaluation.metrics import PERCEPTIBLE, Floats
+from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.scoring import Predictions, Truth, score
 
 SMALL_GROUPS = "(smaller groups)"

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
 
 from export.base.errors import InputError
 from export.base.files import checksum
 from export.base.ownership import Kind
+from export.base.records import parse_record
 from export.bundle.folder import Bundle
 from toolkit.assets import STARTER
 from toolkit.domain.threshold import threshold_at
@@ -121,30 +121,13 @@ def load_source(bundle: Bundle, path: Path | None, option: str) -> Checkpoint:
 
 
 def _parse_info(text: str, path: Path) -> CheckpointInfo:
-    try:
-        version = _Versioned.model_validate_json(text).format
-        if version > FORMAT:
-            raise InputError(
-                f"{path} has format version {version}, and this toolkit reads up to {FORMAT}. "
-                "Upgrade the toolkit."
-            )
-        info = CheckpointInfo.model_validate_json(text)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(
-            f"The metadata of {path} is not valid ({'.'.join(map(str, first['loc']))}: "
-            f"{first['msg']}). Restore the file from a copy, or train again."
-        ) from error
+    info = parse_record(text, path, CheckpointInfo, FORMAT)
     if info.preprocessing != Preprocessing():
         raise InputError(
             f"{path} expects pictures prepared otherwise than this toolkit does "
             f"({info.preprocessing}). Use the release that trained it, or train again."
         )
     return info
-
-
-class _Versioned(BaseModel):
-    format: int
 
 
 def _check_finite(weights: Mapping[str, torch.Tensor], owner: str) -> None:

@@ -3,8 +3,9 @@
 from itertools import pairwise
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
+from export.base.records import StrictRecord
 from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
 from toolkit.domain.figures import Skill, Summary
 from toolkit.domain.threshold import Offsets
@@ -14,11 +15,7 @@ from toolkit.network.skin_net import Architecture
 FORMAT = 2
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Preprocessing(Record):
+class Preprocessing(StrictRecord):
     """How the pictures were aligned, and what the labels mean."""
 
     size: int = SIZE
@@ -29,7 +26,7 @@ class Preprocessing(Record):
     observer_degrees: Literal[2] = 2
 
 
-class Calibration(Record):
+class Calibration(StrictRecord):
     """Beta scales the covariance; `flag_rate` of the photos had a log_det above the threshold."""
 
     beta: Annotated[float, Field(gt=0)]
@@ -45,22 +42,22 @@ class Calibration(Record):
         return offsets
 
 
-class Count(Record):
+class Count(StrictRecord):
     people: int
     photos: int
 
 
-class DataSummary(Record):
+class DataSummary(StrictRecord):
     """The sizes of the three sets, and the people per `group` in all of them together."""
 
     training: Count
     calibration: Count
     test: Count = Count(people=0, photos=0)
     unlabelled: Count | None = None
-    people_per_group: dict[str, int] = {}
+    people_per_group: dict[str, int] = Field(default_factory=dict)
 
 
-class Provenance(Record):
+class Provenance(StrictRecord):
     """How the weights were made. `starting_weights` is the SHA-256 of the fine-tuned model."""
 
     recipe: str
@@ -73,7 +70,7 @@ class Provenance(Record):
     reads_exposure: bool | None = None  # see `admit_exposure`; format 1 does not say
 
 
-class Epoch(Record):
+class Epoch(StrictRecord):
     """Mean ΔE and mean loss of one epoch, on the training and the calibration people."""
 
     training_error: float
@@ -82,7 +79,7 @@ class Epoch(Record):
     held_out_loss: float
 
 
-class CheckpointInfo(Record):
+class CheckpointInfo(StrictRecord):
     """A checkpoint's metadata. The method `none` has no calibration."""
 
     format: int = FORMAT

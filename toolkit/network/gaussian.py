@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from toolkit.domain.colour import squared_mahalanobis
 from toolkit.domain.contract import SIGMA_FLOOR
 
 ANGLE_LIMIT = math.pi / 4
@@ -42,8 +43,7 @@ def angle_penalty(angles: Tensor) -> Tensor:
 
 def best_scale(error: NDArray[np.float64], covariance: NDArray[np.float64]) -> float:
     """Equation 7 in closed form: the mean squared Mahalanobis distance over three."""
-    solved = np.linalg.solve(covariance, error[..., None])[..., 0]
-    return float(np.mean(error * solved))
+    return float(squared_mahalanobis(error, covariance).mean() / 3)
 
 
 def rescale(covariance: NDArray[np.float64], beta: float) -> NDArray[np.float64]:

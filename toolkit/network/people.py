@@ -8,8 +8,9 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from export.base.records import StrictRecord
 from toolkit.data.identity import plain_name
 
 # Among 25,000 hashes of this length, one stranger in 40 million is taken for seen.
@@ -20,10 +21,8 @@ _MOST_DIGITS = 16  # of a number whose leading zeros were lost
 _Packed = Annotated[str, Field(pattern=r"^[0-9A-Za-z!#$%&()*+\-;<=>?@^_`{|}~]*$")]
 
 
-class Seen(BaseModel):
+class Seen(StrictRecord):
     """Salted hashes of people and photos that a run learned from or calibrated on."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     salt: str
     people: _Packed = ""  # by plain name

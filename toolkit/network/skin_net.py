@@ -5,9 +5,10 @@ from typing import Annotated
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from torch import Tensor, nn
 
+from export.base.records import StrictRecord
 from toolkit.failure.networks import confidence_head
 from toolkit.network.heads import HEADS, Method
 from toolkit.network.trunks import build_trunk
@@ -18,10 +19,8 @@ CONFIDENCE_SHAPE = (32, 2)  # units and hidden layers: small, as it runs in floa
 Gaussians = tuple[NDArray[np.float64], NDArray[np.float64] | None]
 
 
-class Architecture(BaseModel):
+class Architecture(StrictRecord):
     """Everything needed to rebuild a network before its weights are loaded."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     trunk: str = "contrast"
     method: Method = "euler"

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from export.base.files import checksum
+from toolkit.domain import colour
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
@@ -38,6 +39,7 @@ class Finder:
         if self.model:
             files.append(Path(self.model))
         parts = [*map(checksum, files), *map(version, _LIBRARIES), SIZE, LEFT_EYE, RIGHT_EYE]
+        parts.append(checksum(Path(colour.__file__)))
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 

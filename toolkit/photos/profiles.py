@@ -11,11 +11,11 @@ import pi_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
+from toolkit.domain.colour import Floats, decode, encode
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.exif import marks_adobe_rgb
 
-Values = NDArray[np.float64]
-Curve = Callable[[Values], Values]  # encoded 0-1 to linear light
+Curve = Callable[[Floats], NDArray[np.floating]]  # encoded 0-1 to linear light
 Primaries = tuple[float, ...]  # x and y of white, red, green and blue
 
 _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
@@ -25,10 +25,6 @@ _STRIP_PIXELS = 1 << 20  # converted at a time, which bounds the memory for floa
 _HDR = "The photo is HDR (PQ or HLG). Export it in standard dynamic range."
 _HDR_CURVES = (16, 18)  # PQ and HLG, as H.273 numbers them
 _HDR_NAME = re.compile(r"(?<![A-Za-z])(?:PQ|HLG)(?![A-Za-z])|(?:ST|SMPTE)\W*2084")
-
-
-def _srgb_curve(encoded: Values) -> Values:
-    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
 
 
 def _power(gamma: float) -> Curve:
@@ -46,7 +42,7 @@ _CODED_PRIMARIES: dict[int, Primaries] = {
     12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),  # Display P3
 }
 _CODED_CURVES: dict[int, Curve] = {
-    **dict.fromkeys((1, 2, 6, 13, 14, 15), _srgb_curve),
+    **dict.fromkeys((1, 2, 6, 13, 14, 15), decode),
     4: _power(2.2),
     8: _power(1),
 }
@@ -66,7 +62,7 @@ def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
         image = (image.convert("RGBA") if image.mode == "P" else image).convert("RGB")
     if profile:
         return _profile_transform(profile, image.mode).apply(image)
-    if space is None or space == (_SRGB, _srgb_curve):
+    if space is None or space == (_SRGB, decode):
         return image
     return _convert(image, *space)
 
@@ -131,7 +127,7 @@ def _png_space(image: Image.Image) -> tuple[Primaries, Curve] | None:
     if "srgb" in image.info:
         return None
     exponent = image.info.get("gamma") or 1 / 2.2  # writers put 1/2.2 to mean sRGB
-    curve = _srgb_curve if abs(exponent - 1 / 2.2) < 0.01 else _power(1 / exponent)
+    curve = decode if abs(exponent - 1 / 2.2) < 0.01 else _power(1 / exponent)
     primaries = tuple(image.info.get("chromaticity", _SRGB))
     if len(primaries) != len(_SRGB) or not np.allclose(primaries[:2], _SRGB[:2], atol=0.002):
         raise PhotoError("The photo declares a white other than D65. Export it as sRGB.")
@@ -147,22 +143,19 @@ def _coded_space(primaries: int, curve: int) -> tuple[Primaries, Curve]:
     return _CODED_PRIMARIES[primaries], _CODED_CURVES[curve]
 
 
-def _rgb_to_xyz(primaries: Primaries) -> Values:
+def _rgb_to_xyz(primaries: Primaries) -> Floats:
     x, y = np.reshape(primaries, (4, 2)).T
     xyz = np.stack([x, y, 1 - x - y])
-    matrix: Values = xyz[:, 1:] * np.linalg.lstsq(xyz[:, 1:], xyz[:, 0] / y[0])[0]
+    matrix: Floats = xyz[:, 1:] * np.linalg.lstsq(xyz[:, 1:], xyz[:, 0] / y[0])[0]
     return matrix
 
 
 def _convert(image: Image.Image, primaries: Primaries, curve: Curve) -> Image.Image:
     matrix = np.linalg.solve(_rgb_to_xyz(_SRGB), _rgb_to_xyz(primaries)).astype(np.float32)
-    steps = 65535  # of linear light; the darkest sRGB level spans 20 of them
-    to_linear = (steps * curve(np.arange(256) / 255)).astype(np.float32)
-    boundaries = steps * _srgb_curve((np.arange(255) + 0.5) / 255)
-    to_encoded = np.searchsorted(boundaries, np.arange(steps + 1) + 0.5).astype(np.uint8)
+    to_linear = curve(np.arange(256) / 255).astype(np.float32)
     pixels = np.array(image)
     flat = pixels.reshape(-1, 3)
     for start in range(0, len(flat), _STRIP_PIXELS):
         strip = flat[start : start + _STRIP_PIXELS]
-        strip[:] = to_encoded[(to_linear[strip] @ matrix.T).clip(0, steps).astype(np.uint16)]
+        strip[:] = encode(to_linear[strip] @ matrix.T)
     return Image.fromarray(pixels)

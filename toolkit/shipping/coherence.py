@@ -9,6 +9,7 @@ from numpy.linalg import norm
 from export.bundle.verdict import Finding
 from export.check.gates import Limit, largest, largest_difference, none_of, spread
 from export.contract import Array, Arrays
+from toolkit.domain.colour import lab_to_srgb, squared_mahalanobis
 from toolkit.domain.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_SCORE_FLOOR
 
 
@@ -29,9 +30,9 @@ def coherence(
 
     yield largest("axis", "departure from unit length", np.abs(norm(axis, axis=1) - 1), rounding)
     yield none_of("axis", "with a negative L* part", axis[:, 0] < 0)
-    yield follows("srgb", "lab", _srgb(lab), rounding)
+    yield follows("srgb", "lab", lab_to_srgb(lab), rounding)
     yield follows("bar_lab", "lab and axis", colour_bar(lab, axis), 10 * rounding)
-    yield follows("bar_srgb", "bar_lab", _srgb(outputs["bar_lab"]), rounding)
+    yield follows("bar_srgb", "bar_lab", lab_to_srgb(outputs["bar_lab"]), rounding)
 
     det = np.minimum(np.exp(log_det), DET_CEILING)
     departure = np.abs(outputs["det"] / det - 1)[:, 0]
@@ -49,7 +50,7 @@ def coherence(
     departure = np.abs(np.log(np.linalg.det(covariance)) - log_det[:, 0])
     yield from spread("covariance", "departure from log_det", departure, limit, gain)
     if len(shades):
-        distance = squared_mahalanobis(shades - lab[:, None], covariance)
+        distance = squared_mahalanobis(shades - lab[:, None], covariance[:, None])
         score = np.maximum(-(distance + log_det + 3 * math.log(math.tau)) / 2, SHADE_SCORE_FLOOR)
         departure = (np.abs(outputs["shade_score"] - score) / (1 + np.abs(score))).max(axis=1)
         measure = "relative departure from lab and Σ"
@@ -60,16 +61,3 @@ def colour_bar(lab: Array, axis: Array) -> Array:
     offsets = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
     bar: Array = lab[:, None] + offsets[:, None] * axis[:, None]
     return bar
-
-
-def squared_mahalanobis(errors: Array, covariance: Array) -> Array:
-    """For errors (N, K, 3). The pseudo-inverse lets a broken file's Σ be judged, not raise."""
-    distances: Array = np.vecdot(errors @ np.linalg.pinv(covariance), errors)
-    return distances
-
-
-def _srgb(lab: Array) -> Array:
-    import colour  # takes a second, which only judging should pay
-
-    srgb: Array = np.clip(colour.XYZ_to_sRGB(colour.Lab_to_XYZ(lab)), 0, 1)
-    return srgb

@@ -9,8 +9,9 @@ from export.bundle.verdict import Finding
 from export.check.gates import Gates, largest_difference, none_of, spread
 from export.contract import Array, Arrays, Contract, Precision
 from toolkit.domain.bands import BANDS, band_of
+from toolkit.domain.colour import squared_mahalanobis
 from toolkit.domain.threshold import threshold_at
-from toolkit.shipping.coherence import coherence, colour_bar, squared_mahalanobis
+from toolkit.shipping.coherence import coherence, colour_bar
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
 
 CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
@@ -98,7 +99,7 @@ def _against_labels(
 
     def error_and_coverage(outputs: Arrays) -> Array:
         errors = labels - outputs["lab"]
-        distance = squared_mahalanobis(errors[:, None], outputs["covariance"])[:, 0]
+        distance = squared_mahalanobis(errors, outputs["covariance"])
         return np.column_stack([norm(errors, axis=1), distance <= CHI_SQUARED_90])
 
     change = error_and_coverage(actual) - error_and_coverage(expected)

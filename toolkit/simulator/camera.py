@@ -7,10 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from toolkit.domain.colour import Floats, encode
 from toolkit.simulator.people import WAVELENGTHS
-from toolkit.simulator.srgb import encode
-
-Array = NDArray[np.float64]
 
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 # Cameras show skin lighter than an instrument reads it, by this much in linear light.
@@ -20,18 +18,18 @@ _SHOULDER = 0.7  # above this, highlights roll off towards 1
 _LAMPS = ("A", "FL2", "FL7", "FL11", "LED-B1", "LED-B3", "LED-B5", "LED-V1")
 
 
-def _sampled(spectrum: colour.SpectralDistribution) -> Array:
+def _sampled(spectrum: colour.SpectralDistribution) -> Floats:
     return np.asarray(np.interp(WAVELENGTHS, spectrum.wavelengths, spectrum.values))
 
 
 @cache
-def _illuminant(name: str) -> Array:
+def _illuminant(name: str) -> Floats:
     spectrum = _sampled(colour.SDS_ILLUMINANTS[name])
     return np.asarray(spectrum / spectrum.mean())
 
 
 @cache
-def _srgb_observer() -> Array:
+def _srgb_observer() -> Floats:
     """The sensitivities (wavelengths, 3) of a camera that sees linear sRGB exactly."""
     observer = colour.MSDS_CMFS["CIE 1931 2 Degree Standard Observer"]
     xyz = observer.values[np.isin(observer.wavelengths, WAVELENGTHS)]
@@ -39,24 +37,24 @@ def _srgb_observer() -> Array:
 
 
 @cache
-def _chart() -> Array:
+def _chart() -> Floats:
     return np.stack(
         [_sampled(sd) for sd in colour.SDS_COLOURCHECKERS["BabelColor Average"].values()]
     )
 
 
-def _balanced(reflectance: Array, illuminant: Array, sensor: Array) -> Array:
+def _balanced(reflectance: Floats, illuminant: Floats, sensor: Floats) -> Floats:
     return np.asarray((reflectance * illuminant) @ sensor / (illuminant @ sensor))
 
 
-def random_illuminant(rng: np.random.Generator) -> Array:
+def random_illuminant(rng: np.random.Generator) -> Floats:
     """Daylight, a lamp or a mixture of both."""
     daylight = _illuminant(rng.choice(("D50", "D55", "D65", "D75")))
     lamp_share = np.clip(rng.uniform(-0.8, 1.5), 0, 1)
     return np.asarray((1 - lamp_share) * daylight + lamp_share * _illuminant(rng.choice(_LAMPS)))
 
 
-def random_sensor(rng: np.random.Generator) -> Array:
+def random_sensor(rng: np.random.Generator) -> Floats:
     """Red, green and blue sensitivities (wavelengths, 3): lopsided bells with some crosstalk."""
     offset = WAVELENGTHS[:, None] - rng.normal((600, 532, 460), 7)
     below, above = rng.normal(((20, 38, 27), (33, 35, 29)), 4)
@@ -64,7 +62,7 @@ def random_sensor(rng: np.random.Generator) -> Array:
     return np.asarray(bells @ (np.eye(3) + rng.uniform(0, 0.06, (3, 3))))
 
 
-def seen_colour(reflectance: Array, illuminant: Array, sensor: Array) -> Array:
+def seen_colour(reflectance: Floats, illuminant: Floats, sensor: Floats) -> Floats:
     """A surface's linear sRGB (3,) after perfect white balance and the camera's colour matrix.
 
     The matrix is fitted as makers fit it, on a colour chart in daylight, and keeps white white.
@@ -75,7 +73,7 @@ def seen_colour(reflectance: Array, illuminant: Array, sensor: Array) -> Array:
     return np.asarray(_balanced(reflectance, illuminant, sensor) @ (matrix / matrix.sum(0)))
 
 
-def white_balance_error(illuminant: Array, rng: np.random.Generator) -> Array:
+def white_balance_error(illuminant: Floats, rng: np.random.Generator) -> Floats:
     """The gains (3,) that automatic white balance leaves: some of the light's colour, and noise."""
     cast = np.log(illuminant @ _srgb_observer() / (_illuminant("D65") @ _srgb_observer()))
     warmth, tint = rng.normal(0, (0.05, 0.02))
@@ -83,7 +81,7 @@ def white_balance_error(illuminant: Array, rng: np.random.Generator) -> Array:
     return np.asarray(np.exp(error - error @ LUMINANCE))
 
 
-def automatic_exposure(skin: Array, rng: np.random.Generator) -> float:
+def automatic_exposure(skin: Floats, rng: np.random.Generator) -> float:
     """Metering is imprecise, and pulls a face part of the way towards one brightness."""
     pull = (0.25 / (skin @ LUMINANCE)) ** rng.uniform(0, 0.3)
     return float(USUAL_EXPOSURE * pull * rng.lognormal(0, 0.15))

@@ -43,3 +43,14 @@ def blend(below: Layer, above: Layer, cover: Layer) -> Layer:
 
 def paint(below: Layer, colour: ArrayLike, cover: Layer) -> Layer:
     return blend(below, tinted(np.ones_like(cover), colour), cover)
+
+
+def reframe(picture: Layer, rng: np.random.Generator) -> Layer:
+    """Mirror, turn, zoom and shift at random, as framing is a little off after any detector."""
+    angle, zoom, *shift = rng.normal(0, (3, 0.045, 1.5, 1.5))
+    matrix = cv2.getRotationMatrix2D((MIDDLE, MIDDLE), angle, np.exp(zoom))
+    matrix[:, 2] += shift
+    if rng.random() < 0.5:
+        matrix[0] = np.array([0, 0, SIZE - 1]) - matrix[0]
+    moved = cv2.warpAffine(picture, matrix, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(moved, np.float32)

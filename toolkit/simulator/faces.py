@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,8 +9,7 @@ from toolkit.domain.contract import SIZE
 from toolkit.simulator import camera, canvas
 from toolkit.simulator.canvas import MIDDLE, Layer
 from toolkit.simulator.drawing import draw_head
-from toolkit.simulator.framing import reframe
-from toolkit.simulator.lighting import bad_light, relight
+from toolkit.simulator.lighting import badly_lit
 from toolkit.simulator.people import Person, choose_people
 from toolkit.simulator.portrait import recolour_portrait
 
@@ -45,10 +43,8 @@ def photograph(
     gains = camera.automatic_exposure(skin, rng) * camera.white_balance_error(illuminant, rng)
     across, down = rng.normal(0, (0.25, 0.15)).tolist()
     falloff = np.exp(across * (canvas.X / MIDDLE - 1)) * np.exp(down * (canvas.Y / MIDDLE - 1))
-    picture = camera.develop(
-        reframe(scene, rng, cv2.INTER_LINEAR) * canvas.tinted(falloff, gains), rng
-    )
-    return relight(picture, bad_light(rng)) if rng.random() < BAD_LIGHT_SHARE else picture
+    picture = camera.develop(canvas.reframe(scene, rng) * canvas.tinted(falloff, gains), rng)
+    return badly_lit(picture, rng) if rng.random() < BAD_LIGHT_SHARE else picture
 
 
 def drawn_faces(count: int, seed: int) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:

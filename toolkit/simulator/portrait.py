@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from toolkit.domain.colour import decode
 from toolkit.simulator import canvas
 from toolkit.simulator.camera import LUMINANCE, USUAL_EXPOSURE
 from toolkit.simulator.canvas import EYES_X, EYES_Y, MIDDLE, Layer, ellipse, ramp
-from toolkit.simulator.srgb import decode
 
 _LINEAR = decode(np.arange(256) / 255) + np.float32(0.001)  # above zero, for logarithms
 _CHEEKS_AND_BROW = (sum(ellipse(x, 72, 8, 6) for x in EYES_X) + ellipse(MIDDLE, 34, 14, 5)) > 0.5

@@ -13,10 +13,10 @@ from export.run.lanes.hardware import this_machine
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import read_shades
+from toolkit.domain.colour import Floats
 from toolkit.evaluation.answers import predict_checkpoint
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.intervals import mean_estimates
-from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_comparison

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from toolkit.evaluation.metrics import Floats
+from toolkit.domain.colour import Floats
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.heads import Method
 

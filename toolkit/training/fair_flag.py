@@ -7,6 +7,7 @@ from scipy.optimize import brentq, least_squares
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 
+from toolkit.domain.colour import Floats
 from toolkit.domain.threshold import Offsets
 
 LARGE_ERROR = 5.0  # ΔE
@@ -18,8 +19,6 @@ _LIKELY_SLOPE = 0.3  # σ of the prior on log_det's trend, per L*
 _LIKELY_BEND = 0.06  # σ of the prior on a slope's departure from that trend, in spreads per L*
 _ALIKE = 0.2  # the correlation assumed between the flags of one person's photos
 _SOFTNESS = (0.5, 0.2)  # of the step, in turn, in spreads of log_det about its trend
-
-Floats = NDArray[np.float64]
 
 
 def fair_offsets(

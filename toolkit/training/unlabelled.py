@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-import colour
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from export.base.errors import InputError
+from toolkit.domain.colour import srgb_to_lab
 from toolkit.network.examples import Photos, batches
 from toolkit.simulator.canvas import MIDDLE, ellipse
 from toolkit.training.augmentation.anatomy import SKIN_SAMPLES, eyes
@@ -36,7 +36,7 @@ def _apparent_lightness(photos: Photos) -> tuple[NDArray[np.float64], NDArray[np
         pixels = crops.reshape(len(crops), -1, 3)
         skin[place] = np.median(pixels[:, SKIN_SAMPLES], axis=1)
         whites[place] = np.max([np.quantile(pixels[:, at, 2], 0.97, axis=1) for at in _WHITES], 0)
-    lightness = colour.XYZ_to_Lab(colour.sRGB_to_XYZ(skin / 255))[:, 0]
+    lightness = srgb_to_lab(skin / 255)[:, 0]
     return lightness, (whites > LIT_WHITES) & (lightness < CLIPPED_LIGHTNESS)
 
 

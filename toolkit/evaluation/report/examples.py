@@ -10,17 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import torch
 from PIL import Image
 
 from toolkit.data.faces import Faces
+from toolkit.domain.colour import Floats, lab_to_srgb
 from toolkit.domain.contract import BAR_LENGTH
 from toolkit.domain.prediction import hex_colour
 from toolkit.evaluation import metrics
-from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Scored
 from toolkit.network.checkpoint_info import Epoch
-from toolkit.network.colour import LabToSrgb
 from toolkit.network.heads import Method
 
 SLIDER_STOPS = 51
@@ -94,8 +92,7 @@ def bars(material: Material, photo: int) -> list[Bar]:
 
 
 def _css(lab: Floats) -> list[str]:
-    srgb = LabToSrgb()(torch.tensor(lab, dtype=torch.float32))
-    return [hex_colour(colour) for colour in srgb.numpy()]
+    return [hex_colour(colour) for colour in lab_to_srgb(lab)]
 
 
 def _jpeg(faces: Faces, photo: int) -> str:

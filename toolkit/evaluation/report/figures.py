@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from toolkit.domain.colour import Floats
 from toolkit.evaluation import metrics
-from toolkit.evaluation.metrics import Floats
 from toolkit.evaluation.scoring import Predictions, Scored
 from toolkit.network.checkpoint_info import Epoch
 from toolkit.network.heads import Method

@@ -1,0 +1,42 @@
+"""sRGB, CIE Lab and distances between colours, in numpy."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+_STEPS = 16383  # under a quarter of an 8-bit level each, even where the curve is steepest
+
+
+def decode(encoded: NDArray[np.floating]) -> NDArray[np.float32]:
+    """Encoded values, 0-1, to linear light."""
+    linear = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+    return linear.astype(np.float32)
+
+
+_BOUNDARIES = decode((np.arange(255) + 0.5) / 255)
+_LEVELS = np.searchsorted(_BOUNDARIES, (np.arange(_STEPS + 1) + 0.5) / _STEPS).astype(np.uint8)
+
+
+def encode(linear: NDArray[np.floating]) -> NDArray[np.uint8]:
+    """Linear light to 8-bit levels, clipped as a camera clips it."""
+    return _LEVELS.take((linear * _STEPS).astype(np.int32), mode="clip")
+
+
+def srgb_to_lab(srgb: ArrayLike) -> Floats:
+    """Encoded values (..., 3), 0-1, to CIE L*a*b* for D65."""
+    import colour  # takes a second, which `predict` should not pay
+
+    return np.asarray(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(srgb)))
+
+
+def lab_to_srgb(lab: ArrayLike) -> Floats:
+    """The way back, with each channel clipped to 0-1."""
+    import colour
+
+    return np.asarray(colour.XYZ_to_sRGB(colour.Lab_to_XYZ(lab))).clip(0, 1)
+
+
+def squared_mahalanobis(error: Floats, covariance: Floats) -> Floats:
+    """(..., 3) against (..., 3, 3). The pseudo-inverse lets a broken file's Σ be judged."""
+    return np.asarray(np.einsum("...i,...ij,...j", error, np.linalg.pinv(covariance), error))
