@@ -8,17 +8,16 @@ it is not too narrow for a dozen people.
 
 import math
 from collections.abc import Mapping
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from export.base.records import Record
 from toolkit.domain.bands import BANDS
 from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate
+from toolkit.domain.verdicts import Difference, Verdicts, Word
 
 RISK = 0.05  # of a false verdict overall; the bands share as much again
 NEGLIGIBLE = 0.05  # ΔE; a difference that is surely smaller gets no verdict, however steady
@@ -27,27 +26,6 @@ WORTH_FINDING = 0.25  # ΔE; nobody is asked to add people to find a smaller dif
 _POWER = 0.8  # the chance that the people asked for settle it
 _HALVES = 2**12 - 1  # every non-empty subset of up to 12 people
 _BLOCK = 256  # people drawn at a time, so that memory stays flat
-
-Word = Literal["better", "worse", "cannot tell"]
-
-
-class Difference(Record):
-    """The new model's mean error minus the old one's. Below zero, the new one is better."""
-
-    verdict: Word
-    people: int
-    old: float
-    new: float
-    change: Estimate  # no interval where the people are too few for any verdict
-    more_people: int | None  # about how many would settle it; 0 if none are needed
-
-
-class Verdicts(Record):
-    """A band with nobody is absent. `obstacle` says why errors could not be compared."""
-
-    overall: Difference
-    bands: dict[str, Difference]
-    obstacle: str | None = None
 
 
 def paired_difference(
