@@ -5,7 +5,6 @@ from typing import Any
 
 import coremltools as ct
 import numpy as np
-import torch
 from coremltools.converters.mil.mil import types
 from coremltools.converters.mil.mil.scope import ScopeSource
 from coremltools.optimize import coreml as optimize
@@ -16,6 +15,7 @@ from export.contract import Image, Precision
 from export.convert.coreml_activations import quantize_activations
 from export.convert.coreml_layers import operations_of
 from export.convert.coreml_packing import pack
+from export.convert.coreml_tracing import trace
 from export.convert.saved import Port, Saved
 from export.convert.source import Source
 from export.run.runners.coreml_program import load_program
@@ -41,7 +41,7 @@ def convert(source: Source, precision: Precision, path: Path) -> None:
 
     half = ct.transform.FP16ComputePrecision(op_selector=in_trunk)
     model = ct.convert(
-        torch.jit.trace(module, example),
+        trace(module, example),
         convert_to="mlprogram",
         inputs=[port],
         outputs=[ct.TensorType(name, dtype=np.float32) for name in contract.output_names],

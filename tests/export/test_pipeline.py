@@ -176,10 +176,12 @@ UNUSUAL = export.Contract(
 )
 
 
-def test_an_operation_that_the_interpreter_does_not_know_is_an_error(tmp_path):
+def test_an_operation_that_the_interpreter_does_not_know_is_an_error(tmp_path, monkeypatch):
     from export.run.runners.coreml_interpreter import InterpretedRunner
+    from export.run.runners.coreml_operations import OPERATIONS
 
     convert(Source(Unusual(), UNUSUAL), "coreml", "float32", tmp_path / "m.mlpackage")
+    monkeypatch.delitem(OPERATIONS, "cumsum")
     with pytest.raises(UnavailableError, match="`cumsum`"):
         InterpretedRunner(tmp_path / "m.mlpackage")
 

@@ -1,0 +1,166 @@
+"""Traces a module into TorchScript that coremltools can convert, and converts correctly.
+
+Arithmetic on shapes becomes numbers, since coremltools 9.0 raises a TypeError on it with numpy 2.4.
+Operations that it lacks or mistakes are rewritten. Each keeps its module path and its source line.
+"""
+
+from typing import Any
+
+import torch
+from coremltools.converters.mil.frontend.torch.torch_op_registry import _TORCH_OPS_REGISTRY
+from torch import Tensor, nn
+from torch.overrides import BaseTorchFunctionMode
+from torch.utils import _pytree as pytree
+
+from export.convert.coreml_rewrites import Call, Rewrite, decomposed, rewritten
+
+# Their inputs' values decide their results' shapes, as a mask's do when it is an index.
+_SHAPED_BY_VALUES = {
+    *("aten::nonzero", "aten::nonzero_numpy", "aten::argwhere", "aten::masked_select"),
+    *("aten::_unique2", "aten::unique_dim", "aten::unique_consecutive", "torchvision::nms"),
+}
+_READS_SHAPE = "aten::size", "aten::numel"
+
+
+class _NotStaticError(Exception):
+    """The trace does not tell a value, or a tensor's shape."""
+
+
+def trace(module: nn.Module, *examples: Tensor) -> Any:
+    """The graph holds only for inputs of the examples' shapes."""
+    # Under any function mode, attention layers pass over their fused kernels, which do not convert.
+    with BaseTorchFunctionMode():
+        traced = torch.jit.trace(module, examples, check_trace=False)
+    _Graph(traced.forward.graph, traced).prepare()
+    return traced
+
+
+class _Graph:
+    def __init__(self, graph: Any, root: Any = None, within: tuple[str, ...] = ()) -> None:
+        self._graph, self._root = graph, root
+        self._within = within  # the operations being rewritten, which must not recur for ever
+
+    def prepare(self) -> None:
+        torch._C._jit_pass_inline(self._graph)
+        varying: set[Any] = set()  # values whose shapes may differ from the traced ones
+        for node in list(self._graph.nodes()):
+            inputs = list(node.inputs())
+            if _is_shaped_by_values(node) or any(value.unique() in varying for value in inputs):
+                varying.update(value.unique() for value in node.outputs())
+                continue
+            try:
+                with self._graph.insert_point_guard(node):
+                    replacements = self._replacements(node)
+            except _NotStaticError:
+                continue
+            if replacements is not None:
+                for old, new in zip(node.outputs(), replacements, strict=True):
+                    old.replaceAllUsesWith(new)
+                node.destroy()
+        torch._C._jit_pass_dce(self._graph)
+
+    def _replacements(self, node: Any) -> list[Any] | None:
+        """Values to use in place of the node's outputs, or None if it is fine as it is."""
+        kind = node.kind()
+        if kind in ("prim::TupleUnpack", "prim::ListUnpack"):
+            packer = node.input().node()
+            return list(packer.inputs()) if packer.kind().endswith("Construct") else None
+        if kind == "prim::NumToTensor" and _is_constant(node.input()):
+            return [self._graph.insertConstant(torch.tensor(node.input().toIValue()))]
+        if not kind.startswith("aten::") or node.schema() == "(no schema)":
+            return None
+        if _is_number(node):
+            return [self._graph.insertConstant(self._call(node).result())]
+        if kind in self._within:
+            return None
+        lacking = _TORCH_OPS_REGISTRY.get_func(kind) is None
+        call = self._call(node)
+        function = rewritten(call) or (decomposed(call) if lacking else None)
+        return None if function is None else self._insert(node, call, function)
+
+    def _call(self, node: Any) -> Call:
+        schema = torch._C.parse_schema(node.schema())
+        name = schema.name.removeprefix("aten::")
+        if not name.endswith("__"):
+            name = name.removesuffix("_")  # a trace reads the result, so in place is the same
+        operator = getattr(
+            getattr(torch.ops.aten, name, None), schema.overload_name or "default", None
+        )
+        if operator is None:
+            raise _NotStaticError
+        keys = ["x", *(argument.name for argument in schema.arguments[1:])]
+        return Call(
+            name, operator, dict(zip(keys, map(self._example, node.inputs()), strict=False))
+        )
+
+    def _example(self, value: Any) -> Any:
+        """A constant or a weight itself, or a stand-in with a computed tensor's shape and type."""
+        node, kind = value.node(), value.type()
+        if node.kind() == "prim::Constant":
+            return value.toIValue()
+        if node.kind() == "prim::ListConstruct":
+            return [self._example(item) for item in node.inputs()]
+        if node.kind() == "prim::GetAttr":
+            return getattr(self._example(node.input()), node.s("name"))
+        if isinstance(kind, torch.ClassType):
+            return self._root
+        if not value.isCompleteTensor():
+            raise _NotStaticError
+        return torch.ones((), dtype=kind.dtype()).expand(kind.sizes())
+
+    def _insert(self, node: Any, call: Call, function: Rewrite) -> list[Any]:
+        """Trace `function` into the graph before the node."""
+        examples = tuple(example.detach().clone() for example in call.tensors)
+        piece = torch.jit.trace(
+            lambda *given: tuple(pytree.tree_leaves(function(**call.reading(given)))),
+            examples,
+            check_trace=False,
+        ).graph
+        _Graph(piece, within=(*self._within, node.kind())).prepare()
+        copies = {v.unique(): new for v, new in zip(piece.inputs(), _tensors(node), strict=True)}
+        *steps, results = piece.nodes()  # the last one packs the results in a tuple
+        for step in steps:
+            copy = self._graph.createClone(step, lambda value: copies[value.unique()])
+            self._graph.insertNode(copy).copyMetadata(node)
+            copies.update(zip((v.unique() for v in step.outputs()), copy.outputs(), strict=True))
+        outputs = [copies[value.unique()] for value in results.inputs()]
+        if isinstance(node.outputsAt(0).type(), torch.ListType):
+            packer = self._graph.insertNode(self._graph.create("prim::ListConstruct", outputs))
+            return [packer.output().setType(node.output().type())]
+        return outputs
+
+
+def _tensors(node: Any) -> list[Any]:
+    """The tensors that a node reads, those in lists included, in order."""
+    found = []
+    for value in node.inputs():
+        if value.node().kind() == "prim::ListConstruct":
+            found += _tensors(value.node())
+        elif isinstance(value.type(), torch.TensorType):
+            found.append(value)
+    return found
+
+
+def _is_constant(value: Any) -> bool:
+    return bool(value.node().kind() == "prim::Constant")
+
+
+def _is_number(node: Any) -> bool:
+    """Whether the node gives one number, which only shapes and constants decide."""
+    if node.outputsSize() != 1 or node.isNondeterministic():
+        return False
+    kind = node.output().type()
+    if isinstance(kind, torch.TensorType):
+        single = node.output().isCompleteTensor() and kind.dim() == 0
+    else:
+        single = kind.isSubtypeOf(torch.NumberType.get())
+    return single and (node.kind() in _READS_SHAPE or all(map(_is_constant, node.inputs())))
+
+
+def _is_shaped_by_values(node: Any) -> bool:
+    if node.kind() == "aten::index":
+        return any(index.type().dtype() == torch.bool for index in _tensors(node)[1:])
+    return node.kind() in _SHAPED_BY_VALUES or (node.kind(), node.inputsSize()) == (
+        "aten::where",
+        1,
+    )
