@@ -12,6 +12,11 @@ from export.base.errors import UnavailableError
 from export.contract import Array
 from export.run.runners.base import Runner
 
+# Core ML lets go of an input array about a second after a prediction, on a thread without Python's
+# lock. Freeing the array there corrupts the heap (apple/coremltools#2827). So each runner has one
+# array, which stays here even when the runner is gone. Images are not affected: they are copied.
+_INPUT_ARRAYS: list[Array] = []
+
 
 class CoreMLRunner(Runner):
     def __init__(self, path: Path, compute_units: str) -> None:
@@ -20,6 +25,8 @@ class CoreMLRunner(Runner):
         _require_compiled(self._model)
         spec = self._model.get_spec()
         self._input = spec.description.input[0]
+        self._array = np.zeros(self._input.type.multiArrayType.shape, dtype=np.float32)
+        _INPUT_ARRAYS.append(self._array)
         function = spec.mlProgram.functions["main"]
         half = any(
             output.type.tensorType.dataType == ct.proto.MIL_pb2.FLOAT16
@@ -31,8 +38,11 @@ class CoreMLRunner(Runner):
         self.runtime = f"Core ML on macOS {platform.mac_ver()[0]}"
 
     def run_one(self, case: Array) -> dict[str, Array]:
-        is_image = self._input.type.HasField("imageType")
-        value: Any = Image.fromarray(case.astype(np.uint8)) if is_image else np.float32(case[None])
+        value: Any = self._array
+        if self._input.type.HasField("imageType"):
+            value = Image.fromarray(case.astype(np.uint8))
+        else:
+            self._array[0] = case
         outputs = self._model.predict({self._input.name: value})
         return {name: values[0] for name, values in outputs.items()}
 

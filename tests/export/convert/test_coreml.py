@@ -1,5 +1,8 @@
 """Core ML packages from the real converter, interpreted and compared with PyTorch."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -148,3 +151,37 @@ def test_a_package_that_macos_cannot_load_is_refused_when_opened(
     monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
     with pytest.raises(refusal, match=cause):
         core_ml_driver("CPU_ONLY").open(tmp_path / "m.mlpackage")
+
+
+def test_macos_never_holds_the_last_reference_to_an_input_array(tmp_path, monkeypatch):
+    lent = []
+
+    class Doubler(nn.Module):
+        def forward(self, x):
+            return {"y": 2 * x}
+
+    class AppleRuntime:
+        maximum_supported_specification_version = staticmethod(lambda: 9)
+
+        def __init__(self, *arguments):
+            pass
+
+        def predict(self, inputs, state):
+            lent.append(weakref.ref(inputs["x"]))
+            return {"y": 2 * inputs["x"]}
+
+        def get_load_duration_in_nano_seconds(self):
+            return 0
+
+    contract = export.Contract(
+        name="Features",
+        input=export.Features(name="x", shape=(3,)),
+        outputs=(export.Tensor(name="y", shape=(3,)),),
+    )
+    cases = np.arange(6, dtype=np.float32).reshape(2, 3)
+    convert(Source(Doubler().eval(), contract, ""), "coreml", "float32", tmp_path / "m.mlpackage")
+    monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
+    outputs = core_ml_driver("CPU_ONLY").open(tmp_path / "m.mlpackage")(cases)
+    gc.collect()
+    np.testing.assert_array_equal(outputs["y"], 2 * cases)
+    assert [array() is not None for array in lent] == [True, True]
