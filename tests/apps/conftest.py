@@ -1,8 +1,15 @@
+import shutil
 import subprocess
+from importlib.resources import files
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from filelock import FileLock
 
 from export.base.files import cache_folder
+from export.bundle.folder import open_bundle
+from export.bundle.record import INPUTS
 
 
 @pytest.fixture(scope="module")
@@ -19,3 +26,52 @@ def tool():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="module")
+def bundle(starter_bundle):
+    return open_bundle(starter_bundle("int8"))
+
+
+@pytest.fixture(scope="module")
+def build_once(bundle, repository, shared_folder):
+    """Give a folder that `build` has filled, once for all workers.
+
+    It starts with the reference cases, and `liblitert.so`: LiteRT behind litert/include/litert.h.
+    """
+
+    def get(name, build):
+        folder = shared_folder / name
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                folder.mkdir()
+                shutil.copy(bundle.folder / INPUTS, folder)
+                shutil.copy(files("ai_edge_litert") / "libLiteRt.so", folder)
+                shim = ["gcc", "-shared", "-fPIC", repository / "tests/apps/litert/litert.c"]
+                link = ["-L.", "-lLiteRt", f"-Wl,-rpath,{folder}", "-o", "liblitert.so"]
+                subprocess.run([*shim, *link], cwd=folder, check=True)
+                build(folder)
+                (folder / "built").touch()
+        assert (folder / "built").exists(), "An earlier test shows why it broke."
+        return folder
+
+    return get
+
+
+@pytest.fixture(scope="module")
+def selfie(bundle):
+    """A drawn face off the centre of a wide photo, and the colour that Python gives it."""
+    from export.run.runners.host import open_runner
+    from toolkit.photos.align import align
+    from toolkit.simulator.faces import drawn_faces
+
+    face = drawn_faces(1, 0)[0][0].repeat(2, axis=0).repeat(2, axis=1)
+    pixels = np.pad(face, ((30, 75), (140, 21), (0, 0)), mode="edge")
+    eyes = (232.25, 137.5), (303.75, 139.0)
+    lab = open_runner(bundle.model_path("tflite"))(align(pixels, *eyes)[None])["lab"][0]
+
+    def write(folder):
+        pixels.tofile(folder / "photo.rgb")
+        np.savetxt(folder / "photo.txt", [pixels.shape[1], *eyes[0], *eyes[1]])
+
+    return SimpleNamespace(write=write, lab=lab)

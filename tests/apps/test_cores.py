@@ -6,20 +6,15 @@ Each is built once. Its program answers the questions below in files, which the 
 import json
 import re
 import shutil
-import subprocess
 from collections import Counter
-from importlib.resources import files
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from filelock import FileLock
 from scipy.spatial.transform import Rotation
 
 from export.base.files import cache_folder
 from export.bindings.generate import write_kotlin, write_swift
-from export.bundle.folder import open_bundle
-from export.bundle.record import INPUTS
 from export.contract import Contract, Features, Tensor
 from export.run.results import read_results
 from export.run.runners.host import open_runner
@@ -89,11 +84,6 @@ def predictions():
 
 
 @pytest.fixture(scope="module")
-def bundle(starter_bundle):
-    return open_bundle(starter_bundle("int8"))
-
-
-@pytest.fixture(scope="module")
 def shades(bundle):
     """The bundle's catalogue, then its first colours again (exact ties) under awkward names."""
     names, lab = (bundle.contract.metadata[key] for key in ("shade_names", "shade_lab"))
@@ -101,18 +91,13 @@ def shades(bundle):
 
 
 @pytest.fixture(scope="module")
-def built(bundle, shades, tool, repository, shared_folder):
-    def build(language):
-        folder = shared_folder / language
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                write_sources(folder, bundle, shades)
-                write_questions(folder, bundle)
-                {"kotlin": run_kotlin, "swift": run_swift}[language](folder, tool, repository)
-        assert (folder / "swapped/results.json").exists(), "An earlier test shows why it broke."
-        return folder
+def built(bundle, shades, tool, repository, build_once):
+    def build(folder):
+        write_sources(folder, bundle, shades)
+        write_questions(folder, bundle)
+        {"kotlin": run_kotlin, "swift": run_swift}[folder.name](folder, tool, repository)
 
-    return build
+    return lambda language: build_once(language, build)
 
 
 @pytest.fixture(params=["kotlin", "swift"])
@@ -128,12 +113,10 @@ def write_sources(folder, bundle, shades):
     write_app(folder, bundle.record.model_copy(update={"contract": contract}))
     write_kotlin(TOY, folder / "app/android/src/main/kotlin")
     write_swift(TOY, folder / "app/ios/Sources/SkinToneKit")
-    shutil.copy(files("ai_edge_litert") / "libLiteRt.so", folder)
 
 
 def write_questions(folder, bundle):
     shutil.copy(folder / "app/android/src/main/assets/SkinTone.tflite", folder / "model.tflite")
-    shutil.copy(bundle.folder / INPUTS, folder)
     np.save(folder / "one-case.npy", bundle.inputs()[:1])
     for index, (pixels, *_) in enumerate(photos()):
         pixels.tofile(folder / f"photo-{index}.rgb")
@@ -159,9 +142,6 @@ def run_twice(folder, run_all, run_swapped):
 
 
 def run_kotlin(folder, tool, repository):
-    shim = ["gcc", "-shared", "-fPIC", repository / "tests/apps/litert/litert.c"]
-    link = ["-L.", "-lLiteRt", f"-Wl,-rpath,{folder}", "-o", "liblitert.so"]
-    subprocess.run([*shim, *link], cwd=folder, check=True)
     module = folder / "app/android/src/main/kotlin"
     sources = [module / "skintone/core", *module.glob("toolkit/bindings/*.kt")]
     sources += [repository / "android_demo/app/src/main/kotlin/skintone/demo/core"]

@@ -1,4 +1,4 @@
-"""Install the Kotlin and Swift toolchains and the linters that tests use, into the user's cache.
+"""Install the Kotlin, Android and Swift tools and linters that tests use, into the user's cache.
 
     python tests/apps/toolchains.py
     python tests/apps/toolchains.py windows    # instead: a Windows Python, under Wine
@@ -20,6 +20,7 @@ from export.base.files import cache_folder, checksum, replacing
 KOTLIN_PACKAGES = ["kotlin=2.3", "ktlint=1.8", "openjdk>=22", "actionlint"]
 DEBIAN_RELEASE = "trixie"
 SWIFT_PACKAGES = ["swiftlang", "swiftlang-dev", "g++", "coreutils", "dash", "mawk"]
+ANDROID_PACKAGES = ["aapt", "android-framework-res", "libproguard-java", "coreutils", "dash"]
 WINE_PACKAGES = ["wine64", "coreutils", "dash", "libc-bin"]
 REPOSITORY = Path(__file__).resolve().parents[2]
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
@@ -45,6 +46,12 @@ def install_kotlin(folder):
     environment.append(f"PATH={java}/bin:/usr/bin:/bin")
     for tool in ("kotlinc", "ktlint", "java", "actionlint"):
         write_launcher(folder / "bin" / tool, [*environment, prefix / "bin" / tool])
+    write_launcher(folder / "bin/javac", [java / "bin/javac"])
+
+
+def install_android_tools(folder):
+    root = install_debian(folder / "android", ANDROID_PACKAGES, "aapt2 and ProGuard")
+    write_launcher(folder / "bin/aapt2", [*with_usr_of(root), "aapt2"])
 
 
 def install_swift(folder):
@@ -52,13 +59,7 @@ def install_swift(folder):
     if shutil.which("swift"):
         write_launcher(folder / "bin/with-swift", ["env"])
         return
-    root = folder / "swift"
-    if not is_installed(root, SWIFT_PACKAGES):
-        require("apt-get", "without a swift on the PATH, Swift comes from Debian's packages")
-        print(f"Installing Swift from Debian {DEBIAN_RELEASE} (2.6 GB)", file=sys.stderr)
-        unpack_debian(folder, root, SWIFT_PACKAGES)
-        mark_installed(root, SWIFT_PACKAGES)
-        shutil.rmtree(folder / "apt")
+    root = install_debian(folder / "swift", SWIFT_PACKAGES, "Swift (2.6 GB)")
     write_launcher(folder / "bin/with-swift", with_usr_of(root, "/usr/libexec/swift/bin:/usr/bin"))
 
 
@@ -118,6 +119,16 @@ def with_usr_of(root, search_path="/usr/bin"):
     return ["unshare", "--map-root-user", "--mount", "sh", "-c", inside, root / "usr"]
 
 
+def install_debian(root, packages, name):
+    if not is_installed(root, packages):
+        require("apt-get", f"Debian's packages supply {name}")
+        print(f"Installing {name} from Debian {DEBIAN_RELEASE}", file=sys.stderr)
+        unpack_debian(root.parent, root, packages)
+        mark_installed(root, packages)
+        shutil.rmtree(root.parent / "apt")
+    return root
+
+
 def unpack_debian(folder, root, names):
     shutil.rmtree(root, ignore_errors=True)
     root.mkdir()
@@ -154,7 +165,7 @@ def debian_mirror():
     for address in subprocess.check_output(listing, text=True).split():
         if address.rstrip("/").endswith("/debian"):
             return address
-    sys.exit("apt's sources name no Debian mirror. Wine needs one, as does Swift off the PATH.")
+    sys.exit("apt's sources name no Debian mirror. aapt2, Swift and Wine come from one.")
 
 
 def require(program, reason):
@@ -180,5 +191,6 @@ def write_launcher(path, command):
 
 if __name__ == "__main__":
     for_windows = sys.argv[1:] == ["windows"]
-    apps, windows = (install_kotlin, install_swift), (install_wine, install_windows_python)
+    apps = install_kotlin, install_android_tools, install_swift
+    windows = install_wine, install_windows_python
     install(cache_folder() / "toolchains", windows if for_windows else apps)

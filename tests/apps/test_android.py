@@ -1,0 +1,172 @@
+"""A bundle's whole Android module, compiled and run against standins/, and the demo's resources."""
+
+import re
+import shutil
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+from export.base.files import cache_folder
+from export.run.results import read_results
+
+pytestmark = pytest.mark.mobile
+
+FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+PLATFORM = ["android", "litert"]
+MISUSES = [
+    "fun a(image: android.graphics.Bitmap) = image.getPixels(ByteArray(1), 0, 1, 0, 0, 1, 1)",
+    "fun b(model: com.google.ai.edge.litert.CompiledModel) = model.run(floatArrayOf())",
+    "fun c(context: android.content.Context) = context.assets.open(null)",
+    "fun d(stream: java.io.InputStream) = stream.readAllBytes()",  # Java 9; Android 13
+]
+
+
+def installed(pattern):
+    return next((cache_folder() / "toolchains").glob(pattern))
+
+
+def class_path(folders):
+    return ":".join([*folders, str(installed("kotlin/**/kotlin-stdlib.jar"))])
+
+
+@pytest.fixture(scope="module")
+def kotlinc(tool):
+    """Compile for Java 8: its library is the nearest to Android's, and ProGuard 6 can read it."""
+
+    def run(folder, output, sources, uses, target="-Xjdk-release=8"):
+        options = [*(f"-J{flag}" for flag in FAST_JVM), "-Werror", target]
+        tool("kotlinc", *options, "-cp", class_path(uses), "-d", output, *sources, cwd=folder)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def run_app(tool):
+    def run(folder, answers, classes):
+        answers.mkdir()
+        options = [*FAST_JVM, "--enable-native-access=ALL-UNNAMED", "-cp", class_path(classes)]
+        tool("java", *options, "AppKt", answers, cwd=folder)
+        return answers
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def built(build_once, bundle, selfie, tool, kotlinc, run_app, repository):
+    here = repository / "tests/apps"
+
+    def build(folder):
+        shutil.copytree(bundle.folder / "app/android", folder / "module")
+        selfie.write(folder)
+        options = ["--release", "8", "-Xlint:all,-options", "-Werror", "-d", folder / "android"]
+        tool("javac", *options, *here.glob("standins/android/**/*.java"))
+        kotlinc(folder, "litert", [here / "standins/litert"], ["android"])
+        kotlinc(folder, "skintone", ["module/src/main/kotlin"], PLATFORM)
+        app = here / "shells/App.kt", here / "kotlin/DesktopEngine.kt"
+        kotlinc(folder, "app", app, [*PLATFORM, "skintone"], target="-jvm-target=1.8")
+        run_app(folder, folder / "debug", [*PLATFORM, "skintone", "app"])
+
+    return build_once("android", build)
+
+
+def test_software_and_hardware_bitmaps_get_pythons_colour(built, selfie):
+    np.testing.assert_allclose(np.loadtxt(built / "debug/colours.txt"), [selfie.lab] * 2, atol=0.05)
+
+
+def test_check_passes_the_self_test_of_a_phone_without_a_gpu(built, bundle, cli):
+    results = built / "debug/results.json"
+    outcome = cli("check", bundle.folder, "--results", results)
+    assert outcome.code == 0, outcome
+    assert list(read_results(results).absent.values()) == ["Its GPU lacks OpenGL ES 3.1."] * 2
+
+
+def test_the_compiler_refuses_each_misuse_of_the_platform(built, kotlinc, tmp_path):
+    (tmp_path / "Misuses.kt").write_text("\n".join(MISUSES))
+    with pytest.raises(AssertionError) as failure:
+        kotlinc(built, tmp_path, [tmp_path / "Misuses.kt"], PLATFORM)
+    lines = re.findall(r"Misuses.kt:(\d+):\d+: error", str(failure.value))
+    assert set(map(int, lines)) == set(range(1, len(MISUSES) + 1))
+
+
+@pytest.fixture
+def release(built, tool, run_app, tmp_path):
+    """Shrink and rename the app, the module and LiteRT under some keep rules, and run the app."""
+    java = tmp_path / "java.jar"
+    with ZipFile(installed("kotlin/lib/jvm/lib/ct.sym")) as releases, ZipFile(java, "w") as jar:
+        for name in releases.namelist():  # Java 8's classes, stamped with a version ProGuard knows
+            if found := re.fullmatch(r"8\w*/java.base/(.*)\.sig", name):
+                content = releases.read(name)
+                jar.writestr(f"{found[1]}.class", content[:6] + b"\0\x34" + content[8:])
+
+    def run(rules):
+        shrunk = tmp_path / "release.jar"
+        options = ["-injars", "app:skintone:litert", "-outjars", f"{shrunk}(**.class)"]
+        options += ["-libraryjars", f"{class_path(['android', str(java)])}(!META-INF/**)"]
+        options += ["-dontoptimize", "-dontnote", rules]
+        options.append("-dontwarn DesktopEngine*,org.jetbrains.annotations.*")
+        options.append("-keep class AppKt { public static void main(...); }")
+        proguard = installed("android/usr/share/java/proguard.jar")
+        tool("java", *FAST_JVM, "-jar", proguard, *options, cwd=built)
+        return run_app(built, tmp_path / "release", ["android", str(shrunk)])
+
+    return run
+
+
+def test_a_shrunk_app_gives_the_same_colours_and_passes_the_check(built, release, bundle, cli):
+    answers = release("@module/consumer-rules.pro")
+    assert (answers / "colours.txt").read_text() == (built / "debug/colours.txt").read_text()
+    assert cli("check", bundle.folder, "--results", answers / "results.json").code == 0
+
+
+@pytest.mark.parametrize(
+    ("rule", "error"),
+    [("LiteRtException", "ClassNotFoundException"), ("native <methods>", "UnsatisfiedLinkError")],
+)
+def test_a_shrunk_app_breaks_without_either_keep_rule(built, release, rule, error):
+    lines = (built / "module/consumer-rules.pro").read_text().splitlines()
+    with pytest.raises(AssertionError, match=error):
+        release(" ".join(line for line in lines if line.startswith("-") and rule not in line))
+
+
+@pytest.fixture
+def demo(repository, tmp_path):
+    return shutil.copytree(repository / "android_demo/app", tmp_path / "app")
+
+
+def link(demo, tool):
+    """Link the manifest and the resources, and look up each resource that the Kotlin names."""
+    gradle = dict(re.findall(r'(\w+) = "?([\w.]+)', (demo / "build.gradle.kts").read_text()))
+    main = demo / "src/main"
+    manifest = (main / "AndroidManifest.xml").read_text()
+    named = manifest.replace("<manifest", f'<manifest package="{gradle["namespace"]}"', 1)
+    (main / "AndroidManifest.xml").write_text(named)  # as Gradle does
+    tool("aapt2", "compile", "--dir", "res", "-o", "res.zip", cwd=main)
+    options = ["-I", installed("android/**/framework-res.apk"), "--manifest", "AndroidManifest.xml"]
+    options += ["--min-sdk-version", gradle["minSdk"], "--output-text-symbols", "R.txt"]
+    tool("aapt2", "link", *options, "-o", "demo.apk", "res.zip", cwd=main)
+    defined = re.findall(r"^int (\w+) (\w+)", (main / "R.txt").read_text(), re.MULTILINE)
+    code = "".join(file.read_text() for file in main.rglob("*.kt"))
+    used = set(re.findall(r"\bR\.(\w+)\.(\w+)", code))
+    assert used
+    assert not used - set(defined), f"Kotlin names {used - set(defined)}, which no resource defines"
+
+
+def test_the_demos_manifest_and_resources_link(demo, tool):
+    link(demo, tool)
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "error"),
+    [
+        ("AndroidManifest.xml", "android:exported", "android:exportd", "exportd not found"),
+        ("AndroidManifest.xml", "@drawable/icon", "@drawable/logo", "logo.* not found"),
+        ("res/values/strings.xml", "Skin tone", "Skin's tone", "unescaped apostrophe"),
+        ("res/values/strings.xml", '"welcome"', '"hello"', "Kotlin names.*welcome"),
+    ],
+)
+def test_linking_finds_a_planted_fault(demo, tool, file, right, wrong, error):
+    source = demo / "src/main" / file
+    source.write_text(source.read_text().replace(right, wrong))
+    with pytest.raises(AssertionError, match=error):
+        link(demo, tool)

@@ -1,0 +1,124 @@
+"""A bundle's whole Swift package, compiled and run against standins/apple."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from export.run.results import read_results
+
+pytestmark = pytest.mark.mobile
+
+FRAMEWORKS = ["AppleFoundation", "CoreGraphics", "CoreVideo", "CoreML", "CryptoKit", "ImageIO"]
+# What Swift Package Manager generates for a target with resources.
+RESOURCES = """import Foundation
+extension Bundle { static let module = Bundle(path: "SkinToneKit")! }
+"""
+DOUBLER = {
+    "inputDescriptionsByName": {"numbers": {"multiArrayConstraint": {"sizes": [1, 2, 3]}}},
+    "outputDescriptionsByName": {"twice": {"multiArrayConstraint": {"sizes": [1, 3, 2]}}},
+}
+
+
+@pytest.fixture(scope="module")
+def swiftc(tool):
+    def run(folder, mode, *arguments):
+        options = ["-swift-version", mode, "-warnings-as-errors", "-wmo", "-I.", "-L."]
+        tool("with-swift", "swiftc", *options, *arguments, cwd=folder)
+
+    return run
+
+
+def describe(package):
+    """The Core ML package's own inputs and outputs, for the stand-in's `MLModelDescription`."""
+    import coremltools
+
+    def feature(kind):
+        if kind.HasField("imageType"):
+            size = {"pixelsWide": kind.imageType.width, "pixelsHigh": kind.imageType.height}
+            return {"imageConstraint": size}
+        return {"multiArrayConstraint": {"sizes": list(kind.multiArrayType.shape)}}
+
+    description = coremltools.utils.load_spec(str(package)).description
+    return {
+        f"{side}DescriptionsByName": {f.name: feature(f.type) for f in getattr(description, side)}
+        for side in ("input", "output")
+    }
+
+
+def kit(folder):
+    return ["-module-name", "SkinToneKit", *sorted(folder.glob("SkinToneKit/**/*.swift"))]
+
+
+@pytest.fixture(scope="module")
+def built(build_once, bundle, selfie, tool, swiftc, repository):
+    here = repository / "tests/apps"
+
+    def build(folder):
+        shutil.copytree(bundle.folder / "app/ios/Sources/SkinToneKit", folder / "SkinToneKit")
+        (folder / "SkinToneKit/Resources.swift").write_text(RESOURCES)
+        library = ["-O", "-emit-library", "-static", "-emit-module"]
+        for name in FRAMEWORKS:
+            source = here / f"standins/apple/{name}.swift"
+            swiftc(folder, "6", *library, "-module-name", name, source)
+        swiftc(folder, "5", *library, "-enable-testing", *kit(folder))
+
+        header = here / "litert/include/litert.h"
+        (folder / "module.modulemap").write_text(f'module LiteRT {{ header "{header}" }}')
+        app = here / "shells/App.swift", here / "swift/Tests/CoreTests/Desktop.swift"
+        libraries = [f"-l{name}" for name in ("SkinToneKit", *reversed(FRAMEWORKS), "litert")]
+        swiftc(folder, "6", "-O", *app, *libraries, "-Xlinker", f"-rpath={folder}", "-o", "app")
+
+        selfie.write(folder)
+        shutil.copy(bundle.model_path("tflite"), folder / "model.tflite")
+        for package in folder.glob("SkinToneKit/Model/*.mlpackage"):
+            (folder / f"{package.stem}.json").write_text(json.dumps(describe(package)))
+        (folder / "Doubler.json").write_text(json.dumps(DOUBLER))
+        (folder / "caches").mkdir()
+        tool("with-swift", "env", f"TMPDIR={folder}", "./app", cwd=folder)
+
+    return build_once("ios", build)
+
+
+def test_an_image_gets_pythons_colour_from_a_fresh_and_from_a_cached_model(built, selfie, bundle):
+    np.testing.assert_allclose(np.loadtxt(built / "colours.txt"), [selfie.lab] * 2, atol=0.05)
+    cached = [path.name for path in (built / "caches").iterdir()]
+    assert cached == [f"{bundle.record.files['coreml'].sha256}.mlmodelc"]
+
+
+def test_check_passes_the_self_test_of_a_phone_without_a_neural_engine(built, bundle, cli):
+    outcome = cli("check", bundle.folder, "--results", built / "results.json")
+    assert outcome.code == 0, outcome
+    assert list(read_results(built / "results.json").absent) == ["neural-engine"]
+
+
+def test_the_engine_copies_into_and_out_of_padded_arrays(built):
+    doubled = json.loads((built / "doubled.json").read_text())
+    assert doubled == [[2, 4, 6, 8, 10, 12], [14, 16, 18, 20, 22, 24]]
+
+
+def test_the_package_compiles_in_swift_6_mode(built, swiftc):
+    # Data races are found only after type checking, in the intermediate language.
+    swiftc(built, "6", "-emit-sil", "-o", "/dev/null", *kit(built))
+
+
+@pytest.mark.parametrize(
+    ("mode", "misuse", "error"),
+    [
+        ("5", "func f(b: CVPixelBuffer) { CVPixelBufferLockBaseAddress(b, 0) }", "cannot convert"),
+        ("5", "func f(b: CVPixelBuffer) { CVPixelBufferGetWidth(b) }", "is unused"),
+        ("5", "func f() { MLModel.standIn = nil }", "inaccessible"),
+        (
+            "6",
+            "actor A { func use(_ b: CVPixelBuffer) {} }\n"
+            "func f(a: A, b: CVPixelBuffer) async { await a.use(b) }",
+            "risks causing data races",
+        ),
+    ],
+)
+def test_the_compiler_refuses_a_misuse(built, swiftc, tmp_path, mode, misuse, error):
+    (tmp_path / "Misuse.swift").write_text(f"import CoreML\n{misuse}\n")
+    with pytest.raises(AssertionError, match=f"error: .*{re.escape(error)}"):
+        swiftc(built, mode, "-emit-sil", "-o", "/dev/null", tmp_path / "Misuse.swift")
