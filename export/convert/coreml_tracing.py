@@ -14,8 +14,9 @@ from torch.utils import _pytree as pytree
 
 from export.convert.coreml_rewrites import Call, Rewrite, decomposed, rewritten
 
-# Their inputs' values decide their results' shapes, as a mask's do when it is an index.
-_SHAPED_BY_VALUES = {
+# Their inputs' values decide their results' shapes, or become sizes and bounds.
+_SHAPING = {
+    *("aten::Int", "aten::IntImplicit", "aten::ScalarImplicit", "aten::item"),
     *("aten::nonzero", "aten::nonzero_numpy", "aten::argwhere", "aten::masked_select"),
     *("aten::_unique2", "aten::unique_dim", "aten::unique_consecutive", "torchvision::nms"),
 }
@@ -42,12 +43,18 @@ class _Graph:
 
     def prepare(self) -> None:
         torch._C._jit_pass_inline(self._graph)
-        varying: set[Any] = set()  # values whose shapes may differ from the traced ones
+        # Values that the inputs' values decide, and those whose shapes they decide as well.
+        live = {value.unique() for value in self._graph.inputs() if value.isCompleteTensor()}
+        varying: set[int] = set()
         for node in list(self._graph.nodes()):
-            inputs = list(node.inputs())
-            if _is_shaped_by_values(node) or any(value.unique() in varying for value in inputs):
-                varying.update(value.unique() for value in node.outputs())
+            reads, writes = (
+                {value.unique() for value in v} for v in (node.inputs(), node.outputs())
+            )
+            if reads & varying or _deciding_shapes(node) & live:
+                varying |= writes
                 continue
+            if reads & live:
+                live |= writes
             try:
                 with self._graph.insert_point_guard(node):
                     replacements = self._replacements(node)
@@ -56,6 +63,8 @@ class _Graph:
             if replacements is not None:
                 for old, new in zip(node.outputs(), replacements, strict=True):
                     old.replaceAllUsesWith(new)
+                    if reads & live and node.kind().startswith("aten::") and not _is_constant(new):
+                        live.add(new.unique())
                 node.destroy()
         torch._C._jit_pass_dce(self._graph)
 
@@ -83,15 +92,13 @@ class _Graph:
         name = schema.name.removeprefix("aten::")
         if not name.endswith("__"):
             name = name.removesuffix("_")  # a trace reads the result, so in place is the same
-        operator = getattr(
-            getattr(torch.ops.aten, name, None), schema.overload_name or "default", None
-        )
+        overloads = getattr(torch.ops.aten, name, None)
+        operator = getattr(overloads, schema.overload_name or "default", None)
         if operator is None:
             raise _NotStaticError
         keys = ["x", *(argument.name for argument in schema.arguments[1:])]
-        return Call(
-            name, operator, dict(zip(keys, map(self._example, node.inputs()), strict=False))
-        )
+        examples = map(self._example, node.inputs())
+        return Call(name, operator, dict(zip(keys, examples, strict=False)))
 
     def _example(self, value: Any) -> Any:
         """A constant or a weight itself, or a stand-in with a computed tensor's shape and type."""
@@ -157,10 +164,10 @@ def _is_number(node: Any) -> bool:
     return single and (node.kind() in _READS_SHAPE or all(map(_is_constant, node.inputs())))
 
 
-def _is_shaped_by_values(node: Any) -> bool:
-    if node.kind() == "aten::index":
-        return any(index.type().dtype() == torch.bool for index in _tensors(node)[1:])
-    return node.kind() in _SHAPED_BY_VALUES or (node.kind(), node.inputsSize()) == (
-        "aten::where",
-        1,
-    )
+def _deciding_shapes(node: Any) -> set[int]:
+    """The node's inputs whose values can decide a shape."""
+    kind, tensors = node.kind(), _tensors(node)
+    if kind == "aten::index":
+        return {index.unique() for index in tensors[1:] if index.type().dtype() == torch.bool}
+    deciding = kind in _SHAPING or (kind == "aten::where" and node.inputsSize() == 1)
+    return {value.unique() for value in tensors} if deciding else set()
