@@ -22,6 +22,7 @@ from export.run.runners.coreml_program import load_program
 
 _FEATURES = ct.proto.FeatureTypes_pb2
 _DEQUANTIZERS = "constexpr_affine_dequantize", "constexpr_blockwise_shift_scale"  # iOS 16, 18
+_WEIGHTED = "conv", "conv_transpose", "linear", "matmul", "gather"
 _FIRST_IOS_WITH_INT8_ACTIVATIONS = 17
 _SPARSE_SAVING = 400  # bytes; below this, a sparse matrix's extra headers eat the gain
 
@@ -94,15 +95,25 @@ class _Planar(nn.Module):
         return outputs
 
 
+def _weights(model: Any) -> dict[str, Any]:
+    """Layers' kernels and tables by name. A mask, class token or position embedding is neither.
+
+    `optimize.get_weights_metadata` raises an AttributeError if a constant is concatenated.
+    """
+    _, program = load_program(Path(model.package_path))
+    return {
+        op.name: op.val.val
+        for op in program.functions["main"].operations
+        if op.op_type == "const"
+        and op.outputs[0].rank > 1
+        and any(reader.op_type in _WEIGHTED for reader in op.outputs[0].child_ops)
+    }
+
+
 def _quantize_weights(model: Any) -> Any:
     """8-bit weights for the trunk, which is all that is in half precision by now."""
-    weights = optimize.get_weights_metadata(model, weight_threshold=0)
     config = optimize.OpLinearQuantizerConfig(mode="linear_symmetric", weight_threshold=0)
-    trunk = {
-        name: config
-        for name, weight in weights.items()
-        if weight.val.dtype == np.float16 and weight.val.ndim > 1
-    }
+    trunk = {name: config for name, weight in _weights(model).items() if weight.dtype == np.float16}
     return optimize.linear_quantize_weights(
         model, optimize.OptimizationConfig(op_name_configs=trunk)
     )
@@ -110,16 +121,15 @@ def _quantize_weights(model: Any) -> Any:
 
 def _store_sparsely(model: Any) -> Any:
     """Float32 matrices that are mostly zero keep only their other values, which loses nothing."""
-    weights = optimize.get_weights_metadata(model, weight_threshold=0)
     config = optimize.OpThresholdPrunerConfig(
         threshold=float(np.finfo(np.float32).tiny), weight_threshold=0
     )
     sparse = {
         name: config
-        for name, weight in weights.items()
-        if weight.val.dtype == np.float32
-        and weight.val.ndim == 2
-        and weight.val.nbytes * weight.sparsity > _SPARSE_SAVING
+        for name, weight in _weights(model).items()
+        if weight.dtype == np.float32
+        and weight.ndim == 2
+        and weight[weight == 0].nbytes > _SPARSE_SAVING
     }
     return optimize.prune_weights(model, optimize.OptimizationConfig(op_name_configs=sparse))
 

@@ -61,8 +61,8 @@ class Balanced(nn.Module):
         return {"y": self.head(features.flatten(1))}
 
 
-def converted(folder, precision, ios, trunk="trunk", calibration=CASES):
-    source = Source(Balanced(), CONTRACT, trunk, calibration, ios=ios)
+def converted(folder, precision, ios, trunk="trunk", calibration=CASES, module=Balanced):
+    source = Source(module(), CONTRACT, trunk, calibration, ios=ios)
     path = folder / "m.mlpackage"
     convert(source, "coreml", precision, path)
     error = np.abs(InterpretedRunner(path)(CASES)["y"] - source.reference(CASES)["y"]).max()
@@ -102,6 +102,28 @@ def test_the_trunk_alone_has_8_bit_activations_from_ios_17(ios, expected, tmp_pa
         stored = op.weight.op.inputs.get("quantized_data") or op.weight.op.data
         tuned = 127 * layer.weight / layer.weight.abs().amax((1, 2, 3), keepdim=True)
         np.testing.assert_array_equal(stored.val, tuned.detach().round())
+
+
+class Transformer(nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.patches = nn.Conv2d(3, 4, 8, 8)
+        self.token, self.positions = (nn.Parameter(torch.randn(1, n, 4)) for n in (1, 5))
+        self.encoder = nn.TransformerEncoderLayer(4, 2, 8, activation="gelu", batch_first=True)
+
+    def forward(self, picture):
+        tokens = self.patches(picture.permute(0, 3, 1, 2) / 255).flatten(2).mT
+        tokens = torch.cat([self.token.expand(tokens.shape[0], -1, -1), tokens], 1)
+        return {"y": self.encoder(tokens + self.positions)[:, 0]}
+
+
+def test_a_transformers_layers_have_8_bit_weights_and_its_token_and_positions_do_not(tmp_path):
+    operations, error = converted(tmp_path, "int8", 18, trunk="", module=Transformer)
+    decoded = (op.outputs[0] for op in operations if op.op_type.startswith("constexpr_"))
+    readers = [reader.op_type for weight in decoded for reader in weight.child_ops]
+    assert sorted(readers) == ["conv", *["linear"] * 4]
+    assert error < 0.05
 
 
 def test_activation_ranges_reach_the_lightest_calibration_picture(toys, tmp_path):
