@@ -79,7 +79,7 @@ def changed(pixels: Pixels, eyes: Array, change: Change) -> Pixels:
 def found_in_each(pixels: Pixels, eyes: Array) -> Iterator[tuple[str, bool]]:
     def found(picture: Pixels, truth: Array) -> bool:
         largest = BUILT_IN.find(picture)[:1]
-        points = [(complex(*face.left_eye), complex(*face.right_eye)) for face in largest]
+        points = [one.face.eyes for one in largest]
         return bool(points) and bool(abs(points[0] - truth).max() < 0.25 * abs(np.diff(truth)[0]))
 
     yield "as taken", found(pixels, eyes)

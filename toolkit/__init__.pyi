@@ -6,6 +6,8 @@ from .data.importing import import_sheet as import_sheet
 from .data.ranking import rank as rank
 from .data.shades import read_shades as read_shades
 from .evaluation.evaluate import evaluate as evaluate
+from .photos.errors import Refusal as Refusal
+from .photos.errors import RefusedError as RefusedError
 from .photos.face import Face as Face
 from .predict.model import Model as Model
 from .predict.model import load as load

@@ -18,6 +18,12 @@ def test_json_holds_every_output_and_a_bad_photo_does_not_stop_the_batch(portrai
     assert list(bad) == ["image", "error"]
     assert {"image", *toolkit.load().contract.output_names} <= set(good)
     assert np.shape(good["bar_lab"]) == (11, 3) and 45 < good["lab"][0] < 72
+    np.testing.assert_allclose(good["eyes"], [[222, 190], [305, 187]], atol=9)
+
+
+def test_json_names_the_reason_for_a_refusal(cli, tmp_path):
+    Image.new("RGB", (320, 240), (200, 150, 120)).save(tmp_path / "wall.png")
+    assert json.loads(cli("predict", tmp_path / "wall.png", "--json").out)["reason"] == "no_face"
 
 
 @pytest.mark.parametrize("target", TARGETS)

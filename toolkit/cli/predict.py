@@ -31,7 +31,7 @@ def command(
     """Predict the skin colour in photos, and how sure the model is."""
     from export.base.console import printable, say
     from toolkit.cli.prediction_text import print_prediction
-    from toolkit.photos.errors import PhotoError
+    from toolkit.photos.errors import PhotoError, RefusedError
     from toolkit.predict.model import load
     from toolkit.predict.picture import check_picture, save_picture
 
@@ -48,7 +48,8 @@ def command(
             failed += 1
             say(f"Error: {printable(photo)}: {error}")
             if as_json:
-                print(json.dumps({"image": photo, "error": str(error)}), flush=True)
+                reason = {"reason": error.reason} if isinstance(error, RefusedError) else {}
+                print(json.dumps({"image": photo, "error": str(error)} | reason), flush=True)
             continue
         if as_json:
             print(json.dumps({"image": photo} | prediction.to_json()), flush=True)

@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.photos.face import MIN_EYE_DISTANCE
 
 # Brows to lips and cheek to cheek, in the aligned crop; the background does not count.
 FACE_ROWS = (44, 96)
@@ -26,7 +26,6 @@ CROP_BLOCK = 8  # pixels across the squares that average out noise and compressi
 FACE_BLOCK = 4  # finer, so that lips and eyes count where hair and wall are plain
 MIN_OWN_COLOUR = 2.6  # levels that brightness leaves unexplained, in the crop or in the face
 MIN_OWN_COLOUR_SHARE = 0.02  # of the face's brightness; enough in the crop, as dim colours are weak
-MIN_EYE_DISTANCE = round((RIGHT_EYE[0] - LEFT_EYE[0]) * SIZE)  # below it, the crop is enlarged
 
 
 class Advice(StrEnum):

@@ -16,34 +16,41 @@ MAX_SAMPLES = 16  # along each side of an output pixel
 def align(pixels: Pixels, left_eye: Point, right_eye: Point) -> Pixels:
     """Turn, scale and shift (H, W, 3) pixels so that the eyes land where the model expects them.
 
-    Each output pixel is the mean of n x n bilinear samples, as docs/photos.md specifies. The eyes
-    may come in either order: detectors disagree on whose left is meant.
+    `left_eye` is the one that ends on the left, so a face that is upside down is turned over.
     """
     # As complex numbers a similarity transform is: source = origin + step * output.
-    left, right = sorted((complex(*left_eye), complex(*right_eye)), key=lambda eye: eye.real)
+    left, right = complex(*left_eye), complex(*right_eye)
     step = (right - left) / (SIZE * (complex(*RIGHT_EYE) - complex(*LEFT_EYE)))
     origin = left - step * SIZE * complex(*LEFT_EYE)
     if pixels.shape[:2] == (SIZE, SIZE) and abs(step - 1) * SIZE + abs(origin) < 1e-4:
         return pixels.copy()  # already aligned: no value could move by half a level
+    return resample(pixels, origin, step, SIZE, MAX_SAMPLES)
 
-    from scipy.ndimage import affine_transform  # a slow import that aligned photos never need
 
-    n = min(max(math.ceil(abs(step) - 1e-6), 1), MAX_SAMPLES)
-    step /= n
-    first = origin + (step - 1) * (0.5 + 0.5j)  # the first sample, as an array index
-    planes = [
-        affine_transform(
-            pixels[..., channel],
-            [[step.real, step.imag], [-step.imag, step.real]],
-            offset=(first.imag, first.real),
-            output_shape=(SIZE * n, SIZE * n),
-            output=np.float64,
-            order=1,
-            mode="nearest",
-        )
-        .reshape(SIZE, n, SIZE, n)
-        .mean(axis=(1, 3))
-        for channel in range(3)
-    ]
-    aligned: Pixels = np.floor(np.stack(planes, axis=-1) + 0.5).astype(np.uint8)
-    return aligned
+def resample(pixels: Pixels, origin: complex, step: complex, size: int, most: int) -> Pixels:
+    """The square whose point p shows the photo's point origin + step * p.
+
+    Each pixel is the mean of up to `most` x `most` bilinear samples, as docs/photos.md specifies.
+    """
+    pixels = np.ascontiguousarray(pixels)
+    n = min(max(math.ceil(abs(step) - 1e-6), 1), most)
+    across = (np.arange(size * n) + 0.5) / n
+    total = np.zeros((3, size, size * n))
+    for down in across.reshape(size, n).T:  # one row of samples for every row of pixels
+        total += _bilinear(pixels, (origin + 1j * step * down)[:, None] + step * across)
+    means = sum(total[..., column::n] for column in range(n)) / n**2
+    return np.ascontiguousarray(np.moveaxis(np.floor(means + 0.5), 0, -1), np.uint8)
+
+
+def _bilinear(pixels: Pixels, points: NDArray[np.complex128]) -> NDArray[np.float64]:
+    """The colours (3, ...) at these points. Beyond the photo, the edge pixels repeat."""
+    height, width = pixels.shape[:2]
+    x, y = (points.real - 0.5).clip(0, width - 1), (points.imag - 0.5).clip(0, height - 1)
+    left, top = x.astype(np.intp), y.astype(np.intp)
+    right, bottom = np.minimum(left + 1, width - 1), np.minimum(top + 1, height - 1)
+    corners = [row * width + column for row in (top, bottom) for column in (left, right)]
+    taken = pixels.reshape(-1, 3).take(corners, axis=0)
+    a, b, c, d = np.ascontiguousarray(np.moveaxis(taken, -1, 1), np.float64)
+    across = x - left
+    upper, lower = a + across * (b - a), c + across * (d - c)
+    return np.asarray(upper + (y - top) * (lower - upper))

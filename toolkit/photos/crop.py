@@ -6,9 +6,10 @@ import numpy as np
 
 from toolkit.photos.advice import Advice, is_grey, retake_advice
 from toolkit.photos.align import Pixels, align
-from toolkit.photos.errors import PhotoError
+from toolkit.photos.errors import Refusal, RefusedError
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
 from toolkit.photos.finder import BUILT_IN, Finder
+from toolkit.photos.finding import Found
 
 _NO_COLOUR = (
     "The photo is greyscale or of one hue, as sepia is, so it holds no skin colour. "
@@ -28,32 +29,45 @@ class Crop:
 
 def crop_face(pixels: Pixels, face: Face | None = None, finder: Finder = BUILT_IN) -> Crop:
     """Align the given face, or else the largest one found."""
-    faces = [face] if face else finder.find(pixels)
+    faces = [_given(face)] if face else finder.find(pixels)
     if not faces:
         _refuse_grey(pixels[:: len(pixels) // 64 + 1, :: pixels.shape[1] // 64 + 1])
-        raise PhotoError(
-            "No face was found. Use an upright photo from the front, close enough that the face "
-            "is not too small."
+        raise RefusedError(
+            Refusal.NO_FACE,
+            "No face was found. Use a photo from the front, with the whole face in view, close "
+            "enough that it is not too small.",
         )
-    face = faces[0]
+    face = faces[0].face
     height, width = pixels.shape[:2]
     if not all(0 <= x <= width and 0 <= y <= height for x, y in (face.left_eye, face.right_eye)):
-        raise PhotoError(
+        raise RefusedError(
+            Refusal.EYE_OUTSIDE,
             f"An eye lies outside the upright photo's {width} x {height} pixels. "
-            "Show the whole face, or correct the eye positions."
+            "Show the whole face, or correct the eye positions.",
         )
     if face.eye_distance < MIN_EYE_DISTANCE:
-        raise PhotoError(
+        raise RefusedError(
+            Refusal.TOO_SMALL,
             f"The face is too small to judge: its eyes are {int(face.eye_distance)} pixels apart, "
-            f"and {MIN_EYE_DISTANCE} are needed. Move closer or use the full-size photo."
+            f"and {MIN_EYE_DISTANCE} are needed. Move closer or use the full-size photo.",
         )
     aligned = align(pixels, face.left_eye, face.right_eye)
     _refuse_grey(aligned)
     if Advice.NO_COLOUR in retake_advice(aligned, face.eye_distance):
-        raise PhotoError(_NO_COLOUR)
+        raise RefusedError(Refusal.NO_COLOUR, _NO_COLOUR)
+    if faces[0].covered:
+        raise RefusedError(
+            Refusal.CHEEKS_COVERED,
+            "The cheeks look covered, as by a mask or a hand. Uncover them and retake the photo.",
+        )
     return Crop(aligned, face, len(faces))
+
+
+def _given(face: Face) -> Found:
+    """Detectors disagree on whose left is meant, so given eyes are taken for an upright face's."""
+    return Found(Face.at(*sorted(face.eyes, key=lambda eye: eye.real)))
 
 
 def _refuse_grey(pixels: Pixels) -> None:
     if is_grey(pixels) and np.ptp(pixels) > _BLANK:
-        raise PhotoError(_NO_COLOUR)
+        raise RefusedError(Refusal.NO_COLOUR, _NO_COLOUR)

@@ -6,12 +6,13 @@ from typing import Self
 
 from toolkit.photos.align import Point
 
-MIN_EYE_DISTANCE = 24  # pixels; the model's input has 36 between the eyes
+# Pixels. The finder's close-up has as many, so with fewer it would judge an enlargement.
+MIN_EYE_DISTANCE = 24
 
 
 @dataclass(frozen=True)
 class Face:
-    """Eye centres in the upright photo's pixels, in either order."""
+    """Eye centres in the upright photo's pixels. Users may give them in either order."""
 
     left_eye: Point
     right_eye: Point
@@ -20,6 +21,11 @@ class Face:
     def at(cls, left_eye: complex, right_eye: complex) -> Self:
         """The face whose eyes are given as x + iy."""
         return cls((left_eye.real, left_eye.imag), (right_eye.real, right_eye.imag))
+
+    @property
+    def eyes(self) -> tuple[complex, complex]:
+        """The eyes as x + iy."""
+        return complex(*self.left_eye), complex(*self.right_eye)
 
     @property
     def eye_distance(self) -> float:

@@ -7,13 +7,10 @@ import numpy as np
 
 from export.base.errors import InputError
 from toolkit.photos.align import Pixels
-from toolkit.photos.eyes import place_eyes
 from toolkit.photos.face import Face
-from toolkit.photos.windows import Eyes, Pyramid
 
 _LONG_SIDES = (320, 960)  # YuNet knows faces of about 10-300 pixels; selfies need the first
 _MIN_SCORE = 0.8
-_MAX_REFINEMENT = 0.35  # eye distances; further means that the refinement lost the face
 
 
 def detect(pixels: Pixels, model: Path) -> list[Face]:
@@ -36,15 +33,7 @@ def detect(pixels: Pixels, model: Path) -> list[Face]:
             ) from error
         if found is not None:
             eyes = found[:, 4:8].reshape(-1, 2, 2) * (width / size[0], height / size[1])
-            photo = Pyramid(pixels)
-            return [_refined(photo, (left, right)) for left, right in (eyes @ (1, 1j)).tolist()]
+            return [Face.at(left, right) for left, right in (eyes @ (1, 1j)).tolist()]
         if scale == 1:
             break
     return []
-
-
-def _refined(photo: Pyramid, eyes: Eyes) -> Face:
-    """YuNet's points lie above and outside the pupils. Refined, both detectors give one crop."""
-    placed = place_eyes(photo, eyes)
-    moved = max(abs(new - old) for new, old in zip(placed, eyes, strict=True))
-    return Face.at(*(placed if moved < _MAX_REFINEMENT * abs(eyes[1] - eyes[0]) else eyes))

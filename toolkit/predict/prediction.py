@@ -31,7 +31,11 @@ class Prediction(SkinColour):
             for name, value in vars(self).items()
             if isinstance(value, np.ndarray | float)
         }
-        notes = {"faces_found": self.crop.faces_found, "advice": [*map(str, self.advice)]}
+        notes = {
+            "eyes": [[eye.real, eye.imag] for eye in self.crop.face.eyes],
+            "faces_found": self.crop.faces_found,
+            "advice": [*map(str, self.advice)],
+        }
         ranking = self.ranking()
         best: dict[str, Any] = {} if ranking is None else {"best_shade": ranking.matches[0].name}
         if self.shades and self.shades.web_colours:

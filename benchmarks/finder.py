@@ -1,0 +1,244 @@
+"""How well the face finder works, through the product's own search and refusals.
+
+python -m benchmarks.finder [--marked MANIFEST]... [--fairface INDEX]... [--portraits INDEX]
+                            [--faceless FOLDER] [--mesh FACE_MESH] [--most N] [--choosing]
+
+A marked manifest has eye positions, and people whom the finder never trained on: MUCT's or
+London's. Of the other sets, only what recipes/train_finder.py left out is used. With --mesh, the
+faces are also measured under simulated covers. --choosing takes other faceless pictures than the
+published figures do, for work on the finder. --failures FOLDER saves what went wrong, to look at.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+import typer
+from numpy.linalg import norm
+from PIL import Image
+
+import toolkit
+from export.base.console import track
+from export.contract import Array
+from recipes.finder import covers
+from recipes.finder.heads import FaceMesh, Head
+from recipes.finder.scenery import below_the_face, faceless_photos, texture
+from recipes.public_photos import split_fairface, split_portraits
+from toolkit.data.manifest import EYES, read_manifest
+from toolkit.domain.colour import decode, encode
+from toolkit.photos.align import Pixels, align
+from toolkit.photos.crop import crop_face
+from toolkit.photos.decode import read_photo
+from toolkit.photos.errors import Refusal, RefusedError
+from toolkit.photos.face import Face
+from toolkit.photos.finder import BUILT_IN
+from toolkit.simulator.faces import drawn_faces
+
+FOUND_WITHIN = 0.25  # eye distances from the marks
+DIMMED = 0.3  # of the light
+TURNED_EVERY = 3  # photos; a turned one takes several times as long
+EYE_DISTANCES = (36, 24, 18, 12)
+TEXTURES = 500
+WORN: dict[str, covers.Maker] = {
+    "mask": covers.mask,
+    "hands": covers.hands,
+    "glasses": covers.glasses,
+    "beard": covers.beard,
+    "headscarf": covers.headscarf,
+}
+
+Row = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Bench:
+    model: toolkit.Model
+    failures: Path | None
+
+    def check(self, name: str, pixels: Pixels, passed: bool) -> bool:
+        if self.failures and not passed:
+            self.failures.mkdir(parents=True, exist_ok=True)
+            digest = zlib.crc32(pixels.tobytes())
+            Image.fromarray(pixels).save(self.failures / f"{name} {digest:08x}.png")
+        return passed
+
+    def colour(self, pixels: Pixels) -> Array:
+        try:
+            return self.model.predict(pixels).lab
+        except RefusedError:
+            return np.full(3, np.inf)
+
+
+def refusal_of(pixels: Pixels) -> Refusal | None:
+    try:
+        crop_face(pixels)
+    except RefusedError as error:
+        return error.reason
+    return None
+
+
+def eye_error(pixels: Pixels, marks: Array) -> tuple[float, bool]:
+    """In eye distances, NaN for a face that was missed; and whether it was taken for covered."""
+    for found in BUILT_IN.find(pixels)[:1]:
+        errors = abs(found.face.eyes - marks) / abs(marks[1] - marks[0])
+        if errors.max() < FOUND_WITHIN:
+            return float(errors.mean()), found.covered
+    return np.nan, False
+
+
+def measure_photo(bench: Bench, pixels: Pixels, marks: Array, turned: bool) -> Row:
+    error, covered = eye_error(pixels, marks)
+    dimmed = encode(DIMMED * decode(np.arange(256) / 255))[pixels]
+    dim_error, dim_covered = eye_error(dimmed, marks)
+    row: Row = {
+        "found": bench.check("missed", pixels, not np.isnan(error)),
+        "found, dimmed": bench.check("missed", dimmed, not np.isnan(dim_error)),
+        "eye error": error,
+        "taken for covered": not bench.check("covered", pixels, not covered),
+        "taken for covered, dimmed": dim_covered,
+    }
+    if turned and np.isfinite(upright := bench.colour(pixels)).all():
+        moved = [norm(bench.colour(np.rot90(pixels, turns)) - upright) for turns in (1, 2, 3)]
+        row["all three turns within ΔE 1"] = bench.check("turned", pixels, bool(max(moved) <= 1))
+    return row
+
+
+def measure_covers(bench: Bench, head: Head | None, rng: np.random.Generator) -> Row:
+    """Masks and hands count where they hide the cheeks, and all count only on a colour photo."""
+    row: Row = {}
+    if head and refusal_of(head.pixels[..., :3]) != Refusal.NO_COLOUR:
+        for name, maker in WORN.items():
+            cover, hides = maker(head, rng), maker in (covers.mask, covers.hands)
+            if not hides or cover.share_of_cheeks > covers.COVERED_SHARE:
+                pixels = covers.wearing(head, cover, rng).pixels[..., :3]
+                answered = refusal_of(pixels) is None
+                bench.check(name, pixels, answered != hides)
+                row[f"gets a colour, simulated {name}"] = answered
+    return row
+
+
+def report_faces(bench: Bench, name: str, rows: pd.DataFrame, mesh: FaceMesh | None) -> None:
+    rng, measured = np.random.default_rng(1), []
+    for index in track(range(len(rows)), name):
+        photo = rows.iloc[index]
+        pixels, marks = read_photo(photo["image"]), photo[[*EYES]].to_numpy(float).view(complex)
+        row = measure_photo(bench, pixels, marks, index % TURNED_EVERY == 0)
+        if mesh:
+            row |= measure_covers(bench, mesh.head(pixels, *marks), rng)
+        face = Face.at(*marks)
+        cheeks = align(pixels, face.left_eye, face.right_eye)[68:80, np.r_[40:52, 76:88]]
+        measured.append(row | {"photos": np.median(cheeks @ (0.2126, 0.7152, 0.0722))})
+    table = pd.DataFrame(measured, rows.index, dtype=float)
+    quarter = pd.qcut(table.pop("photos").groupby(rows["person"]).transform("mean"), 4, False)
+    parts = {"all": table, "darkest quarter": table[quarter == 0]}
+    parts["lightest quarter"] = table[quarter == 3]
+    if "group" in rows:
+        parts |= dict(list(table.groupby(rows["group"])))
+    columns = [f"{part} ({len(some)})" for part, some in parts.items()]
+    shares = {m: [f"{some[m].mean():.1%}" for some in parts.values()] for m in table}
+    _print([name, *columns], ([f"{m}, of {table[m].count()}", *shares[m]] for m in table))
+
+
+def report_sizes(bench: Bench, name: str, rows: pd.DataFrame) -> None:
+    """How far the colour moves when the photo is reduced, with the eyes given."""
+    moved = []
+    for _, photo in rows[::TURNED_EVERY].iterrows():
+        picture = Image.fromarray(read_photo(photo["image"]))
+        marks = photo[[*EYES]].to_numpy(float).reshape(2, 2)
+        crops = []
+        for scale in (1, *(np.array(EYE_DISTANCES) / norm(marks[1] - marks[0]))):
+            small = picture.resize((round(picture.width * scale), round(picture.height * scale)))
+            left, right = (marks * small.size / picture.size).tolist()
+            crops.append(align(np.asarray(small), left, right))
+        full, *reduced = bench.model.run(np.stack(crops))["lab"]
+        moved.append(norm(np.array(reduced) - full, axis=1))
+    figures = {"mean": np.mean(moved, axis=0), "largest": np.max(moved, axis=0)}
+    _print(
+        [f"{name}, {len(moved)} photos", *(f"eyes {d} px apart" for d in EYE_DISTANCES)],
+        (
+            [f"{kind} ΔE from full size", *(f"{v:.2f}" for v in row)]
+            for kind, row in figures.items()
+        ),
+    )
+
+
+def faceless_pictures(
+    folder: Path, portraits: Path | None, choosing: bool
+) -> Iterator[tuple[str, Pixels]]:
+    """All at a camera frame's size, so that no false face escapes by being too small."""
+
+    def frame(pixels: Pixels) -> Pixels:
+        scale = 640 / max(pixels.shape)
+        size = round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)
+        return np.asarray(Image.fromarray(pixels).resize(size))
+
+    for path in faceless_photos(folder, "choosing" if choosing else "measuring"):
+        pixels = read_photo(path)
+        yield "photos", frame(pixels)
+        for half in np.array_split(pixels, 2):
+            for quarter in np.array_split(half, 2, axis=1):
+                yield "quarters of those photos", frame(quarter)
+    rng = np.random.default_rng(2 if choosing else 3)
+    for _ in range(TEXTURES // (1 + choosing)):
+        yield "textures, text, leaves, noise and walls", frame(texture(rng, 240)[:180])
+    for row in split_portraits(portraits)[1].rows.itertuples() if portraits else ():
+        lower = below_the_face(
+            read_photo(row.image), row.left_eye_y, row.right_eye_x - row.left_eye_x
+        )
+        yield "portraits from the mouth down", frame(lower)
+
+
+def report_answers(
+    bench: Bench, title: str, pictures: Iterable[tuple[str, Pixels]], wanted: bool
+) -> None:
+    answers = pd.DataFrame(
+        (kind, bench.check(title, pixels, (refusal_of(pixels) is None) == wanted) == wanted)
+        for kind, pixels in pictures
+    )
+    parts = {"all": answers[1]} | dict(list(answers[1].groupby(answers[0])))
+    _print(
+        [title, "gets a colour"],
+        ([kind, f"{some.sum()} of {len(some)}, {some.mean():.2%}"] for kind, some in parts.items()),
+    )
+
+
+def _print(header: list[str], rows: Iterable[list[str]]) -> None:
+    for cells in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def main(
+    marked: Annotated[list[Path] | None, typer.Option()] = None,
+    fairface: Annotated[list[Path] | None, typer.Option()] = None,
+    portraits: Path | None = None,
+    faceless: Path | None = None,
+    mesh: Path | None = None,
+    most: int = 1400,
+    choosing: bool = False,
+    failures: Path | None = None,
+) -> None:
+    """Print Markdown tables."""
+    bench, marker = Bench(toolkit.load(), failures), FaceMesh(mesh) if mesh else None
+    for manifest in marked or []:
+        rows = read_manifest(manifest, labelled=False).rows[:most]
+        report_faces(bench, str(manifest), rows, marker)
+        report_sizes(bench, str(manifest), rows)
+    if fairface:
+        rows = split_fairface(fairface)[1]
+        report_faces(bench, "FairFace", rows[-most:] if choosing else rows[:most], marker)
+    if portraits:
+        report_faces(bench, "Portraits", split_portraits(portraits)[1].rows, None)
+    drawn = (("drawn", face) for face in drawn_faces(256, 2 if choosing else 3)[0])
+    report_answers(bench, "Drawn faces", drawn, wanted=True)
+    if faceless:
+        pictures = track([*faceless_pictures(faceless, portraits, choosing)], "Faceless pictures")
+        report_answers(bench, "No face", pictures, wanted=False)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,1 @@
+"""The pictures and the loop that train the face finder."""

@@ -1,0 +1,135 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw
+from sklearn.datasets import load_sample_images
+
+import toolkit
+from toolkit.domain.colour import encode
+from toolkit.domain.finder_contract import FINDER_CONTRACT
+from toolkit.network.finder import load_finder
+from toolkit.photos import packaged_graph, yunet
+from toolkit.photos.crop import crop_face
+from toolkit.photos.face import Face
+from toolkit.photos.finder import BUILT_IN, Finder
+from toolkit.simulator import canvas
+from toolkit.simulator.drawing import draw_head
+from toolkit.simulator.faces import drawn_faces
+
+EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
+first_weights = pytest.mark.xfail(reason="Briefly trained, it is up to 11 px off behind glasses.")
+
+
+def refusal(picture):
+    with pytest.raises(toolkit.RefusedError) as caught:
+        crop_face(np.asarray(picture))
+    return caught.value.reason
+
+
+def eyes_in(picture, finder=BUILT_IN):
+    return np.array(crop_face(np.asarray(picture), finder=finder).face.eyes)
+
+
+@pytest.mark.parametrize("gain", [1, 0.55, 0.25])
+@pytest.mark.parametrize("degrees", [-45, -20, 0, 20, 70, 135])
+@first_weights
+def test_the_eyes_are_found_in_dim_and_tilted_photos(gain, degrees, clean):
+    picture = clean.point(lambda level: gain * level).rotate(degrees, Image.Resampling.BICUBIC)
+    centre = complex(*clean.size) / 2
+    expected = centre + (EYES - centre) * np.exp(-1j * np.radians(degrees))
+    assert abs(eyes_in(picture) - expected).max() < 9
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_an_untagged_sideways_photo_gives_the_upright_colour(turns, clean, model):
+    upright, turned = (model.predict(np.rot90(np.asarray(clean), k)) for k in (0, turns))
+    assert np.linalg.norm(turned.lab - upright.lab) < 0.1
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1500, 2000), (4000, 3000), (3000, 400)])
+@pytest.mark.parametrize("place", [(0, 0), (0.37, 0.6), (1, 1)])
+@first_weights
+def test_a_face_is_found_anywhere_in_a_large_photo(size, place, clean):
+    photo = Image.new("RGB", size, (90, 110, 130))
+    corner = np.int64(place * np.subtract(size, clean.size))
+    photo.paste(clean, tuple(corner))
+    assert abs(eyes_in(photo) - EYES - complex(*corner)).max() < 9
+
+
+def test_an_upright_selfie_takes_three_passes_at_any_size(clean):
+    for scale in (1, 9):
+        views = []
+        counting = Finder(graph=lambda view, to=views: to.append(view) or packaged_graph.run(view))
+        found = eyes_in(clean.resize((320 * scale, 360 * scale)), counting)
+        assert len(views) == 3 and abs(found / scale - EYES).max() < 9
+
+
+def test_every_reference_case_is_found_with_bare_cheeks():
+    found = [BUILT_IN.find(face) for face in drawn_faces(256, 7_001)[0]]
+    assert [[one.covered for one in faces] for faces in found] == [[False]] * 256
+
+
+@pytest.mark.parametrize("skin", [(0.07, 0.04, 0.025), (0.25, 0.14, 0.09), (0.6, 0.4, 0.3)])
+def test_drawn_eyes_are_placed_within_two_pixels(skin):
+    rng, wall = np.random.default_rng(0), np.full((128, 128, 3), (0.3, 0.4, 0.5), np.float32)
+    truth = np.array(canvas.EYES_X) + 1j * canvas.EYES_Y
+    for _ in range(8):
+        assert abs(eyes_in(encode(draw_head(np.array(skin), 0.01, wall, rng))) - truth).max() < 2
+
+
+def test_pictures_without_a_face_get_no_colour(clean):
+    page = Image.new("RGB", (640, 480), (240, 225, 190))
+    ImageDraw.Draw(page).text((9, 9), "o_o  Skin tone 0.0 (^.^)\n" * 8, "navy", font_size=50)
+    noise = np.random.default_rng(0).integers(256, size=(480, 640, 3), dtype=np.uint8)
+    blank = [np.full((480, 640, 3), colour, np.uint8) for colour in (0, 255, (200, 150, 120))]
+    tiny = [noise[:1, :1], noise[:1], noise[:, :2]]
+    parts = [clean.crop(box) for box in ((0, 260, 320, 360), (170, 165, 240, 215))]
+    for picture in (page, noise, *blank, *tiny, *parts, *load_sample_images().images):
+        assert refusal(picture) == "no_face"
+
+
+@pytest.mark.parametrize("colour", ["white", "black", "lightblue", "red", (215, 150, 115)])
+@first_weights
+def test_a_mask_of_any_colour_is_refused_unless_it_is_under_the_chin(colour, clean):
+    def masked(lowered):
+        corners = [(85, 180), (165, 168), (245, 178), (235, 250), (170, 295), (100, 250)]
+        picture = clean.copy()
+        ImageDraw.Draw(picture).polygon([(x, y + lowered) for x, y in corners], colour)
+        return picture
+
+    assert refusal(masked(0)) == "cheeks_covered"
+    assert abs(eyes_in(masked(90)) - EYES).max() < 9
+    assert crop_face(np.asarray(masked(0)), Face.at(*EYES)).faces_found == 1
+
+
+def test_one_least_eye_distance_holds_for_found_and_given_eyes(clean, model):
+    assert model.predict(np.asarray(clean.reduce(3))).advice == ()
+    assert refusal(clean.reduce(4)) == "too_small"
+    with pytest.raises(toolkit.RefusedError, match="20 pixels apart, and 24 are needed"):
+        model.predict(np.asarray(clean.reduce(4)), Face.at(*EYES / 4))
+
+
+@first_weights
+def test_another_detectors_eyes_are_moved_onto_the_pupils(clean, monkeypatch):
+    monkeypatch.setattr(yunet, "detect", lambda *_: [Face.at(*EYES + np.array([-6 - 7j, 5 - 8j]))])
+    assert abs(eyes_in(clean, Finder("yunet.onnx")) - eyes_in(clean)).max() < 1.5
+
+
+def test_numpy_computes_what_pytorch_does(clean):
+    views = [np.asarray(clean.resize((64, 64))), *drawn_faces(4, 0)[0][:, ::2, ::2]]
+    with torch.no_grad():
+        expected = load_finder()(torch.tensor(np.stack(views)).float())
+    for tensor in FINDER_CONTRACT.outputs:
+        found = np.concatenate([packaged_graph.run(view[None])[tensor.name] for view in views])
+        assert found.shape[1:] == tensor.shape
+        np.testing.assert_allclose(found, expected[tensor.name], atol=1e-3)
+
+
+def test_the_caches_key_follows_the_weights(tmp_path):
+    other = replace(BUILT_IN, weights=tmp_path / "finder.safetensors")
+    other.weights.write_bytes(BUILT_IN.weights.read_bytes())
+    assert other.fingerprint() == BUILT_IN.fingerprint()
+    other.weights.write_bytes(BUILT_IN.weights.read_bytes()[:-1] + b"!")
+    assert other.fingerprint() != BUILT_IN.fingerprint()

@@ -1,0 +1,118 @@
+"""The search for faces, around the finder's graph. docs/photos.md specifies it for the apps.
+
+Points are complex numbers, x + iy. A view's point p shows the photo's point origin + step * p.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from export.contract import Array
+from toolkit.domain.finder_contract import VIEW, VIEW_EYES
+from toolkit.photos.align import Pixels, resample
+from toolkit.photos.face import MIN_EYE_DISTANCE, Face
+
+Graph = Callable[[Pixels], Mapping[str, Array]]  # one view, (1, VIEW, VIEW, 3), to the outputs
+Eyes = tuple[complex, complex]  # left and right, as they are when the face is upright
+
+VIEW_SAMPLES = 2  # the most along each side of a view's pixel, so a large photo costs no more
+# Each stage's zoom, its quarter turns, and the photo's longer side above which it is searched.
+STAGES = (
+    *((1.0, turns, 0) for turns in (0, 1, 3, 2)),
+    *((2.5, turns, 10 * MIN_EYE_DISTANCE) for turns in (0, 1, 3, 2)),
+    (6.0, 0, 32 * MIN_EYE_DISTANCE),
+)
+TILE_STRIDE = 0.75  # the most between neighbouring tiles, as a share of their side
+MIN_SCORE = 0.2
+MOST_TRIES = 8  # proposals followed up in one stage
+MOST_CLOSE_UPS = 5  # of one proposal
+MIN_HOPE = 0.1  # the `face` below which a proposal is dropped
+SETTLED = 0.06  # eye distances; a close-up that moves an eye further is followed by another
+MIN_FACE = 0.9
+MAX_COVERED = 0.5
+
+
+@dataclass(frozen=True)
+class Found:
+    """A face, with its eyes in the order that they have when it is upright."""
+
+    face: Face
+    covered: bool = False
+
+
+def search(pixels: Pixels, graph: Graph) -> list[Found]:
+    """The faces of the first stage that finds any in (H, W, 3) pixels."""
+    height, width = pixels.shape[:2]
+    for zoom, turns, least_side in STAGES:
+        if max(width, height) > least_side:
+            side = max(width, height) / zoom
+            tiles = [complex(x, y) for y in _middles(height, side) for x in _middles(width, side)]
+            proposals = _proposals(pixels, graph, tiles, side / VIEW * 1j**turns)
+            if found := _confirmed(pixels, graph, proposals):
+                return found
+    return []
+
+
+def examine(pixels: Pixels, graph: Graph, eyes: Eyes) -> Found | None:
+    """Look closely at a guess, and then at each better guess, until the eyes stay put."""
+    for earlier in range(MOST_CLOSE_UPS):
+        step = (eyes[1] - eyes[0]) / (VIEW_EYES[1] - VIEW_EYES[0])
+        origin = eyes[0] - step * VIEW_EYES[0]
+        outputs = _look(pixels, graph, origin, step)
+        if not outputs["face"][0] >= MIN_HOPE:
+            return None
+        guess, eyes = eyes, _in_photo(outputs["eyes"], origin, step)
+        moved = max(abs(eyes[0] - guess[0]), abs(eyes[1] - guess[1]))
+        if earlier and moved < SETTLED * abs(guess[1] - guess[0]):
+            found = Found(Face.at(*eyes), bool(outputs["covered"][0] > MAX_COVERED))
+            return found if outputs["face"][0] >= MIN_FACE else None
+    return None
+
+
+def _middles(length: int, side: float) -> list[float]:
+    """Where tiles lie along one side of the photo: evenly from end to end, or one in the middle."""
+    gaps = math.ceil((length - side) / (TILE_STRIDE * side) - 1e-6)
+    if gaps < 1:
+        return [length / 2]
+    return [side / 2 + (length - side) * index / gaps for index in range(gaps + 1)]
+
+
+def _proposals(pixels: Pixels, graph: Graph, tiles: Sequence[complex], step: complex) -> list[Eyes]:
+    """Guesses from all the tiles, the likeliest first."""
+
+    def scored(middle: complex) -> Iterator[tuple[float, Eyes]]:
+        origin = middle - step * complex(VIEW / 2, VIEW / 2)
+        outputs = _look(pixels, graph, origin, step)
+        for score, eyes in zip(outputs["scores"], outputs["proposals"].reshape(-1, 4), strict=True):
+            if score >= MIN_SCORE:
+                yield score, _in_photo(eyes, origin, step)
+
+    guesses = [guess for middle in tiles for guess in scored(middle)]
+    return [eyes for _, eyes in sorted(guesses, key=lambda guess: -guess[0])]
+
+
+def _confirmed(pixels: Pixels, graph: Graph, proposals: Sequence[Eyes]) -> list[Found]:
+    found: list[Found] = []
+    tries = 0
+    for guess in proposals:
+        if tries < MOST_TRIES and not _is_known(guess, found):
+            tries += 1
+            one = examine(pixels, graph, guess)
+            if one and not _is_known(one.face.eyes, found):
+                found.append(one)
+    return found
+
+
+def _is_known(eyes: Eyes, found: Sequence[Found]) -> bool:
+    return any(abs(sum(eyes) - sum(one.face.eyes)) / 2 < one.face.eye_distance for one in found)
+
+
+def _look(pixels: Pixels, graph: Graph, origin: complex, step: complex) -> dict[str, Array]:
+    outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES)[None])
+    return {name: np.ravel(values).astype(np.float64) for name, values in outputs.items()}
+
+
+def _in_photo(eyes: Array, origin: complex, step: complex) -> Eyes:
+    return origin + step * complex(eyes[0], eyes[1]), origin + step * complex(eyes[2], eyes[3])
