@@ -57,7 +57,7 @@ class Burdened(nn.Module):
 
 def slower_than(baseline: Bundle, out: Path) -> tuple[Bundle, float]:
     """The nearest of a few tries, and its ratio to the baseline."""
-    cases, rows, tries = baseline.inputs(), 24, []
+    cases, rows, tries = baseline.inputs()["image"], 24, []
     for attempt in range(4):
         bundle = export_bundle(
             Burdened(rows),
@@ -71,7 +71,7 @@ def slower_than(baseline: Bundle, out: Path) -> tuple[Bundle, float]:
             calibration=cases,
         )
         runners = [open_runner(side.model_path("tflite")) for side in (bundle, baseline)]
-        case = cases[0].astype(np.float32)
+        case = {"image": cases[0].astype(np.float32)}
         times = interleaved({runner: partial(runner.run_one, case) for runner in runners}, 2000)
         ratio = times[runners[0]] / times[runners[1]]
         say(f"{rows} rows: {ratio:.3f} times the baseline")

@@ -9,5 +9,8 @@ from .contract import Contract as Contract
 from .contract import Features as Features
 from .contract import Image as Image
 from .contract import Tensor as Tensor
+from .pipeline import Exportable as Exportable
+from .pipeline import Options as Options
 from .pipeline import export_bundle as export_bundle
+from .pipeline import export_models as export_models
 from .run.lanes.choices import setup_lanes as setup_lanes

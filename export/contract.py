@@ -1,12 +1,12 @@
 """Names, shapes and units: the one source of converters' I/O, metadata and bindings."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, JsonValue, PositiveInt, model_validator
+from pydantic import Field, JsonValue, PositiveInt, model_serializer, model_validator
 
 from export.base.records import Record
 
@@ -16,21 +16,27 @@ TARGETS: tuple[Target, ...] = get_args(Target)
 PRECISIONS: tuple[Precision, ...] = get_args(Precision)  # finest first
 
 Array = NDArray[Any]
-Arrays = Mapping[str, Array]  # by output name; the first axis counts cases
+Arrays = Mapping[str, Array]  # by tensor name; the first axis counts cases
+Inputs = Arrays | Array  # a bare array stands for a model's only input
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 
 
 class Tensor(Record):
-    """A float32 tensor. `shape` leaves out the batch axis, which is 1 in every exported file."""
+    """`shape` leaves out the batch axis, which is 1 in every exported file."""
 
     name: Identifier
     shape: tuple[PositiveInt, ...]
     description: str = ""
+    dtype: Literal["float32", "int32"] = "float32"
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @model_serializer(mode="wrap")
+    def _without_default_type(self, fields: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        return {k: v for k, v in fields(self).items() if (k, v) != ("dtype", "float32")}
 
 
 class Image(Tensor):
@@ -52,20 +58,48 @@ class Features(Tensor):
 
 
 class Contract(Record):
-    """What a model takes and gives. `name` names its files and its generated types."""
+    """What a model takes and gives. `name` names its files and its generated types.
+
+    A single input may be given as `input`, and is stored so. Model ids digest the stored form.
+    """
 
     name: Identifier
-    input: Annotated[Image | Features, Field(discriminator="kind")]
+    inputs: tuple[Annotated[Image | Features, Field(discriminator="kind")], ...] = Field(
+        min_length=1
+    )
     outputs: tuple[Tensor, ...] = Field(min_length=1)
     description: str = ""
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_single_input(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or "input" not in fields:
+            return fields
+        if "inputs" in fields:
+            raise ValueError("give `input` or `inputs`, not both")
+        return fields | {"inputs": [fields["input"]]}
+
+    @model_serializer(mode="wrap")
+    def _to_single_input(self, fields: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        return dict(
+            ("input", value[0]) if key == "inputs" and len(value) == 1 else (key, value)
+            for key, value in fields(self).items()
+        )
+
     @model_validator(mode="after")
-    def _has_distinct_names(self) -> Self:
-        names = [self.input.name, *self.output_names]
-        if len(set(names)) != len(names):
-            raise ValueError(f"tensor names must differ: {names}")
+    def _has_distinct_names_and_float_inputs(self) -> Self:
+        names = [*self.input_names, *self.output_names]
+        in_file_names = {name.lower() for name in self.input_names}
+        if len(set(names)) < len(names) or len(in_file_names) < len(self.inputs):
+            raise ValueError(f"tensor names must differ, and inputs' by more than case: {names}")
+        if any(tensor.dtype != "float32" for tensor in self.inputs):
+            raise ValueError("only outputs may be integers")
         return self
+
+    @property
+    def input_names(self) -> list[str]:
+        return [tensor.name for tensor in self.inputs]
 
     @property
     def output_names(self) -> list[str]:

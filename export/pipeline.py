@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from torch import nn
@@ -14,14 +14,14 @@ from export.base.disks import scratch_folder
 from export.base.errors import GateError, InputError
 from export.base.files import checksum
 from export.bundle.destination import Destination, Finish, claimed, write_bundle
-from export.bundle.folder import Bundle
-from export.bundle.record import MODELS, BundleRecord, ModelFile
-from export.bundle.verdict import REFERENCE_CASES, Verdict
-from export.check.gates import Gates, judge
-from export.contract import PRECISIONS, TARGETS, Array, Arrays, Contract, Image, Precision, Target
+from export.bundle.folder import Bundle, BundledModel
+from export.bundle.record import MODELS, VERIFY, BundleRecord, ModelFile, ModelRecord
+from export.bundle.verdict import REFERENCE_CASES, FileLabel, Verdict
+from export.check.gates import Cases, Gates, Judge
+from export.contract import PRECISIONS, TARGETS, Contract, Image, Inputs, Precision, Target
 from export.convert.conversion import FORMATS, convert, converter, tool_versions
 from export.convert.source import Source
-from export.run.lanes.host import run_on_host
+from export.run.lanes.host import HostLane
 
 IOS_VERSIONS = (16, 17, 18)
 
@@ -31,171 +31,215 @@ class PrivateCases:
     """Further inputs that every file must pass on. The bundle keeps only their aggregates."""
 
     name: str
-    inputs: Array
+    inputs: Inputs
     gates: Gates
 
 
 @dataclass(frozen=True)
-class _Trial:
-    name: str
-    inputs: Array
-    expected: Arrays
+class Exportable:
+    """A model to export, and what its files are held to."""
+
+    module: nn.Module  # takes a batch of each input, in the contract's order; gives a dict
+    contract: Contract
+    cases: Inputs  # stored in the bundle, so they must be fit to share
     gates: Gates
+    trunk: str = ""  # the dotted path of the submodule that may be reduced
+    calibration: Inputs | None = None  # sets the trunk's int8 ranges
+    private: PrivateCases | None = None
+    source_sha256: str | None = None  # of the checkpoint
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What holds for every model of a bundle."""
+
+    targets: Sequence[Target] = TARGETS
+    precision: Precision | Literal["auto"] = "auto"  # the first of int8, float16, float32 to pass
+    ios: int = IOS_VERSIONS[0]
+    finish: Finish | None = None
+    verbose: bool = False
+
+    def __post_init__(self) -> None:
+        if self.precision not in ("auto", *PRECISIONS):
+            raise InputError(
+                f"The precision must be auto or one of {PRECISIONS}, not {self.precision!r}."
+            )
+        if not self.targets or not set(self.targets) <= set(TARGETS):
+            raise InputError(f"Choose one or more targets from {', '.join(TARGETS)}.")
+        if self.ios not in IOS_VERSIONS:
+            raise InputError(f"The oldest iOS must be one of {IOS_VERSIONS}, not {self.ios}.")
 
 
 def export_bundle(
     module: nn.Module,
     contract: Contract,
-    out: Path | str | Destination,
+    out: Path | str,
     *,
-    cases: Array,
+    cases: Inputs,
     gates: Gates,
-    targets: Sequence[Target] = TARGETS,
-    precision: Precision | Literal["auto"] = "auto",
-    trunk: str = "",
-    calibration: Array | None = None,
-    private: PrivateCases | None = None,
-    ios: int = IOS_VERSIONS[0],
-    source_sha256: str | None = None,
-    finish: Finish | None = None,
-    verbose: bool = False,
+    **settings: Any,
 ) -> Bundle:
-    """Write a bundle, or raise `GateError` and leave `out` as it was.
+    """`export_models` for one. `settings` are further fields of `Exportable` or `Options`."""
+    options = {key: settings.pop(key) for key in Options.__annotations__ if key in settings}
+    model = Exportable(module, contract, cases, gates, **settings)
+    return export_models([model], out, Options(**options))
 
-    `module` maps a batch of the contract's input to a dict of its outputs. `cases` are stored in
-    the bundle, so they must be fit to share. `calibration` sets int8 ranges for the submodule at
-    the dotted path `trunk`. "auto" takes the first of int8, float16 and float32 that passes.
-    """
+
+def export_models(
+    models: Sequence[Exportable], out: Path | str | Destination, options: Options | None = None
+) -> Bundle:
+    """Write a bundle with the first as its main model, or raise and leave `out` as it was."""
     destination = out if isinstance(out, Destination) else Destination(out)
-    out = destination.folder
-    precisions = _precisions(precision, calibration)
-    if not targets or not set(targets) <= set(TARGETS):
-        raise InputError(f"Choose one or more targets from {', '.join(TARGETS)}.")
-    if ios not in IOS_VERSIONS:
-        raise InputError(f"The oldest iOS must be one of {IOS_VERSIONS}, not {ios}.")
-    model_id = _model_id(module, contract)
-    metadata = {"model_id": model_id, "contract": contract.model_dump_json()}
-    source = Source(module, contract, trunk, calibration, metadata, ios)
+    options, names = options or Options(), [model.contract.name for model in models]
+    if not names or len({name.lower() for name in names}) < len(names):
+        raise InputError(f"A bundle needs one or more models with different names, not {names}.")
+    jobs = [_Job(model, options, titled=len(models) > 1) for model in models]
+    model_ids = tuple(job.model_id for job in jobs)
 
-    with claimed(destination, model_id) as previous, scratch_folder() as scratch:
-        files = _files_to_keep(previous, targets, model_id)
-        kept = files.get("coreml")
-        if kept and ios != IOS_VERSIONS[0] and kept.requires != f"iOS {ios}":
-            raise InputError(
-                f"iOS {ios} was asked for, and the Core ML file that stays in {out} is for "
-                f"{kept.requires}. Export the coreml target too."
-            )
-        models = {file.path: out / file.path for file in files.values()}
+    with claimed(destination, *model_ids) as previous, scratch_folder() as scratch:
+        kept = _models_to_add_to(previous, model_ids, options) if previous else {}
         with step("Loading the converters"):
-            for target in targets:
-                converter(target, verbose)
-        if previous and files:  # they were judged on the bundle's cases, so those stay too
-            inputs, expected = previous.inputs(), previous.expected()
-        else:
-            inputs = _as_inputs(cases, contract)
-            expected = source.reference(inputs)
-        trials = [_Trial(REFERENCE_CASES, inputs, expected, gates)]
-        if private:
-            reference = source.reference(_as_inputs(private.inputs, contract))
-            trials.append(_Trial(private.name, private.inputs, reference, private.gates))
-
-        for target in dict.fromkeys(targets):
-            file, path = _first_to_pass(source, target, precisions, trials, scratch, verbose)
-            files[target], models[file.path] = file, path
-        record = BundleRecord(
-            model_id=model_id, source_sha256=source_sha256, contract=contract, files=files
-        )
-        return write_bundle(out, record, models, inputs, expected, previous, finish)
+            for target in options.targets:
+                converter(target, options.verbose)
+        judges = [job.judges(kept.get(name)) for name, job in zip(names, jobs, strict=True)]
+        parts, records = {VERIFY: scratch / VERIFY}, []
+        for name, job, its_judges in zip(names, jobs, judges, strict=True):
+            files = dict(kept[name].record.files) if kept else {}
+            parts |= {file.path: destination.folder / file.path for file in files.values()}
+            for target in dict.fromkeys(options.targets):
+                files[target], path = job.first_to_pass(target, its_judges, scratch)
+                parts[files[target].path] = path
+            records.append(job.record(files))
+        record = BundleRecord(**dict(records[0]), other_models=records[1:])
+        for model, its_judges in zip(record.models, judges, strict=True):
+            _write_cases(scratch, model, its_judges[0].cases)
+        return write_bundle(destination.folder, record, parts, previous, options.finish)
 
 
-def _precisions(asked: Precision | Literal["auto"], calibration: Array | None) -> list[Precision]:
-    if asked == "auto":
-        return [p for p in reversed(PRECISIONS) if p != "int8" or calibration is not None]
-    if asked not in PRECISIONS:
-        raise InputError(f"The precision must be auto or one of {PRECISIONS}, not {asked!r}.")
-    return [asked]
-
-
-def _model_id(module: nn.Module, contract: Contract) -> str:
-    digest = hashlib.sha256(contract.model_dump_json().encode())
-    for name, values in module.state_dict().items():
-        digest.update(name.encode() + values.cpu().numpy().tobytes())
-    return digest.hexdigest()[:16]
-
-
-def _files_to_keep(
-    previous: Bundle | None, targets: Sequence[Target], model_id: str
-) -> dict[Target, ModelFile]:
-    if previous is None:
-        return {}
-    kept = {name: file for name, file in previous.record.files.items() if name not in targets}
-    if kept and previous.record.model_id != model_id:
+def _models_to_add_to(
+    previous: Bundle, model_ids: tuple[str, ...], options: Options
+) -> dict[str, BundledModel]:
+    """The earlier bundle's models, if they have files for targets that this export leaves out."""
+    kept = {
+        name: file for name, file in previous.record.files.items() if name not in options.targets
+    }
+    if kept and previous.record.model_ids != model_ids:
         raise InputError(
             f"The {' and '.join(kept)} in {previous.folder} came from other weights or other "
-            "outputs, and a bundle holds one model. Export those targets too, or give --out "
-            "another folder."
+            "outputs, and a bundle's targets all hold the same models. Export those targets too, "
+            "or give --out another folder."
         )
-    return kept
-
-
-def _as_inputs(cases: Array, contract: Contract) -> Array:
-    cases = np.asarray(cases)
-    if not isinstance(contract.input, Image):
-        return cases.astype(np.float32)
-    pixels = cases.astype(np.uint8)
-    if not np.array_equal(pixels, cases):
-        raise InputError("Pictures must be whole numbers 0-255; normalise inside the module.")
-    return pixels
-
-
-def _first_to_pass(
-    source: Source,
-    target: Target,
-    precisions: Sequence[Precision],
-    trials: Sequence[_Trial],
-    scratch: Path,
-    verbose: bool,
-) -> tuple[ModelFile, Path]:
-    name = source.contract.name + FORMATS[target].suffix
-    rejected: dict[Precision, str] = {}
-    for precision in precisions:
-        if rejected:
-            last, why = [*rejected.items()][-1]
-            say(f"{target}: {last} failed, so trying {precision}. {why}")
-        path = scratch / precision / name
-        path.parent.mkdir(exist_ok=True)
-        labelled = replace(source, metadata=source.metadata | {"precision": precision})
-        try:
-            with step(f"Converting and checking {target}, {precision}"):
-                saved = convert(labelled, target, precision, path, verbose)
-                verdicts = _passing_verdicts(path, source.contract, target, precision, trials)
-        except GateError as error:
-            rejected[precision] = str(error)
-            continue
-        file = ModelFile(
-            path=f"{MODELS}/{name}",
-            precision=precision,
-            sha256=checksum(path),
-            size=sum(f.stat().st_size for f in (path, *path.rglob("*")) if f.is_file()),
-            requires=saved.requires,
-            layers=saved.layers,
-            tools=tool_versions(target),
-            parity=verdicts,
-            rejected=rejected,
+    ios, core_ml = f"iOS {options.ios}", kept.get("coreml")
+    if core_ml and options.ios != IOS_VERSIONS[0] and core_ml.requires != ios:
+        raise InputError(
+            f"{ios} was asked for, and the Core ML file that stays in {previous.folder} is for "
+            f"{core_ml.requires}. Export the coreml target too."
         )
-        return file, path
-    reasons = "\n".join(f"{precision}: {why}" for precision, why in rejected.items())
-    raise GateError(f"The {target} file failed its gate, so nothing was written.\n{reasons}")
+    return previous.models if kept else {}
 
 
-def _passing_verdicts(
-    path: Path, contract: Contract, target: Target, precision: Precision, trials: Sequence[_Trial]
-) -> list[Verdict]:
-    verdicts = []
-    for trial in trials:
-        for run in run_on_host(path, precision, trial.inputs):
-            verdict = judge(run, trial.expected, contract, trial.gates, target, precision)
+def _write_cases(folder: Path, model: ModelRecord, cases: Cases) -> None:
+    (folder / model.cases_folder).mkdir()
+    for name, path in model.input_paths.items():
+        np.save(folder / path, np.ascontiguousarray(cases.inputs[name]))
+    np.savez_compressed(folder / model.expected_path, allow_pickle=False, **cases.expected)
+
+
+class _Job:
+    """One model on its way into a bundle."""
+
+    def __init__(self, model: Exportable, options: Options, titled: bool) -> None:
+        self._model, self._options = model, options
+        self._title = model.contract.name if titled else ""
+        contract = model.contract.model_dump_json()
+        digest = hashlib.sha256(contract.encode())
+        for name, values in model.module.state_dict().items():
+            digest.update(name.encode() + values.cpu().numpy().tobytes())
+        self.model_id = digest.hexdigest()[:16]
+        metadata = {"model_id": self.model_id, "contract": contract}
+        self._source = Source(
+            model.module, model.contract, model.trunk, model.calibration, metadata, options.ios
+        )
+
+    def record(self, files: dict[Target, ModelFile]) -> ModelRecord:
+        contract, sha256 = self._model.contract, self._model.source_sha256
+        return ModelRecord(
+            model_id=self.model_id, source_sha256=sha256, contract=contract, files=files
+        )
+
+    def judges(self, kept: BundledModel | None) -> list[Judge]:
+        """The first has the reference cases. Files that are kept were judged on theirs."""
+        model = self._model
+        if kept:
+            cases = Cases(kept.inputs(), kept.expected(), REFERENCE_CASES)
+        else:
+            cases = self._cases(model.cases, REFERENCE_CASES)
+        judges = [Judge(model.contract, cases, model.gates)]
+        if private := model.private:
+            cases = self._cases(private.inputs, private.name)
+            judges.append(Judge(model.contract, cases, private.gates))
+        return judges
+
+    def first_to_pass(
+        self, target: Target, judges: Sequence[Judge], scratch: Path
+    ) -> tuple[ModelFile, Path]:
+        name = self._model.contract.name + FORMATS[target].suffix
+        subject = f"{self._title} {target}".lstrip()
+        rejected: dict[Precision, str] = {}
+        for precision in self._precisions():
+            if rejected:
+                last, why = [*rejected.items()][-1]
+                say(f"{subject}: {last} failed, so trying {precision}. {why}")
+            path = scratch / precision / name
+            path.parent.mkdir(exist_ok=True)
+            label = FileLabel(model=self._title, target=target, precision=precision)
+            source = replace(
+                self._source, metadata=self._source.metadata | {"precision": precision}
+            )
+            try:
+                with step(f"Converting and checking {subject}, {precision}"):
+                    saved = convert(source, target, precision, path, self._options.verbose)
+                    verdicts = _passing_verdicts(path, label, judges)
+            except GateError as error:
+                rejected[precision] = str(error)
+                continue
+            file = ModelFile(
+                path=f"{MODELS}/{name}",
+                precision=precision,
+                sha256=checksum(path),
+                size=sum(f.stat().st_size for f in (path, *path.rglob("*")) if f.is_file()),
+                requires=saved.requires,
+                layers=saved.layers,
+                tools=tool_versions(target),
+                parity=verdicts,
+                rejected=rejected,
+            )
+            return file, path
+        reasons = "\n".join(f"{precision}: {why}" for precision, why in rejected.items())
+        raise GateError(f"The {subject} file failed its gate, so nothing was written.\n{reasons}")
+
+    def _precisions(self) -> list[Precision]:
+        if self._options.precision != "auto":
+            return [self._options.precision]
+        calibrated = self._model.calibration is not None
+        return [precision for precision in PRECISIONS[::-1] if precision != "int8" or calibrated]
+
+    def _cases(self, given: Inputs, description: str) -> Cases:
+        inputs = self._source.named(given)
+        for tensor in self._model.contract.inputs:
+            values, is_image = inputs[tensor.name], isinstance(tensor, Image)
+            inputs[tensor.name] = values.astype(np.uint8 if is_image else np.float32)
+            if is_image and not np.array_equal(inputs[tensor.name], values):
+                raise InputError("Pictures must be whole numbers 0-255; normalise in the module.")
+        return Cases(inputs, self._source.reference(inputs), description)
+
+
+def _passing_verdicts(path: Path, file: FileLabel, judges: Sequence[Judge]) -> list[Verdict]:
+    lane, verdicts = HostLane(), []
+    for judge in judges:
+        for mode in lane.modes_to_judge(file.target, file.precision):
+            verdict = judge.verdict(lane.run(path, mode, judge.cases.inputs), file)
             if verdict.status != "passed":
-                raise GateError("\n  ".join([f"On the {trial.name}:", *verdict.failures]))
-            verdicts.append(verdict.model_copy(update={"judged_on": trial.name}))
+                raise GateError("\n  ".join([f"On the {verdict.judged_on}:", *verdict.failures]))
+            verdicts.append(verdict)
     return verdicts

@@ -21,10 +21,16 @@ class StrictRecord(Record):
 
 
 R = TypeVar("R", bound=Record)
+MOST_BYTES = 500_000_000
 
 
 def read_record(path: Path, kind: type[R], newest_format: int) -> R:
     try:
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise InputError(
+                f"{path} has {size:,} bytes, and the limit is {MOST_BYTES:,}. "
+                "Write each run into a file of its own, or export with fewer reference cases."
+            )
         return parse_record(path.read_bytes(), path, kind, newest_format)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,5 +1,6 @@
 """Writes a contract's typed inputs and outputs, with the engine that runs them on a phone."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import jinja2
@@ -8,7 +9,15 @@ from export.base.errors import InputError
 from export.bindings.syntax import kotlin_string, property_name, summary, swift_string
 from export.contract import Contract
 
+Filters = Mapping[str, Callable[..., str]]
+
 _HERE = Path(__file__).parent
+_SOURCE_CODE: Filters = {
+    "kotlin": kotlin_string,
+    "swift": swift_string,
+    "summary": summary,
+    "property": property_name,
+}
 
 
 def write_kotlin(contract: Contract, sources: Path) -> None:
@@ -32,29 +41,25 @@ def copy_sources(source: Path, destination: Path) -> None:
             copy.write_bytes(file.read_bytes())
 
 
-def render(template: Path, destination: Path, **values: object) -> None:
-    """Fill a template of source code. It must pass all free text through one of the filters."""
+def render(
+    template: Path, destination: Path, filters: Filters = _SOURCE_CODE, **values: object
+) -> None:
+    """Fill a template. It must pass all free text through one of the filters."""
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    environment.filters.update(
-        kotlin=kotlin_string, swift=swift_string, summary=summary, property=property_name
-    )
+    environment.filters.update(filters)
     code = environment.from_string(template.read_text(encoding="utf-8")).render(values)
     destination.write_text(code, encoding="utf-8", newline="\n")
 
 
 def _write_model(contract: Contract, folder: Path, suffix: str) -> None:
-    properties = [property_name(name) for name in contract.output_names]
-    if repeated := {name for name in properties if properties.count(name) > 1}:
-        raise InputError(
-            f"Two outputs would both be `{min(repeated)}` in Swift and Kotlin. Rename one."
-        )
+    for names in contract.input_names, contract.output_names:
+        properties = [property_name(name) for name in names]
+        if repeated := {name for name in properties if properties.count(name) > 1}:
+            raise InputError(
+                f"Two tensors would both be `{min(repeated)}` in Swift and Kotlin. Rename one."
+            )
     name = contract.name[0].upper() + contract.name[1:]
-    render(
-        _HERE / f"templates/Model.{suffix}.jinja",
-        folder / f"{name}Model.{suffix}",
-        name=name,
-        input=contract.input,
-        outputs=list(zip(contract.outputs, properties, strict=True)),
-    )
+    template = _HERE / f"templates/Model.{suffix}.jinja"
+    render(template, folder / f"{name}Model.{suffix}", name=name, contract=contract)

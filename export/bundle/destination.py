@@ -7,17 +7,22 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from export.base.console import step
 from export.base.errors import InputError
-from export.base.files import cache_folder, checksums, make_room, replacing_folder, restore_folder
+from export.base.files import (
+    cache_folder,
+    checksum,
+    checksums,
+    make_room,
+    replacing_folder,
+    restore_folder,
+)
 from export.base.ownership import Kind
 from export.base.records import write_record
 from export.bundle.folder import Bundle, open_bundle
-from export.bundle.record import EXPECTED, INPUTS, RECORD, BundleRecord
-from export.contract import Array, Arrays
+from export.bundle.record import RECORD, BundleRecord
 
 # Adds the product's own files, such as app packages and a model card, to a staged bundle.
 Finish = Callable[[Path, BundleRecord], None]
@@ -41,7 +46,7 @@ class Destination:
 
 
 @contextmanager
-def claimed(destination: Destination, model_id: str) -> Iterator[Bundle | None]:
+def claimed(destination: Destination, *model_ids: str) -> Iterator[Bundle | None]:
     """Hold the folder against other exports, and yield the bundle that is there, if any."""
     out = destination.folder
     folder = out.resolve()
@@ -61,8 +66,10 @@ def claimed(destination: Destination, model_id: str) -> Iterator[Bundle | None]:
     try:
         restore_folder(folder)
         previous = _previous(out)
-        if previous and previous.record.model_id != model_id and destination.has_changed:
+        if previous and previous.record.model_ids != model_ids and destination.has_changed:
             raise _overtaken(out)
+        if previous:
+            _require_unedited(previous)
         yield previous
     finally:
         lock.release()
@@ -71,20 +78,15 @@ def claimed(destination: Destination, model_id: str) -> Iterator[Bundle | None]:
 def write_bundle(
     out: Path,
     record: BundleRecord,
-    models: Mapping[str, Path],
-    inputs: Array,
-    expected: Arrays,
+    parts: Mapping[str, Path],
     previous: Bundle | None,
     finish: Finish | None,
 ) -> Bundle:
-    """`models` maps each path in the bundle to the file or package that belongs there."""
+    """`parts` maps each path in the bundle to the file or folder that belongs there."""
     with replacing_folder(out) as staged:
-        for name, source in models.items():
+        for name, source in parts.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (shutil.copytree if source.is_dir() else shutil.copyfile)(source, staged / name)
-        (staged / INPUTS).parent.mkdir()
-        np.save(staged / INPUTS, np.ascontiguousarray(inputs))
-        np.savez(staged / EXPECTED, allow_pickle=False, **expected)
         if finish:
             finish(staged, record)
         record = record.model_copy(update={"checksums": checksums(staged)})
@@ -95,6 +97,8 @@ def write_bundle(
         now = _previous(out)
         if now and (previous is None or now.record != previous.record):
             raise _overtaken(out)
+        if now:
+            _require_unedited(now)
     return Bundle(out, record)
 
 
@@ -115,6 +119,15 @@ def _overtaken(out: Path) -> InputError:
 
 def _previous(out: Path) -> Bundle | None:
     return open_bundle(out) if _BUNDLE.claim(out) else None
+
+
+def _require_unedited(bundle: Bundle) -> None:
+    for name, recorded in bundle.record.checksums.items():
+        if (path := bundle.folder / name).exists() and checksum(path) != recorded:
+            raise InputError(
+                f"{path} was edited after the export, and a new export would replace it. "
+                "Move it out of the bundle, or give --out another folder."
+            )
 
 
 def _keep_foreign_files(previous: Bundle, staged: Path) -> None:

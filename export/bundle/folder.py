@@ -1,7 +1,7 @@
 """Opens a bundle, with its checksums verified."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from export.base.errors import InputError
 from export.base.files import checksum
 from export.base.records import read_record
 from export.bundle.embedded import embedded_metadata
-from export.bundle.record import EXPECTED, FORMAT, INPUTS, RECORD, BundleRecord, ModelFile
+from export.bundle.record import FORMAT, RECORD, VERIFY, BundleRecord, ModelFile, ModelRecord
 from export.contract import Array, Contract, Target
 
 
 @dataclass(frozen=True)
-class Bundle:
-    folder: Path
-    record: BundleRecord
+class BundledModel:
+    folder: Path  # the bundle's
+    record: ModelRecord
 
     @property
     def contract(self) -> Contract:
@@ -31,28 +31,49 @@ class Bundle:
     def model_path(self, target: Target) -> Path:
         return self.folder / self.record.files[target].path
 
-    def inputs(self) -> Array:
-        """The reference cases, (cases, *shape): uint8 for pictures, else float32."""
-        inputs: Array = np.load(self.folder / INPUTS)
-        return inputs
+    def inputs(self) -> dict[str, Array]:
+        """The reference cases by input name, (cases, *shape): uint8 for pictures, else float32."""
+        return {name: np.load(self._cases(path)) for name, path in self.record.input_paths.items()}
+
+    def inputs_sha256(self) -> str:
+        """How a results file names those cases."""
+        return ",".join(checksum(self._cases(path)) for path in self.record.input_paths.values())
 
     def expected(self) -> dict[str, Array]:
         """Float32 PyTorch's outputs for the reference cases."""
-        with np.load(self.folder / EXPECTED) as arrays:
+        with np.load(self._cases(self.record.expected_path)) as arrays:
             return dict(arrays)
+
+    def _cases(self, path: str) -> Path:
+        if not (self.folder / VERIFY).exists():
+            raise InputError(
+                f"{self.folder} has no {VERIFY} folder, which holds the reference cases. "
+                "Use the whole bundle, as it was exported."
+            )
+        return self.folder / path
+
+
+@dataclass(frozen=True)
+class Bundle(BundledModel):
+    """Its own contract, files and cases are those of its main model."""
+
+    record: BundleRecord
+
+    @property
+    def models(self) -> dict[str, BundledModel]:
+        """By name, the main one first."""
+        return {each.contract.name: BundledModel(self.folder, each) for each in self.record.models}
 
 
 def open_bundle(folder: Bundle | Path | str) -> Bundle:
-    """Read a bundle, and refuse it unless all that export wrote is there unchanged."""
+    """Read a bundle, and refuse it if a model file or a reference case has changed."""
     if isinstance(folder, Bundle):
         return folder
     folder = Path(folder)
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} is not a bundle: it has no {RECORD}. Export one first.")
     record = read_record(folder / RECORD, BundleRecord, FORMAT)
-    models = {file.path: file.sha256 for file in record.files.values()}
-    references = dict.fromkeys((INPUTS, EXPECTED), "")  # so that leaving them out is a mismatch
-    for name, recorded in (references | record.checksums | models).items():
+    for name, recorded in _sealed(folder, record).items():
         path = folder / name
         if not path.resolve().is_relative_to(folder.resolve()):
             problem = "is a link that leads out of it"
@@ -63,13 +84,31 @@ def open_bundle(folder: Bundle | Path | str) -> Bundle:
         else:
             continue
         raise _damaged(folder, f"{name} {problem}")
-    for target, file in record.files.items():
-        if field := _disagreement(record, file, embedded_metadata(folder / file.path, target)):
-            raise _damaged(folder, f"`{field}` in {RECORD} is not what {file.path} embeds")
+    for model in record.models:
+        for target, file in model.files.items():
+            if field := _disagreement(model, file, embedded_metadata(folder / file.path, target)):
+                raise _damaged(folder, f"`{field}` in {RECORD} is not what {file.path} embeds")
     return Bundle(folder, record)
 
 
-def _disagreement(record: BundleRecord, file: ModelFile, embedded: dict[str, str]) -> str | None:
+def _sealed(folder: Path, record: BundleRecord) -> dict[str, str]:
+    """The checksums of the model files, of their copies in packages, and of the reference cases.
+
+    A copy of a bundle may leave out `verify`, or a package such as `app/ios`, as a whole.
+    """
+    sealed = {file.path: file.sha256 for model in record.models for file in model.files.values()}
+    model_files = {PurePosixPath(path).name for path in sealed}
+    for name, recorded in record.checksums.items():
+        parts = name.split("/")
+        if model_files.intersection(parts) and folder.joinpath(*parts[:2]).exists():
+            sealed.setdefault(name, recorded)
+    for model in record.models if (folder / VERIFY).exists() else ():
+        paths = *model.input_paths.values(), model.expected_path
+        sealed |= {path: record.checksums.get(path, "") for path in paths}
+    return sealed
+
+
+def _disagreement(record: ModelRecord, file: ModelFile, embedded: dict[str, str]) -> str | None:
     """No checksum covers the record, yet it names the outputs and chooses the gates."""
     for field, value in ("model_id", record.model_id), ("precision", file.precision):
         if embedded.get(field) != value:

@@ -1,20 +1,19 @@
 """`bundle.json`: what a bundle holds, and where."""
 
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from export.base.records import Record
 from export.bundle.layers import Layers, finer_than_labelled
-from export.bundle.verdict import Verdict
+from export.bundle.verdict import FileLabel, Verdict
 from export.contract import Contract, Precision, Target
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "bundle.json"
 MODELS = "app/models"
-INPUTS = "verify/inputs.npy"
-EXPECTED = "verify/expected.npz"
+VERIFY = "verify"
 
 
 def _inside(path: str) -> str:
@@ -44,10 +43,64 @@ class ModelFile(Record):
         return finer_than_labelled(self.layers, self.precision)
 
 
-class BundleRecord(Record):
-    format: Literal[1] = 1
+class ModelRecord(Record):
     model_id: str
     source_sha256: str | None = None  # of the checkpoint
     contract: Contract
     files: dict[Target, ModelFile] = Field(min_length=1)
+
+    @property
+    def title(self) -> str:
+        """What reports call the model. One that is alone in its bundle needs no name."""
+        return self.contract.name
+
+    @property
+    def cases_folder(self) -> str:
+        return f"{VERIFY}/{self.contract.name}"
+
+    @property
+    def input_paths(self) -> dict[str, str]:
+        """By input name. Each has a plain `.npy` file, which a phone reads without a library."""
+        names = self.contract.input_names
+        if len(names) == 1:
+            return {names[0]: f"{self.cases_folder}/inputs.npy"}
+        return {name: f"{self.cases_folder}/inputs.{name}.npy" for name in names}
+
+    @property
+    def expected_path(self) -> str:
+        return f"{self.cases_folder}/expected.npz"
+
+    def label(self, target: Target) -> FileLabel:
+        return FileLabel(model=self.title, target=target, precision=self.files[target].precision)
+
+
+class BundleRecord(ModelRecord):
+    """The main model's record, with any others inside it. Format 1 has no others."""
+
+    format: Literal[1, 2] = 2
+    other_models: list[ModelRecord] = Field(default_factory=list)
     checksums: dict[InnerPath, str] = Field(default_factory=dict)  # of all that export wrote
+
+    @property
+    def title(self) -> str:
+        return self.contract.name if self.other_models else ""
+
+    @property
+    def cases_folder(self) -> str:
+        return VERIFY
+
+    @property
+    def models(self) -> list[ModelRecord]:
+        return [self, *self.other_models]
+
+    @property
+    def model_ids(self) -> tuple[str, ...]:
+        return tuple(model.model_id for model in self.models)
+
+    @model_validator(mode="after")
+    def _has_every_model_once_for_every_target(self) -> Self:
+        if len({model.contract.name for model in self.models}) < len(self.models):
+            raise ValueError("two models have one name")
+        if any(model.files.keys() != self.files.keys() for model in self.other_models):
+            raise ValueError("its models do not have files for the same targets")
+        return self

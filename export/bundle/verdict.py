@@ -64,9 +64,20 @@ class Judgement(Record):
         return "passed" if self.findings else "not run"
 
 
-class Verdict(Judgement):
+class FileLabel(Record):
+    """Which file of a bundle is meant."""
+
+    model: str = ""  # its name, where the bundle holds several
     target: Target
     precision: Precision
+
+    @property
+    def file(self) -> str:
+        """For instance "tflite int8", or "FaceFinder tflite int8"."""
+        return f"{self.model} {self.target} {self.precision}".lstrip()
+
+
+class Verdict(Judgement, FileLabel):
     lane: str
     setting: Setting | None = None  # None when not run
     cases: int = 0

@@ -9,25 +9,23 @@ import numpy as np
 
 from export.base.console import track
 from export.base.errors import InputError, UnavailableError
-from export.base.records import Record
-from export.bundle.folder import Bundle, open_bundle
-from export.bundle.verdict import Setting
+from export.bundle.folder import Bundle, BundledModel, open_bundle
+from export.bundle.verdict import FileLabel, Setting
 from export.check.checking import chosen_targets, lane_jobs
-from export.contract import Precision, Target
+from export.contract import Target
 from export.run.lanes.hardware import this_machine
 from export.run.lanes.host import HostLane, execution
 from export.run.lanes.lane import Lane, Loaded, Mode, is_timed
+from export.run.runners.base import unstacked
 from export.run.runners.remote import Python, RemoteRunner, launch
 
 _SECONDS = 1.0  # of timing for each file
 _REPEATS = 20  # inferences between two looks at the clock, and to warm up
 
 
-class Measurement(Record):
+class Measurement(FileLabel):
     """The figures are None where the file was emulated or interpreted."""
 
-    target: Target
-    precision: Precision
     size: int  # bytes
     setting: Setting
     load_ms: float | None = None
@@ -59,7 +57,8 @@ def bench_bundle(
             "Add --on host, or choose another --target."
         )
     return [
-        _measure(opened, lane, target, mode)
+        _measure(model, lane, target, mode)
+        for model in opened.models.values()
         for lane, target in track(jobs, "Timing")
         for mode in lane.modes(target)
     ]
@@ -75,12 +74,10 @@ class _FreshHost(HostLane):
             yield Loaded(runner, setting, runner.load_ms)
 
 
-def _measure(bundle: Bundle, lane: Lane, target: Target, mode: Mode) -> Measurement:
-    file, case = bundle.record.files[target], bundle.inputs()[0]
-    with lane.load(bundle.model_path(target), mode) as loaded:
-        untimed = Measurement(
-            target=target, precision=file.precision, size=file.size, setting=loaded.setting
-        )
+def _measure(model: BundledModel, lane: Lane, target: Target, mode: Mode) -> Measurement:
+    size, case = model.record.files[target].size, unstacked(model.inputs())[0]
+    with lane.load(model.model_path(target), mode) as loaded:
+        untimed = Measurement(**dict(model.record.label(target)), size=size, setting=loaded.setting)
         if not is_timed(loaded.setting):
             return untimed
         runner = loaded.runner

@@ -1,57 +1,49 @@
 """Checks a bundle: runs its files on lanes, reads results made elsewhere, and judges them alike."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from export.base.errors import InputError, UnavailableError
-from export.bundle.folder import Bundle
-from export.bundle.record import INPUTS
-from export.bundle.verdict import Verdict
-from export.check.gates import Gates, judge
+from export.bundle.folder import Bundle, BundledModel
+from export.bundle.verdict import FileLabel, Verdict
+from export.check.gates import Cases, Gates, Judge
 from export.check.latency import MAX_SLOWDOWN, against_baseline, against_budget, require_comparable
 from export.check.reports.report import LatencyVerdict, Report
-from export.contract import Array, Arrays, Target
+from export.contract import Target
 from export.run.lanes.choices import lanes_named
 from export.run.lanes.lane import Lane
-from export.run.results import Results, Run, read_results
+from export.run.results import ModelResults, Results, Timings, read_results
 from export.run.runners.host import RuntimeRefusal
 
-Outcome = tuple[Verdict, Run | None]
+Outcome = tuple[Verdict, Timings | None]
 
 
-@dataclass(frozen=True)
-class Cases:
-    inputs: Array
-    expected: Arrays  # float32 PyTorch's outputs
-    description: str
-    names: Sequence[str] = ()  # what a failure calls each case; by default, its index
-
-
-def reference_cases(bundle: Bundle, count: int | None = None) -> Cases:
-    """The bundle's own cases: all, or the first `count`."""
-    inputs, expected = bundle.inputs(), bundle.expected()
-    total = len(inputs)
-    if count is None or count >= total:
-        return Cases(inputs, expected, f"all {total} reference cases")
-    first = {name: values[:count] for name, values in expected.items()}
-    return Cases(inputs[:count], first, f"only the first {count} of {total} reference cases")
+def reference_cases(model: BundledModel, count: int | None = None) -> Cases:
+    """The model's own cases: all, or the first `count`."""
+    batches = model.inputs(), model.expected()
+    total = len(batches[0][model.contract.input_names[0]])
+    inputs, expected = ({name: values[:count] for name, values in b.items()} for b in batches)
+    share = "all" if count is None or count >= total else f"only the first {count} of"
+    return Cases(inputs, expected, f"{share} {total} reference cases")
 
 
 def check_bundle(
     bundle: Bundle,
-    gates: Gates,
+    gates: Gates | Mapping[str, Gates],
     lanes: Sequence[str] = (),
     *,
     targets: Sequence[str] = (),
-    cases: Cases | None = None,
+    cases: Mapping[str, Cases] | None = None,
     results: Sequence[Path | str] = (),
     max_latency_ms: float | None = None,
     baseline: Bundle | None = None,
     max_slowdown: float = MAX_SLOWDOWN,
 ) -> Report:
-    """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs."""
+    """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs.
+
+    `gates` hold for every model, or are given by model name, as `cases` are.
+    """
     if results and cases:
         raise InputError(
             "A results file is judged on all the reference cases, so --results goes with neither "
@@ -64,37 +56,41 @@ def check_bundle(
     jobs = lane_jobs(lanes or ([] if results else ["host"]), chosen)
     if baseline:
         require_comparable(bundle, baseline, chosen)
-    cases = cases or reference_cases(bundle)
+    models, judges = bundle.models, _judges(bundle, gates, cases or {})
 
     files = {Path(path): read_results(Path(path)) for path in results}
-    outcomes = [
-        o for file in files.items() for o in _from_file(bundle, gates, cases, *file, chosen)
-    ]
-    outcomes += [o for lane, target in jobs for o in _from_lane(bundle, gates, cases, lane, target)]
-
-    judged = {verdict.target for verdict, _ in outcomes}
-    outcomes += [
-        _not_run(bundle, target, "none", f"No lane or results file that was given runs {target}.")
-        for target in chosen
-        if targets and target not in judged
-    ]
+    outcomes = [o for file in files.items() for o in _from_file(bundle, judges, *file, chosen)]
+    for name, model in models.items():
+        outcomes += [o for job in jobs for o in _from_lane(model, judges[name], *job)]
+    if targets:
+        outcomes += _left_out(
+            bundle, chosen, outcomes, "No lane or results file that was given runs"
+        )
 
     latency: dict[str, list[LatencyVerdict]] = {}
     if max_latency_ms is not None:
-        latency["budget"] = [against_budget(v, run, max_latency_ms) for v, run in outcomes]
+        latency["budget"] = [against_budget(*outcome, max_latency_ms) for outcome in outcomes]
     if baseline:
+        earlier = baseline.models | {bundle.contract.name: baseline}
         latency["baseline"] = [
-            v for target in chosen for v in against_baseline(bundle, baseline, target, max_slowdown)
+            verdict
+            for name, model in models.items()
+            for target in chosen
+            for verdict in against_baseline(model, earlier.get(name), target, max_slowdown)
         ]
     return Report(
         model_id=bundle.record.model_id,
-        scope=cases.description,
+        scope=", and ".join(
+            judge.cases.description + (f" for {name}" if len(judges) > 1 else "")
+            for name, judge in judges.items()
+        ),
         verdicts=[verdict for verdict, _ in outcomes],
         latency_gates=latency,
         finer_layers={
-            target: words
+            f"{model.title} {target}".lstrip(): words
+            for model in bundle.record.models
             for target in chosen
-            if (words := bundle.record.files[target].finer_layers)
+            if (words := model.files[target].finer_layers)
         },
         not_loaded=[
             f"Absent from {file.runs[0].device}: {accelerator}. {why}"
@@ -127,74 +123,96 @@ def lane_jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lan
     return jobs
 
 
-def _from_lane(
-    bundle: Bundle, gates: Gates, cases: Cases, lane: Lane, target: Target
-) -> Iterator[Outcome]:
-    precision = bundle.record.files[target].precision
-    for mode in lane.modes_to_judge(target, precision):
+def _judges(
+    bundle: Bundle, gates: Gates | Mapping[str, Gates], cases: Mapping[str, Cases]
+) -> dict[str, Judge]:
+    by_name = dict.fromkeys(bundle.models, gates) if callable(gates) else gates
+    if ungated := bundle.models.keys() - by_name.keys():
+        raise InputError(
+            f"No gates were given for the model {min(ungated)} in {bundle.folder}. "
+            "Give `export.check_bundle` gates for every model."
+        )
+    return {
+        name: Judge(model.contract, cases.get(name) or reference_cases(model), by_name[name])
+        for name, model in bundle.models.items()
+    }
+
+
+def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) -> Iterator[Outcome]:
+    file = model.record.label(target)
+    for mode in lane.modes_to_judge(target, file.precision):
         try:
-            run = lane.run(bundle.model_path(target), mode, cases.inputs)
+            run = lane.run(model.model_path(target), mode, judge.cases.inputs)
         except UnavailableError as error:
-            yield _not_run(bundle, target, lane.name, str(error))
+            yield _not_run(file, lane.name, str(error))
             return
         except RuntimeRefusal as error:
-            faults = [f"{mode}: {error}"]
-            yield Verdict(target=target, precision=precision, lane=lane.name, faults=faults), None
+            yield Verdict(**dict(file), lane=lane.name, faults=[f"{mode}: {error}"]), None
         else:
-            verdict = judge(run, cases.expected, bundle.contract, gates, target, precision)
-            yield _with_case_names(verdict, cases), run
+            yield judge.verdict(run, file), run.timings
 
 
-def _not_run(bundle: Bundle, target: Target, lane: str, why: str) -> Outcome:
-    precision = bundle.record.files[target].precision
-    return Verdict(target=target, precision=precision, lane=lane, why_not_run=why), None
+def _not_run(file: FileLabel, lane: str, why: str) -> Outcome:
+    return Verdict(**dict(file), lane=lane, why_not_run=why), None
 
 
-def _with_case_names(verdict: Verdict, cases: Cases) -> Verdict:
-    findings = [
-        finding.model_copy(update={"worst_case": cases.names[finding.worst_case]})
-        if cases.names and isinstance(finding.worst_case, int)
-        else finding
-        for finding in verdict.findings
-    ]
-    return verdict.model_copy(update={"findings": findings, "judged_on": cases.description})
+def _left_out(
+    bundle: Bundle, targets: Sequence[Target], outcomes: Sequence[Outcome], opening: str
+) -> list[Outcome]:
+    """Every model's files for those targets are not run, unless they have an outcome."""
+    judged = {verdict.file for verdict, _ in outcomes}
+    files = (model.label(target) for model in bundle.record.models for target in targets)
+    return [_not_run(f, "none", f"{opening} {f.file}.") for f in files if f.file not in judged]
 
 
 def _from_file(
     bundle: Bundle,
-    gates: Gates,
-    cases: Cases,
+    judges: Mapping[str, Judge],
     path: Path,
     results: Results,
     targets: Sequence[Target],
 ) -> list[Outcome]:
-    record = bundle.record
-    again = f"Build the app with {bundle.folder} and run its self-test again."
-    if results.model_id != record.model_id:
-        raise InputError(
-            f"{path} comes from another model: {results.model_id}, not {record.model_id}. {again}"
-        )
-    if results.inputs_sha256 != record.checksums[INPUTS]:
-        raise InputError(f"{path} was made from other reference cases than the bundle's. {again}")
-    by_checksum = {file.sha256: target for target, file in record.files.items()}
+    by_id = {model.record.model_id: model for model in bundle.models.values()}
     outcomes: list[Outcome] = []
-    for run in results.runs:
-        if not (target := by_checksum.get(run.model_sha256)):
-            raise InputError(
-                f"{path} comes from another model file: none in the bundle has the checksum "
-                f"{run.model_sha256[:12]}. Its precision or its export may differ. {again}"
-            )
-        if target in targets:
-            precision = record.files[target].precision
-            try:
-                verdict = judge(run, cases.expected, bundle.contract, gates, target, precision)
-            except InputError as error:
-                raise InputError(f"{path} is incomplete. {error}") from None
-            outcomes.append((verdict, run))
+    for part in results, *results.other_models:
+        if not (model := by_id.get(part.model_id)):
+            ids = " or ".join(by_id)
+            raise _foreign(path, f"comes from another model: {part.model_id}, not {ids}", bundle)
+        outcomes += _from_part(model, judges[model.contract.name], path, part, targets)
     if not outcomes:
         raise InputError(f"{path} holds no run of a {' or '.join(targets)} file.")
-    target, first = outcomes[0][0].target, results.runs[0]
+    ran = [*dict.fromkeys(verdict.target for verdict, _ in outcomes)]
+    return outcomes + _left_out(bundle, ran, outcomes, f"{path} holds no run of")
+
+
+def _from_part(
+    model: BundledModel, judge: Judge, path: Path, part: ModelResults, targets: Sequence[Target]
+) -> list[Outcome]:
+    if part.inputs_sha256 != model.inputs_sha256():
+        raise _foreign(path, "was made from other reference cases than the bundle's", model)
+    by_checksum = {file.sha256: target for target, file in model.record.files.items()}
+    outcomes: list[Outcome] = []
+    for run in part.runs:
+        if not (target := by_checksum.get(run.model_sha256)):
+            cause = (
+                "comes from another model file: none in the bundle has the checksum "
+                f"{run.model_sha256[:12]}. Its precision or its export may differ"
+            )
+            raise _foreign(path, cause, model)
+        if target in targets:
+            try:
+                outcomes.append((judge.verdict(run, model.record.label(target)), run.timings))
+            except InputError as error:
+                raise InputError(f"{path} is incomplete. {error}") from None
+    lane, device = part.runs[0].lane, part.runs[0].device
     return outcomes + [
-        _not_run(bundle, target, first.lane, f"{accelerator} on {first.device}: {why}")
-        for accelerator, why in results.not_run.items()
+        _not_run(model.record.label(first.target), lane, f"{accelerator} on {device}: {why}")
+        for first, _ in outcomes[:1]
+        for accelerator, why in part.not_run.items()
     ]
+
+
+def _foreign(path: Path, cause: str, model: BundledModel) -> InputError:
+    return InputError(
+        f"{path} {cause}. Build the app with {model.folder} and run its self-test again."
+    )

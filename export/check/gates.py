@@ -1,13 +1,13 @@
 """Judges a run against PyTorch's outputs, by the measures and limits that it is given."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from export.base.errors import InputError
-from export.bundle.verdict import Finding, Setting, Verdict
-from export.contract import Array, Arrays, Contract, Precision, Target, coarser
+from export.bundle.verdict import FileLabel, Finding, Setting, Verdict
+from export.contract import Array, Arrays, Contract, Precision, coarser
 from export.run.results import Run
 
 
@@ -20,7 +20,8 @@ class Limit:
     worst: float
 
 
-# (the file's outputs, PyTorch's, the precision whose limits apply); both float64, (cases, *shape)
+# (the file's outputs, PyTorch's, the precision whose limits apply). Each output is (cases, *shape),
+# and float64 unless it holds integers.
 Gates = Callable[[Arrays, Arrays, Precision], list[Finding]]
 
 
@@ -47,8 +48,8 @@ def none_of(output: str, measure: str, wrong: Array) -> Finding:
 
 def largest_difference(actual: Array, expected: Array) -> Array:
     """Per case, the largest absolute difference between any two values."""
-    differences: Array = np.abs(actual - expected).reshape(len(actual), -1).max(axis=1)
-    return differences
+    pairs = zip(actual, expected, strict=True)  # one at a time, since outputs may be large
+    return np.array([np.abs(np.subtract(*pair, dtype=np.float64)).max() for pair in pairs])
 
 
 def within(limits: Mapping[Precision, float]) -> Gates:
@@ -68,42 +69,63 @@ def within(limits: Mapping[Precision, float]) -> Gates:
     return gates
 
 
-def judge(
-    run: Run,
-    expected: Arrays,
-    contract: Contract,
-    gates: Gates,
-    target: Target,
-    precision: Precision,
-) -> Verdict:
-    """Apply the limits of the coarser of the file's precision and the run's arithmetic."""
-    verdict = Verdict(
-        target=target,
-        precision=precision,
-        lane=run.lane,
-        setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
-        faults=run.faults,
-        placement=run.placement,
-    )
-    if run.faults and not run.outputs:  # the runtime refused the file
-        return verdict
-    reference = {name: v.astype(np.float64) for name, v in contract.shaped(expected).items()}
-    cases = len(reference[contract.outputs[0].name])
-    _require_whole(run, contract, cases)
-    actual = contract.shaped(run.arrays())
-    findings = [
-        none_of(
-            name, "with NaN or infinity", ~np.isfinite(largest_difference(values, reference[name]))
+@dataclass(frozen=True)
+class Cases:
+    inputs: Arrays
+    expected: Arrays  # float32 PyTorch's outputs
+    description: str
+    names: Sequence[str] = ()  # what a failure calls each case; by default, its index
+
+
+@dataclass(frozen=True)
+class Judge:
+    """What the runs of one model are held to."""
+
+    contract: Contract
+    cases: Cases
+    gates: Gates
+
+    def verdict(self, run: Run, file: FileLabel) -> Verdict:
+        """Apply the limits of the coarser of the file's precision and the run's arithmetic."""
+        verdict = Verdict(
+            **dict(file),
+            lane=run.lane,
+            setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
+            judged_on=self.cases.description,
+            faults=run.faults,
+            placement=run.placement,
         )
-        for name, values in actual.items()
-    ]
-    if all(finding.passed for finding in findings):
-        with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
-            measured = gates(actual, reference, coarser(precision, run.arithmetic))
-        if ungated := set(actual) - {finding.output for finding in measured}:
-            raise InputError(f"The gates hold `{min(ungated)}` to no limit. Measure every output.")
-        findings = measured + findings
-    return verdict.model_copy(update={"cases": cases, "findings": findings})
+        if run.faults and not run.outputs:  # the runtime refused the file
+            return verdict
+        count = len(self.cases.expected[self.contract.outputs[0].name])
+        _require_whole(run, self.contract, count)
+        actual, expected = self._widened(run.outputs), self._widened(self.cases.expected)
+        finite = {name: [np.isfinite(case).all() for case in actual[name]] for name in actual}
+        findings = [
+            none_of(name, "with NaN or infinity", ~np.array(finite[name])) for name in actual
+        ]
+        if all(finding.passed for finding in findings):
+            with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
+                measured = self.gates(actual, expected, coarser(file.precision, run.arithmetic))
+            if ungated := set(actual) - {finding.output for finding in measured}:
+                raise InputError(
+                    f"The gates hold `{min(ungated)}` to no limit. Measure every output."
+                )
+            findings = measured + findings
+        findings = [self._with_case_name(finding) for finding in findings]
+        return verdict.model_copy(update={"cases": count, "findings": findings})
+
+    def _widened(self, outputs: Arrays) -> Arrays:
+        shaped = self.contract.shaped(outputs)
+        for tensor in self.contract.outputs:
+            values, least = shaped[tensor.name], "int32" if tensor.dtype == "int32" else "float64"
+            shaped[tensor.name] = values.astype(np.result_type(values, least), copy=False)
+        return shaped
+
+    def _with_case_name(self, finding: Finding) -> Finding:
+        if self.cases.names and isinstance(finding.worst_case, int):
+            return finding.model_copy(update={"worst_case": self.cases.names[finding.worst_case]})
+        return finding
 
 
 def _finding(output: str, measure: str, value: float, errors: Array, limit: float) -> Finding:
@@ -115,13 +137,13 @@ def _finding(output: str, measure: str, value: float, errors: Array, limit: floa
 
 def _require_whole(run: Run, contract: Contract, cases: int) -> None:
     for tensor in contract.outputs:
-        values = run.outputs.get(tensor.name, [])
+        values = run.outputs.get(tensor.name, np.empty(0))
         if len(values) != cases:
             raise InputError(
                 f"The run on {run.device} has {len(values)} cases of `{tensor.name}`, "
                 f"and the reference has {cases}. Run every case again."
             )
-        if any(len(case) != tensor.size for case in values):
+        if values.size != cases * tensor.size:
             raise InputError(
                 f"The run on {run.device} does not have {tensor.size} values of `{tensor.name}` "
                 "in every case."

@@ -8,14 +8,14 @@ import numpy as np
 
 from export.base.console import track
 from export.base.errors import InputError, UnavailableError
-from export.bundle.folder import Bundle
-from export.bundle.verdict import Finding, Setting, Verdict
+from export.bundle.folder import Bundle, BundledModel
+from export.bundle.verdict import FileLabel, Finding, Setting, Verdict
 from export.check.reports.report import LatencyVerdict
 from export.contract import Array, Target
 from export.run.lanes.host import HostLane, execution
 from export.run.lanes.lane import Mode, is_timed
-from export.run.results import Run
-from export.run.runners.base import Runner
+from export.run.results import Timings
+from export.run.runners.base import Named, Runner, unstacked
 from export.run.runners.host import RuntimeRefusal
 
 MAX_SLOWDOWN = 10.0  # per cent
@@ -27,19 +27,19 @@ _FEWEST_PAIRS = 6
 _WARM_UP = 3
 
 
-def against_budget(verdict: Verdict, run: Run | None, limit_ms: float) -> LatencyVerdict:
+def against_budget(verdict: Verdict, timings: Timings | None, limit_ms: float) -> LatencyVerdict:
     """Hold a run's median to the budget."""
-    place = verdict.model_dump(include={"target", "precision", "lane", "setting"})
-    if run is None:
+    place = verdict.model_dump(include={*FileLabel.model_fields, "lane", "setting"})
+    if not (setting := verdict.setting):
         return LatencyVerdict(**place, why_not_run="A run gave no times.")
-    if not is_timed(run):
+    if not is_timed(setting):
         return LatencyVerdict(**place, why_not_run=UNTIMED, has_latency=False)
-    if run.timings is None:
-        return LatencyVerdict(**place, why_not_run=f"The run on {run.device} has no timings.")
-    median = float(np.median(run.timings.inference_ms))
+    if timings is None:
+        return LatencyVerdict(**place, why_not_run=f"The run on {setting.device} has no timings.")
+    median = float(np.median(timings.inference_ms))
     return LatencyVerdict(
         **place,
-        cases=len(run.timings.inference_ms),
+        cases=len(timings.inference_ms),
         findings=[Finding(output="latency", measure="median in ms", value=median, limit=limit_ms)],
         median_ms=median,
     )
@@ -54,22 +54,24 @@ def require_comparable(bundle: Bundle, baseline: Bundle, targets: Sequence[Targe
 
 
 def against_baseline(
-    bundle: Bundle, baseline: Bundle, target: Target, max_slowdown: float = MAX_SLOWDOWN
+    model: BundledModel,
+    baseline: BundledModel | None,
+    target: Target,
+    max_slowdown: float = MAX_SLOWDOWN,
 ) -> Iterator[LatencyVerdict]:
-    """Time the two bundles' files in turns on this machine, so that its noise falls on both."""
+    """Time the two models' files in turns on this machine, so that its noise falls on both."""
     lane = HostLane()
-    file = LatencyVerdict(
-        target=target, precision=bundle.record.files[target].precision, lane=lane.name
-    )
+    file = LatencyVerdict(**dict(model.record.label(target)), lane=lane.name)
     modes = [mode for mode in lane.modes(target) if execution(mode) == "native"]
     if not modes:
         yield file.model_copy(update={"why_not_run": UNTIMED, "has_latency": False})
         return
-    if target not in baseline.record.files:
-        why = f"The baseline has no {target} file. Export it for that too, or choose a --target."
+    if not baseline or target not in baseline.record.files:
+        lacking = f"{file.model} {target}".lstrip()
+        why = f"The baseline has no {lacking} file. Export that too, or choose a --target."
         yield file.model_copy(update={"why_not_run": why})
         return
-    sides = [(side.model_path(target), side.inputs()[0]) for side in (bundle, baseline)]
+    sides = [(side.model_path(target), unstacked(side.inputs())[0]) for side in (model, baseline)]
     for mode in modes:
         try:
             setting, rounds = _rounds(lane, mode, sides)
@@ -96,7 +98,7 @@ def slowdown(rounds: Sequence[Array]) -> float:
 
 
 def _rounds(
-    lane: HostLane, mode: Mode, sides: Sequence[tuple[Path, Array]]
+    lane: HostLane, mode: Mode, sides: Sequence[tuple[Path, Named]]
 ) -> tuple[Setting, list[Array]]:
     rounds = []
     for number in track(range(_ROUNDS), "Timing against the baseline"):
@@ -108,7 +110,7 @@ def _rounds(
     return first.setting, rounds
 
 
-def _in_turns(players: Sequence[tuple[Runner, Array]]) -> Array:
+def _in_turns(players: Sequence[tuple[Runner, Named]]) -> Array:
     """(pairs, 2) milliseconds. Each timed inference follows one of its own, to warm the caches."""
     for runner, case in players:
         runner.timed(case, _WARM_UP)

@@ -29,34 +29,40 @@ _SPARSE_SAVING = 400  # bytes; below this, a sparse matrix's extra headers eat t
 
 def convert(source: Source, precision: Precision, path: Path) -> None:
     contract = source.contract
-    module, example, scope = source.in_contract_order(), source.example(), source.trunk_scope
-    if isinstance(contract.input, Image):
-        module, example = _Planar(module).eval(), example.permute(0, 3, 1, 2)
-        scope = ["interleaved", *scope]
-        port = ct.ImageType(contract.input.name, example.shape, color_layout=ct.colorlayout.RGB)
-    else:
-        port = ct.TensorType(contract.input.name, example.shape, dtype=np.float32)
+    images = [isinstance(tensor, Image) for tensor in contract.inputs]
+    module, scope = (
+        _Planar(source.in_contract_order(), images),
+        ["interleaved", *source.trunk_scope],
+    )
+    examples, ports = [], []
+    for name, is_image, x in zip(contract.input_names, images, source.examples(), strict=True):
+        examples.append(x.permute(0, 3, 1, 2) if is_image else x)
+        ports.append(
+            ct.ImageType(name, examples[-1].shape, color_layout=ct.colorlayout.RGB)
+            if is_image
+            else ct.TensorType(name, x.shape, dtype=np.float32)
+        )
 
     def in_trunk(op: Any) -> bool:
         return bool(op.scopes.get(ScopeSource.TORCHSCRIPT_MODULE_NAME, [])[: len(scope)] == scope)
 
     half = ct.transform.FP16ComputePrecision(op_selector=in_trunk)
     model = ct.convert(
-        trace(module, example),
+        trace(module.eval(), *examples),
         convert_to="mlprogram",
-        inputs=[port],
-        outputs=[ct.TensorType(name, dtype=np.float32) for name in contract.output_names],
+        inputs=ports,
+        outputs=[ct.TensorType(t.name, dtype=np.dtype(t.dtype).type) for t in contract.outputs],
         minimum_deployment_target=ct.target[f"iOS{source.ios}"],
         compute_precision=ct.precision.FLOAT32 if precision == "float32" else half,
         skip_model_load=True,
     )
     if precision == "int8":
         if source.ios >= _FIRST_IOS_WITH_INT8_ACTIVATIONS:
-            feeds = source.calibration_feeds()
-            model = quantize_activations(model, (feed[contract.input.name][0] for feed in feeds))
+            model = quantize_activations(model, source.calibration_feeds())
         model = _store_sparsely(_quantize_weights(model))
     model.short_description = contract.description
-    model.input_description[contract.input.name] = contract.input.description
+    for tensor in contract.inputs:
+        model.input_description[tensor.name] = tensor.description
     for output in contract.outputs:
         model.output_description[output.name] = output.description
     model.user_defined_metadata.update(source.metadata)
@@ -86,13 +92,15 @@ def inspect(path: Path) -> Saved:
 class _Planar(nn.Module):
     """Core ML hands an image over as (1, 3, height, width)."""
 
-    def __init__(self, interleaved: nn.Module) -> None:
+    def __init__(self, interleaved: nn.Module, images: list[bool]) -> None:
         super().__init__()
-        self.interleaved = interleaved
+        self.interleaved, self.images = interleaved, images
 
-    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        outputs: tuple[Tensor, ...] = self.interleaved(image.permute(0, 2, 3, 1))
-        return outputs
+    def forward(self, *inputs: Tensor) -> Any:
+        pairs = zip(inputs, self.images, strict=True)
+        return self.interleaved(
+            *(x.permute(0, 2, 3, 1) if is_image else x for x, is_image in pairs)
+        )
 
 
 def _weights(model: Any) -> dict[str, Any]:

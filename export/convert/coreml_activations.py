@@ -15,13 +15,13 @@ from coremltools.optimize import coreml as optimize
 from coremltools.optimize.coreml._quantization_passes import insert_prefix_quantize_dequantize_pair
 
 from export.base.errors import GateError, UnavailableError
-from export.contract import Array
+from export.run.runners.base import Named
 from export.run.runners.coreml_interpreter import InterpretedRunner
 
 Ranges = dict[str, dict[str, float]]  # by tensor, in coremltools' terms: rmin and rmax
 
 
-def quantize_activations(model: Any, calibration: Iterable[Array]) -> Any:
+def quantize_activations(model: Any, calibration: Iterable[Named]) -> Any:
     """Round what enters each convolution, linear layer, pool and sum that is in half precision."""
     runner = _interpreter(Path(model.package_path))
     quantizer = insert_prefix_quantize_dequantize_pair()
@@ -51,11 +51,11 @@ def _interpreter(package: Path) -> InterpretedRunner:
         ) from None
 
 
-def _ranges(runner: InterpretedRunner, names: set[str], cases: Iterable[Array]) -> Ranges:
+def _ranges(runner: InterpretedRunner, names: set[str], feeds: Iterable[Named]) -> Ranges:
     """The true minimum and maximum of each tensor, stretched to include zero."""
     ranges = {name: {"rmin": 0.0, "rmax": 0.0} for name in names}
-    for case in cases:
-        tensors = runner.tensors(case)
+    for feed in feeds:
+        tensors = runner.tensors({name: batch[0] for name, batch in feed.items()})
         for name, seen in ranges.items():
             seen["rmin"] = min(seen["rmin"], float(tensors[name].min()))
             seen["rmax"] = max(seen["rmax"], float(tensors[name].max()))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from onnx_ir.passes.common import NameFixPass
 from onnxruntime import quantization
 from onnxruntime.transformers import float16
 from onnxruntime.transformers.onnx_model import OnnxModel
@@ -22,16 +23,18 @@ IR_VERSION = 8  # the one that came with this op set; runtimes refuse any newer 
 
 
 def convert(source: Source, precision: Precision, path: Path) -> None:
-    torch.onnx.export(
+    program = torch.onnx.export(
         source.in_contract_order(),
-        (source.example(),),
-        path,
-        input_names=[source.contract.input.name],
+        source.examples(),
+        input_names=source.contract.input_names,
         output_names=source.contract.output_names,
         opset_version=OPSET,
-        external_data=False,
     )
-    model = onnx.load(path)
+    assert program
+    # The exporter names values after their operations, so one may be called like a tensor of the
+    # contract, such as `mean`.
+    NameFixPass()(program.model)
+    model = program.model_proto
     trunk = _trunk_nodes(model, source)
     if precision == "float16":
         tail = [node.name for node in model.graph.node if node.name not in trunk]

@@ -33,10 +33,10 @@ def hold_to_contract(saved: Saved, source: Source, precision: Precision) -> None
     if saved.requires.startswith("iOS") and saved.requires != f"iOS {source.ios}":
         problems.append(f"it needs {saved.requires}, not iOS {source.ios}")
     for kind, ports, tensors in (
-        ("input", saved.inputs, [contract.input]),
+        ("input", saved.inputs, contract.inputs),
         ("output", saved.outputs, contract.outputs),
     ):
-        wanted = {tensor.name: Port("float32", (1, *tensor.shape)) for tensor in tensors}
+        wanted = {tensor.name: Port(tensor.dtype, (1, *tensor.shape)) for tensor in tensors}
         problems += [
             f"{kind} `{name}` is {ports.get(name, 'missing')}, "
             f"and the contract has {wanted.get(name, 'none of that name')}"

@@ -1,6 +1,8 @@
 """TFLite, through litert-torch and ai-edge-quantizer."""
 
+import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,10 @@ from ai_edge_litert.tools import flatbuffer_utils
 from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer, recipe_manager
 from ai_edge_quantizer.utils import qsv_utils
 
-from export.bundle.layers import layers_among
+from export.bundle.layers import Operation, layers_among
 from export.contract import Precision
 from export.convert.saved import Port, Saved
 from export.convert.source import Source
-from export.convert.tflite_layers import operations_of
 from export.convert.tflite_packing import pack
 from export.convert.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
@@ -23,7 +24,7 @@ _ALL_OPS = qtyping.TFLOperationName.ALL_SUPPORTED
 
 
 def convert(source: Source, precision: Precision, path: Path) -> None:
-    converted = litert_torch.convert(source.in_contract_order(), (source.example(),))
+    converted = litert_torch.convert(source.in_contract_order(), source.examples())
     # Its `export` writes in native code, which ends the process without a word on a full disk.
     model = flatbuffer_utils.read_model_from_bytearray(bytearray(converted.model_content()))
     _name_signature(model, source)
@@ -59,19 +60,37 @@ def inspect(path: Path) -> Saved:
             for entry in model.metadata or []
         },
         precision="int8" if "int8" in types else "float16" if "float16" in types else "float32",
-        layers=layers_among(operations_of(model)),
+        layers=layers_among(_operations(model)),
         requires=OLDEST_RUNTIME,
         problems=problems,
     )
 
 
+def _operations(model: Any) -> Iterator[Operation]:
+    for graph in model.subgraphs:
+        constants = {
+            index: (math.prod(map(int, t.shape)), flatbuffer_utils.type_to_name(t.type).lower())
+            for index, t in enumerate(graph.tensors)
+            if t.shape is not None and model.buffers[t.buffer].data is not None
+        }
+        for op in graph.operators:
+            kind = flatbuffer_utils.opcode_to_name(model, op.opcodeIndex)
+            read = [constants[index] for index in op.inputs if index in constants]
+            if kind == "DEQUANTIZE" and read:
+                constants[op.outputs[0]] = read[0]
+            else:
+                yield kind, read
+
+
 def _name_signature(model: Any, source: Source) -> None:
-    """The converter calls the input args_0 and the outputs output_0, output_1 and so on."""
-    signature = model.signatureDefs[0]
-    signature.inputs[0].name = source.contract.input.name.encode()
-    for entry in signature.outputs:
-        position = int(entry.name.removeprefix(b"output_"))
-        entry.name = source.contract.output_names[position].encode()
+    """The converter calls the inputs args_0, args_1 and so on, and the outputs output_0 onwards."""
+    signature, contract = model.signatureDefs[0], source.contract
+    for entries, names in (
+        (signature.inputs, contract.input_names),
+        (signature.outputs, contract.output_names),
+    ):
+        for entry in entries:
+            entry.name = names[int(entry.name.rpartition(b"_")[2])].encode()
 
 
 def _quantize(model: Any, source: Source, precision: Precision) -> bytearray:

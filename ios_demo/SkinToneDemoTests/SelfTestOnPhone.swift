@@ -16,7 +16,7 @@ final class SelfTestOnPhone: XCTestCase {
     add(file)
 
     for run in results.runs {
-      let finite = run.outputs.values.joined().joined().allSatisfy { $0 != nil }
+      let finite = run.outputs.cases.flatMap(\.floats.values).joined().allSatisfy(\.isFinite)
       XCTAssertTrue(finite, "An output is NaN or infinite on \(run.accelerator)")
     }
   }

@@ -9,7 +9,6 @@ from filelock import FileLock
 
 from export.base.files import cache_folder
 from export.bundle.folder import open_bundle
-from export.bundle.record import INPUTS
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +44,7 @@ def build_once(bundle, repository, shared_folder):
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
                 folder.mkdir()
-                shutil.copy(bundle.folder / INPUTS, folder)
+                shutil.copy(bundle.folder / "verify/inputs.npy", folder)
                 shutil.copy(files("ai_edge_litert") / "libLiteRt.so", folder)
                 shim = ["gcc", "-shared", "-fPIC", repository / "tests/apps/litert/litert.c"]
                 link = ["-L.", "-lLiteRt", f"-Wl,-rpath,{folder}", "-o", "liblitert.so"]

@@ -81,6 +81,10 @@ def test_check_passes_the_self_test_of_a_phone_without_a_gpu(built, bundle, cli)
     assert list(read_results(results).absent.values()) == ["Its GPU lacks OpenGL ES 3.1."] * 2
 
 
+def test_the_engine_binds_several_inputs_and_reads_integers(built):
+    assert (built / "debug/differences.txt").read_text() == "{exact=-7.5} {whole=-7}"
+
+
 def test_the_compiler_refuses_each_misuse_of_the_platform(built, kotlinc, tmp_path):
     (tmp_path / "Misuses.kt").write_text("\n".join(MISUSES))
     with pytest.raises(AssertionError) as failure:

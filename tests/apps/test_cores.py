@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 
 from export.base.files import cache_folder
 from export.bindings.generate import write_kotlin, write_swift
-from export.contract import Contract, Features, Tensor
+from export.contract import Contract, Features, Image, Tensor
 from export.run.results import read_results
 from export.run.runners.host import open_runner
 from toolkit.data.ranking import rank
@@ -41,6 +41,14 @@ TOY = Contract(
     name="toy",
     input=Features(name="in", shape=(2, 2), description="*/ code /*\nmore code"),
     outputs=(Tensor(name="top_scores", shape=(2,)), Tensor(name="class", shape=(1,))),
+)
+PAIR = Contract(
+    name="Pair",
+    inputs=(Image(name="left_view", shape=(1, 1, 3)), Features(name="engine", shape=(1,))),
+    outputs=(
+        Tensor(name="label", shape=(1,), dtype="int32"),
+        Tensor(name="mask", shape=(2,), dtype="int32"),
+    ),
 )
 FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # short runs: halves the CPU time
 
@@ -111,13 +119,14 @@ def write_sources(folder, bundle, shades):
     more["web_colours"] = True
     contract = bundle.contract.model_copy(update={"metadata": bundle.contract.metadata | more})
     write_app(folder, bundle.record.model_copy(update={"contract": contract}))
-    write_kotlin(TOY, folder / "app/android/src/main/kotlin")
-    write_swift(TOY, folder / "app/ios/Sources/SkinToneKit")
+    for other in TOY, PAIR:
+        write_kotlin(other, folder / "app/android/src/main/kotlin")
+        write_swift(other, folder / "app/ios/Sources/SkinToneKit")
 
 
 def write_questions(folder, bundle):
     shutil.copy(folder / "app/android/src/main/assets/SkinTone.tflite", folder / "model.tflite")
-    np.save(folder / "one-case.npy", bundle.inputs()[:1])
+    np.save(folder / "one-case.npy", bundle.inputs()["image"][:1])
     for index, (pixels, *_) in enumerate(photos()):
         pixels.tofile(folder / f"photo-{index}.rgb")
     np.savetxt(folder / "photos.txt", [(p.shape[1], *one, *other) for p, one, other in photos()])
@@ -202,8 +211,21 @@ def test_check_passes_the_self_tests_results(core, bundle, cli):
     outcome = cli("check", bundle.folder, "--results", results, "--max-latency-ms", 60_000)
     assert outcome.code == 0, outcome
     (run,) = read_results(results).runs
-    assert len(run.timings.inference_ms) == len(bundle.inputs())
+    assert len(run.timings.inference_ms) == len(bundle.inputs()["image"])
     assert list(read_results(results).absent.values()) == ["No GPU here."] * 2
+
+
+def test_a_results_file_carries_a_second_model_and_its_integers(core, bundle):
+    results = read_results(core / "true/two-models.json")
+    (second,) = results.other_models
+    assert (results.format, results.model_id) == (2, bundle.record.model_id)
+    outputs = {name: (v.dtype, v.tolist()) for name, v in second.runs[0].outputs.items()}
+    assert second.model_id == "second"
+    assert outputs == {
+        "x": (np.float32, [[0, -np.inf], [127.5, -np.inf]]),
+        "topClass": (np.uint8, [[0, 1], [255, 1]]),
+        "wide": (np.int32, [[-1], [254]]),
+    }
 
 
 def test_check_exits_3_for_accelerators_that_refuse_the_model_or_stop(core, bundle, cli):

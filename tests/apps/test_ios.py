@@ -16,9 +16,20 @@ FRAMEWORKS = ["AppleFoundation", "CoreGraphics", "CoreVideo", "CoreML", "CryptoK
 RESOURCES = """import Foundation
 extension Bundle { static let module = Bundle(path: "SkinToneKit")! }
 """
+FLOAT32, INT32 = 0x10020, 0x20020
+
+
+def array(sizes, code=FLOAT32):
+    return {"multiArrayConstraint": {"sizes": list(sizes), "code": code}}
+
+
 DOUBLER = {
-    "inputDescriptionsByName": {"numbers": {"multiArrayConstraint": {"sizes": [1, 2, 3]}}},
-    "outputDescriptionsByName": {"twice": {"multiArrayConstraint": {"sizes": [1, 3, 2]}}},
+    "inputDescriptionsByName": {"numbers": array([1, 2, 3])},
+    "outputDescriptionsByName": {"twice": array([1, 3, 2])},
+}
+MINUS = {
+    "inputDescriptionsByName": {"a": array([1, 2]), "b": array([1, 2])},
+    "outputDescriptionsByName": {"whole": array([1, 2, 1], INT32)},
 }
 
 
@@ -39,7 +50,7 @@ def describe(package):
         if kind.HasField("imageType"):
             size = {"pixelsWide": kind.imageType.width, "pixelsHigh": kind.imageType.height}
             return {"imageConstraint": size}
-        return {"multiArrayConstraint": {"sizes": list(kind.multiArrayType.shape)}}
+        return array(kind.multiArrayType.shape, kind.multiArrayType.dataType)
 
     description = coremltools.utils.load_spec(str(package)).description
     return {
@@ -76,6 +87,7 @@ def built(build_once, bundle, selfie, tool, swiftc, repository):
         for package in folder.glob("SkinToneKit/Model/*.mlpackage"):
             (folder / f"{package.stem}.json").write_text(json.dumps(describe(package)))
         (folder / "Doubler.json").write_text(json.dumps(DOUBLER))
+        (folder / "Minus.json").write_text(json.dumps(MINUS))
         (folder / "caches").mkdir()
         tool("with-swift", "env", f"TMPDIR={folder}", "./app", cwd=folder)
 
@@ -97,6 +109,10 @@ def test_check_passes_the_self_test_of_a_phone_without_a_neural_engine(built, bu
 def test_the_engine_copies_into_and_out_of_padded_arrays(built):
     doubled = json.loads((built / "doubled.json").read_text())
     assert doubled == [[2, 4, 6, 8, 10, 12], [14, 16, 18, 20, 22, 24]]
+
+
+def test_the_engine_binds_several_inputs_and_reads_integers(built):
+    assert json.loads((built / "minus.json").read_text()) == {"whole": [-7, 4]}
 
 
 def test_the_package_compiles_in_swift_6_mode(built, swiftc):

@@ -29,12 +29,51 @@ class Toy(nn.Module):
         return {"probability": probability, "top": probability.amax(1, keepdim=True)}
 
 
+class Pair(nn.Module):
+    """Takes features and a picture, and gives integers beside floats."""
+
+    contract = export.Contract(
+        name="Pair",
+        inputs=(
+            export.Features(name="tint", shape=(3,)),
+            export.Image(name="view", shape=(6, 8, 3)),
+        ),
+        outputs=(
+            export.Tensor(name="mask", shape=(6, 8), dtype="int32"),
+            export.Tensor(name="mean", shape=(4,)),
+            export.Tensor(name="label", shape=(1,), dtype="int32"),
+        ),
+    )
+
+    def __init__(self, seed=0):
+        super().__init__()
+        torch.manual_seed(seed)
+        self.body = nn.Conv2d(3, 4, 3, padding=1)
+
+    def forward(self, tint, view):
+        maps = view.permute(0, 3, 1, 2) / 255 + tint[:, :, None, None]
+        return {
+            "mask": (view + 255 * tint[:, None, None]).argmax(3),
+            "mean": self.body(maps).mean((2, 3)),
+            "label": tint.argmax(1),
+        }
+
+
 @dataclass
 class Toys:
     contract = CONTRACT
     module = Toy
     cases = np.random.default_rng(0).integers(0, 256, (24, 16, 16, 3), dtype=np.uint8)
     gates = staticmethod(export.within({"float32": 1e-5, "float16": 1e-3, "int8": 1e-2}))
+
+    def toy(self):
+        return export.Exportable(Toy(0), CONTRACT, self.cases, self.gates, "body")
+
+    def pair(self, seed=0):
+        random = np.random.default_rng(0)
+        cases = {"view": random.integers(0, 256, (10, 6, 8, 3)), "tint": random.random((10, 3))}
+        gates = export.within({"float32": 2e-5, "float16": 1e-2, "int8": 5e-2})
+        return export.Exportable(Pair(seed), Pair.contract, cases, gates, "body", cases)
 
     def export(self, out, targets=("onnx",), seed=0, **options):
         options = {"cases": self.cases, "gates": self.gates, "trunk": "body"} | options
@@ -49,6 +88,14 @@ def toys():
 @pytest.fixture(scope="session")
 def toy_bundle(toys, tmp_path_factory):
     return toys.export(tmp_path_factory.mktemp("toy") / "bundle", precision="float32")
+
+
+@pytest.fixture(scope="session")
+def two_models(toys, tmp_path_factory):
+    """The toy in float16 and the pair in int8, for every target."""
+    return export.export_models(
+        [toys.toy(), toys.pair()], tmp_path_factory.mktemp("two") / "bundle"
+    )
 
 
 @pytest.fixture

@@ -74,5 +74,5 @@ def test_two_exchanged_outputs_are_caught(failures, fused, target):
 
 
 def test_a_fully_quantized_tail_is_caught(failures, fused, good, target):
-    everything = Source(fused, fused.contract, trunk="", calibration=good.inputs()[-64:])
+    everything = Source(fused, fused.contract, trunk="", calibration=good.inputs()["image"][-64:])
     assert "Failed:" in failures(converted(everything, target, "int8"))

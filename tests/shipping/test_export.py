@@ -135,8 +135,8 @@ def test_a_bundle_reveals_no_photo_person_or_path(private_bundle, starter_bundle
     secrets = [b"patient-", b"confidential-study", b"site-packages", bytes(repository)]
     for file in filter(Path.is_file, private_bundle.folder.rglob("*")):
         assert [secret for secret in secrets if secret in file.read_bytes()] == [], file
-    drawn = open_bundle(starter_bundle("int8")).inputs()
-    np.testing.assert_array_equal(private_bundle.inputs(), drawn)
+    drawn = open_bundle(starter_bundle("int8")).inputs()["image"]
+    np.testing.assert_array_equal(private_bundle.inputs()["image"], drawn)
     np.testing.assert_array_equal(drawn[:4], drawn_faces(4, 7001)[0])
 
 

@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Measure each file's load time, latency, memory and size."""
     from export.check.bench import bench_bundle
-    from export.check.reports.timings import print_measurements
+    from export.check.reports.table import print_measurements
 
     measurements = bench_bundle(bundle, on or (), targets=target or (), threads=threads)
     if as_json:

@@ -53,9 +53,9 @@ def command(
         face_model=face_model,
         verbose=verbose,
     )
-    print_table([verdict for file in bundle.record.files.values() for verdict in file.parity])
-    print()
-    for name, file in bundle.record.files.items():
+    files = [item for each in bundle.record.models for item in each.files.items()]
+    print_table([verdict for _, file in files for verdict in file.parity])
+    for name, file in files:
         chosen = precision == "auto" and (name in target or "all" in target)
         kind = f"{file.precision} (the first to pass)" if chosen else file.precision
         size = f"{file.size / 1000:.0f} KB"

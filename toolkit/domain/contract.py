@@ -22,6 +22,7 @@ SHADE_SCORE_FLOOR = -60_000.0
 BAR_STEPS = 11
 BAR_LENGTH = 5.0  # ΔE from end to end
 
+_INPUT = Image(name="image", shape=(SIZE, SIZE, 3), description="An aligned face, sRGB 0-255")
 _OUTPUTS = {
     "lab": ((3,), "The mean colour, L*, a*, b*"),
     "srgb": ((3,), "The mean colour for display, 0-1"),
@@ -67,7 +68,7 @@ def skin_contract(
     return Contract(
         name="SkinTone",
         description="Skin colour from an aligned selfie, with oriented uncertainty",
-        input=Image(name="image", shape=(SIZE, SIZE, 3), description="An aligned face, sRGB 0-255"),
+        inputs=(_INPUT,),
         outputs=tuple(
             Tensor(name=name, shape=shape, description=description)
             for name, (shape, description) in outputs.items()

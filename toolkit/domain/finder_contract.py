@@ -11,7 +11,7 @@ _EYES = "left x, left y, right x, right y, in the view's pixels"
 FINDER_CONTRACT = Contract(
     name="FaceFinder",
     description="Proposes upright faces in a view of a photo, and judges a close-up of one.",
-    input=Image(name="image", shape=(VIEW, VIEW, 3), description="A view of the photo, sRGB"),
+    inputs=(Image(name="image", shape=(VIEW, VIEW, 3), description="A view of the photo, sRGB"),),
     outputs=(
         Tensor(name="scores", shape=(CELLS**2,), description="Each cell's belief in a face, 0-1"),
         Tensor(name="proposals", shape=(4 * CELLS**2,), description=f"Each cell's eyes: {_EYES}"),

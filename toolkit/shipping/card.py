@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-import jinja2
-
 from export.base.console import printable
+from export.bindings.generate import render
 from export.bundle.record import BundleRecord
 from toolkit.domain.figures import Estimate
 from toolkit.network.checkpoint import Checkpoint
@@ -13,20 +12,15 @@ from toolkit.shipping.starter import starter_record
 
 
 def write_card(folder: Path, record: BundleRecord, checkpoint: Checkpoint) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("toolkit", "shipping"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(text=_text, estimate=_estimate)
-    card = environment.get_template("MODEL_CARD.md.jinja").render(
+    render(
+        Path(__file__).with_name("MODEL_CARD.md.jinja"),
+        folder / "MODEL_CARD.md",
+        {"text": _text, "estimate": _estimate},
         record=record,
         info=checkpoint.info,
         is_starter=checkpoint.is_starter,
         measured=starter_record(checkpoint.sha256),
     )
-    (folder / "MODEL_CARD.md").write_text(card, encoding="utf-8")
 
 
 def _text(name: str) -> str:

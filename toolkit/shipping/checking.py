@@ -7,7 +7,8 @@ import numpy as np
 
 from export.base.errors import InputError
 from export.bundle.folder import Bundle, open_bundle
-from export.check.checking import Cases, check_bundle, reference_cases
+from export.check.checking import check_bundle, reference_cases
+from export.check.gates import Cases
 from export.check.latency import MAX_SLOWDOWN
 from export.check.reports.report import Report
 from export.contract import Array
@@ -41,16 +42,15 @@ def check(
     require_skin_model(opened)
     if cases is not None and cases < 1:
         raise InputError(f"--cases is {cases}; give at least 1.")
-    chosen, labels = None, None
+    main, labels = opened.contract.name, None
+    chosen = {name: reference_cases(each, cases) for name, each in opened.models.items() if cases}
     if data is not None:
-        chosen, labels = _photo_cases(opened, data, model, face_model, cases or MOST_PHOTOS)
+        chosen[main], labels = _photo_cases(opened, data, model, face_model, cases or MOST_PHOTOS)
     elif model is not None:
         raise InputError("--model gives PyTorch's answers for the photos of --data. Give that too.")
-    elif cases is not None:
-        chosen = reference_cases(opened, cases)
     return check_bundle(
         opened,
-        skin_gates(opened.contract, labels),
+        {main: skin_gates(opened.contract, labels)},
         on,
         targets=targets,
         cases=chosen,
@@ -80,4 +80,4 @@ def _photo_cases(
     description = f"{share} {len(faces):,} photos with a face in {Path(data).name}"
     names = [f"row {number}" for number in faces.rows["row"].iloc[chosen]]
     labels = faces.lab[chosen] if faces.labelled else None
-    return Cases(crops, reference.run(crops), description, names), labels
+    return Cases({"image": crops}, reference.run(crops), description, names), labels

@@ -14,7 +14,7 @@ from export.bundle.destination import Destination
 from export.bundle.folder import Bundle
 from export.bundle.record import BundleRecord
 from export.contract import TARGETS, Array, Contract, Precision, Target
-from export.pipeline import IOS_VERSIONS, PrivateCases, export_bundle
+from export.pipeline import IOS_VERSIONS, Exportable, Options, PrivateCases, export_models
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
 from toolkit.data.identity import by_identity, identify
@@ -80,22 +80,18 @@ def export_model(
         write_app(folder, record)
         write_card(folder, record, checkpoint)
 
-    return export_bundle(
+    skin = Exportable(
         fused,
         fused.contract,
-        destination,
         cases=drawn_faces(REFERENCE_FACES, _REFERENCE_SEED)[0],
         gates=skin_gates(fused.contract),
-        targets=targets,
-        precision=precision,
         trunk=QUANTIZED,
         calibration=calibration,
         private=private,
-        ios=ios,
         source_sha256=checkpoint.sha256,
-        finish=finish,
-        verbose=verbose,
     )
+    options = Options(targets=targets, precision=precision, ios=ios, finish=finish, verbose=verbose)
+    return export_models([skin], destination, options)
 
 
 def _split(

@@ -4,18 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from export.bundle.verdict import Finding, Setting, Verdict
+from export.check.bench import Measurement
 from export.check.reports.report import LatencyVerdict, Report
 
 Rows = list[list[str]]  # the first is the header
 
-WHERE = ["File", "Lane", "Computed", "Ran"]
+_WHERE = ["File", "Lane", "Computed", "Ran"]
 
 
-def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
+def parity_tables(verdicts: Sequence[Verdict]) -> list[Rows]:
+    """One for each model, since each has measures of its own."""
+    models = dict.fromkeys(verdict.model for verdict in verdicts)
+    return [_parity_rows([v for v in verdicts if v.model == model]) for model in models]
+
+
+def _parity_rows(verdicts: Sequence[Verdict]) -> Rows:
     """The gates' first three findings lead: a model's gates list what matters most first."""
     fullest = max((verdict.findings for verdict in verdicts), key=len)
     leading = [_name(finding) for finding in fullest if finding.limit][:3]
-    rows = [[*WHERE, "Cases", *leading, "Result"]]
+    rows = [[*_WHERE, "Cases", *leading, "Result"]]
     for verdict in verdicts:
         values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
         measures = (values.get(name, "") for name in leading)
@@ -24,11 +31,23 @@ def parity_rows(verdicts: Sequence[Verdict]) -> Rows:
 
 
 def latency_rows(report: Report) -> Rows:
-    rows = [[*WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
+    rows = [[*_WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
     for gate, verdicts in report.latency_gates.items():
         for verdict in verdicts:
             gated = "".join(map(_beside_limit, verdict.findings))
             rows.append([*_where(verdict), gate, _times(verdict), gated, verdict.status])
+    return rows
+
+
+def measurement_rows(measurements: Sequence[Measurement]) -> Rows:
+    figures = ["Threads", "Load ms", "First ms", "Median ms", "p95 ms", "Peak MB", "Size KB"]
+    rows = [[*_WHERE, *figures]]
+    for measured in measurements:
+        times = measured.load_ms, measured.first_ms, measured.median_ms, measured.p95_ms
+        cells = [measured.file, *_place(measured.setting), str(measured.setting.threads or "-")]
+        cells += ["-" if value is None else f"{value:.3f}" for value in times]
+        peak = "-" if measured.peak_bytes is None else f"{measured.peak_bytes / 1e6:.1f}"
+        rows.append([*cells, peak, f"{measured.size / 1000:.0f}"])
     return rows
 
 
@@ -66,8 +85,8 @@ def machines(settings: Sequence[Setting]) -> list[str]:
     return [f"{machine}; {', '.join(names)}." for machine, names in runtimes.items()]
 
 
-def place(setting: Setting) -> list[str]:
-    """The cells under `WHERE`, but for the first."""
+def _place(setting: Setting) -> list[str]:
+    """The cells under `_WHERE`, but for the first."""
     lane = f"{setting.lane} ({setting.device})" if setting.execution == "device" else setting.lane
     return [lane, f"{setting.accelerator} {setting.arithmetic}", setting.execution]
 
@@ -80,8 +99,7 @@ def conclusion(report: Report) -> str:
 
 
 def _where(verdict: Verdict) -> list[str]:
-    file, setting = f"{verdict.target} {verdict.precision}", verdict.setting
-    return [file, *place(setting)] if setting else [file, verdict.lane, "", ""]
+    return [verdict.file, *(_place(verdict.setting) if verdict.setting else [verdict.lane, "", ""])]
 
 
 def _name(finding: Finding) -> str:

@@ -11,7 +11,7 @@ OPENING = "### Model check"
 
 def as_markdown(report: Report) -> str:
     blocks = [f"{OPENING}\n\n**{layout.conclusion(report)}**"]
-    blocks.append(_table(layout.parity_rows(report.verdicts)))
+    blocks += map(_table, layout.parity_tables(report.verdicts))
     if report.latency:
         blocks.append(_table(layout.latency_rows(report)))
     lines = layout.remarks([*report.verdicts, *report.latency]) + layout.circumstances(report)

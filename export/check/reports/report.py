@@ -21,7 +21,7 @@ class Report:
     scope: str  # which cases were judged, in words
     verdicts: list[Verdict]
     latency_gates: dict[str, list[LatencyVerdict]] = field(default_factory=dict)  # by name
-    finer_layers: dict[str, str] = field(default_factory=dict)  # by target, in words
+    finer_layers: dict[str, str] = field(default_factory=dict)  # by target, after any model's name
     not_loaded: list[str] = field(default_factory=list)  # accelerators that the devices lack
 
     @property

@@ -1,7 +1,7 @@
 """Results as plain tables on standard output."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.table import Table
@@ -9,6 +9,8 @@ from rich.text import Text
 
 from export.base.console import printable
 from export.bundle.verdict import Verdict
+from export.check.bench import Measurement
+from export.check.latency import UNTIMED
 from export.check.reports import layout
 from export.check.reports.report import Report
 
@@ -17,22 +19,31 @@ _COLOURS = {"passed": "green", "failed": "bold red", "not run": "yellow"}
 
 def print_table(verdicts: Sequence[Verdict]) -> None:
     """One row for each verdict, then every failure in full."""
-    print_rows(layout.parity_rows(verdicts))
-    print_lines(layout.remarks(verdicts))
+    _print(layout.parity_tables(verdicts), layout.remarks(verdicts))
 
 
 def print_report(report: Report) -> None:
-    print_rows(layout.parity_rows(report.verdicts))
-    if report.latency:
+    latency = [layout.latency_rows(report)] if report.latency else []
+    lines = layout.circumstances(report) + layout.remarks([*report.verdicts, *report.latency])
+    _print(layout.parity_tables(report.verdicts) + latency, [*lines, layout.conclusion(report)])
+
+
+def print_measurements(measurements: Sequence[Measurement]) -> None:
+    lines = layout.machines([measurement.setting for measurement in measurements])
+    if any(measurement.median_ms is None for measurement in measurements):
+        lines.append(UNTIMED)
+    _print([layout.measurement_rows(measurements)], lines)
+
+
+def _print(tables: Sequence[layout.Rows], lines: Sequence[str]) -> None:
+    for rows in tables:
+        _print_rows(rows)
         print()
-        print_rows(layout.latency_rows(report))
-    print()
-    print_lines(layout.circumstances(report))
-    print_lines(layout.remarks([*report.verdicts, *report.latency]))
-    print(layout.conclusion(report))
+    for line in lines:
+        print(printable(line))
 
 
-def print_rows(rows: layout.Rows) -> None:
+def _print_rows(rows: layout.Rows) -> None:
     header, *body = ([Text(printable(c), _COLOURS.get(c, "")) for c in row] for row in rows)
     table = Table(box=None, pad_edge=False)
     for title in header:
@@ -41,8 +52,3 @@ def print_rows(rows: layout.Rows) -> None:
         table.add_row(*row)
     # A table wider than the terminal is left to it to wrap: rich would cut figures short.
     Console(file=sys.stdout, width=1000).print(table)
-
-
-def print_lines(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(printable(line))

@@ -8,17 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from export.bundle.verdict import Execution
-from export.contract import Array, Precision, Target
+from export.contract import Precision, Target
 from export.run.lanes.hardware import this_machine
 from export.run.lanes.lane import Lane, Loaded, Mode
-from export.run.results import Run
-from export.run.runners.host import (
-    INTERPRETED_CORE_ML,
-    Driver,
-    core_ml_driver,
-    cpu_driver,
-    target_of,
-)
+from export.run.runners.host import INTERPRETED_CORE_ML, Driver, core_ml_driver, cpu_driver
 
 _COMPUTE_UNITS = {"cpu": "CPU_ONLY", "gpu": "CPU_AND_GPU", "neural-engine": "CPU_AND_NE"}
 _HALF_PRECISION_ONNX = Driver(
@@ -58,11 +51,3 @@ def execution(mode: Mode) -> Execution:
     if mode.driver == _HALF_PRECISION_ONNX:
         return "emulated"
     return "interpreted" if mode.driver == INTERPRETED_CORE_ML else "native"
-
-
-def run_on_host(path: Path, precision: Precision, inputs: Array) -> list[Run]:
-    """A saved file's runs: one for each way in which this machine judges it."""
-    lane = HostLane()
-    return [
-        lane.run(path, mode, inputs) for mode in lane.modes_to_judge(target_of(path), precision)
-    ]

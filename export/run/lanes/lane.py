@@ -10,9 +10,9 @@ import numpy as np
 from export.base.console import track
 from export.base.files import checksum
 from export.bundle.verdict import Execution, Setting
-from export.contract import Array, Arrays, Precision, Target
-from export.run.results import Run, Timings, as_lists
-from export.run.runners.base import Runner, stacked
+from export.contract import Arrays, Precision, Target
+from export.run.results import Run, Timings
+from export.run.runners.base import Runner, stacked, unstacked
 from export.run.runners.host import Driver, target_of
 
 
@@ -65,11 +65,11 @@ class Lane(ABC):
             threads=int(mode.driver.options.get("threads", 0)) or None,
         )
 
-    def run(self, path: Path, mode: Mode, inputs: Array) -> Run:
+    def run(self, path: Path, mode: Mode, inputs: Arrays) -> Run:
         with self.load(path, mode) as loaded:
             setting, runner = loaded.setting, loaded.runner
             doing = f"{target_of(path)} on {self.name}, {setting.accelerator} {setting.arithmetic}"
-            answers = [runner.timed(case) for case in track(inputs, doing)]
+            answers = [runner.timed(case) for case in track(unstacked(inputs), doing)]
             placement = runner.placement()
         outputs = stacked([outputs for outputs, _ in answers])
         first, *later = (milliseconds[0] for _, milliseconds in answers)
@@ -79,7 +79,7 @@ class Lane(ABC):
         return Run(
             **setting.model_dump(),
             model_sha256=checksum(path),
-            outputs=as_lists(outputs),
+            outputs=outputs,
             timings=timings,
             faults=_precision_faults(outputs) if mode.forces_half else [],
             placement=placement,
@@ -93,8 +93,8 @@ def is_timed(setting: Setting) -> bool:
 
 def _precision_faults(outputs: Arrays) -> list[str]:
     """Half-precision results survive a round trip through float16; 1 in 8,192 float32 ones does."""
-    values = np.concatenate([array.ravel() for array in outputs.values()])
-    values = values[np.isfinite(values) & (values != np.round(values))]  # flags prove nothing
+    # Whole numbers, such as flags and labels, prove nothing.
+    values = np.concatenate([v[np.isfinite(v) & (v != np.round(v))] for v in outputs.values()])
     survivors = np.count_nonzero(values == values.astype(np.float16))
     if 2 * survivors >= len(values):
         return []

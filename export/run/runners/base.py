@@ -2,12 +2,13 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Outputs = dict[str, NDArray[Any]]
+Named = dict[str, NDArray[Any]]  # by tensor name
 
 
 class Runner(ABC):
@@ -15,18 +16,19 @@ class Runner(ABC):
 
     runtime: str  # with its version
     arithmetic: Literal["float32", "float16"] = "float32"
+    _inputs: Mapping[str, Any]  # by name, whatever the runtime needs to fill each
 
     @abstractmethod
-    def run_one(self, case: NDArray[Any]) -> Outputs:
-        """One case's outputs by name. Neither the case nor the outputs have a batch axis."""
+    def run_one(self, case: Named) -> Named:
+        """One case's outputs from its inputs. Neither have a batch axis."""
 
     def placement(self) -> dict[str, str]:
         """Each operation's compute unit, where the runtime tells."""
         return {}
 
-    def timed(self, case: NDArray[Any], repeats: int = 1) -> tuple[Outputs, list[float]]:
-        """The outputs, and each repeat's milliseconds from writing the input to reading them."""
-        case = np.asarray(case, dtype=np.float32)
+    def timed(self, case: Named, repeats: int = 1) -> tuple[Named, list[float]]:
+        """The outputs, and each repeat's milliseconds from writing the inputs to reading them."""
+        case = {name: np.asarray(values, dtype=np.float32) for name, values in case.items()}
         milliseconds = []
         for _ in range(repeats):
             start = time.perf_counter()
@@ -34,10 +36,18 @@ class Runner(ABC):
             milliseconds.append(1000 * (time.perf_counter() - start))
         return outputs, milliseconds
 
-    def __call__(self, inputs: NDArray[Any]) -> Outputs:
-        return stacked([self.run_one(case) for case in inputs])
+    def __call__(self, inputs: Named | NDArray[Any]) -> Named:
+        """Run a batch. A bare array stands for the model's only input."""
+        if not isinstance(inputs, dict):
+            inputs = dict(zip(self._inputs, [inputs], strict=True))
+        return stacked([self.run_one(case) for case in unstacked(inputs)])
 
 
-def stacked(cases: list[Outputs]) -> Outputs:
-    """Each output as float32 (cases, ...)."""
-    return {name: np.stack([case[name] for case in cases], dtype=np.float32) for name in cases[0]}
+def unstacked(batch: Mapping[str, NDArray[Any]]) -> list[Named]:
+    return [dict(zip(batch, case, strict=True)) for case in zip(*batch.values(), strict=True)]
+
+
+def stacked(cases: list[Named]) -> Named:
+    """Each output as (cases, ...), in int32 or float32."""
+    kinds = {name: np.int32 if v.dtype.kind == "i" else np.float32 for name, v in cases[0].items()}
+    return {name: np.stack([case[name] for case in cases], dtype=kinds[name]) for name in kinds}

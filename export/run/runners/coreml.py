@@ -9,13 +9,12 @@ import numpy as np
 from PIL import Image
 
 from export.base.errors import UnavailableError
-from export.contract import Array
-from export.run.runners.base import Runner
+from export.run.runners.base import Named, Runner
 
 # Core ML lets go of an input array about a second after a prediction, on a thread without Python's
-# lock. Freeing the array there corrupts the heap (apple/coremltools#2827). So each runner has one
+# lock. Freeing the array there corrupts the heap (apple/coremltools#2827). So each input has one
 # array, which stays here even when the runner is gone. Images are not affected: they are copied.
-_INPUT_ARRAYS: list[Array] = []
+_INPUT_ARRAYS: list[Named] = []
 
 
 class CoreMLRunner(Runner):
@@ -24,9 +23,12 @@ class CoreMLRunner(Runner):
         self._model = ct.models.MLModel(str(path), compute_units=self._units)
         _require_compiled(self._model)
         spec = self._model.get_spec()
-        self._input = spec.description.input[0]
-        self._array = np.zeros(self._input.type.multiArrayType.shape, dtype=np.float32)
-        _INPUT_ARRAYS.append(self._array)
+        self._inputs = {i.name: i.type.HasField("imageType") for i in spec.description.input}
+        self._arrays = {
+            i.name: np.zeros(i.type.multiArrayType.shape, np.float32)
+            for i in spec.description.input
+        }
+        _INPUT_ARRAYS.append(self._arrays)
         function = spec.mlProgram.functions["main"]
         half = any(
             output.type.tensorType.dataType == ct.proto.MIL_pb2.FLOAT16
@@ -37,14 +39,14 @@ class CoreMLRunner(Runner):
         self.arithmetic = "float16" if half else "float32"
         self.runtime = f"Core ML on macOS {platform.mac_ver()[0]}"
 
-    def run_one(self, case: Array) -> dict[str, Array]:
-        value: Any = self._array
-        if self._input.type.HasField("imageType"):
-            value = Image.fromarray(case.astype(np.uint8))
-        else:
-            self._array[0] = case
-        outputs = self._model.predict({self._input.name: value})
-        return {name: values[0] for name, values in outputs.items()}
+    def run_one(self, case: Named) -> Named:
+        feed: dict[str, Any] = dict(self._arrays)
+        for name, is_image in self._inputs.items():
+            if is_image:
+                feed[name] = Image.fromarray(case[name].astype(np.uint8))
+            else:
+                feed[name][0] = case[name]
+        return {name: values[0] for name, values in self._model.predict(feed).items()}
 
     def placement(self) -> dict[str, str]:
         """The compute unit that Core ML plans for each operation. Empty before macOS 14.4."""

@@ -7,9 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from ai_edge_litert import __version__
 from ai_edge_litert import compiled_model as litert
-from numpy.typing import NDArray
 
-from export.run.runners.base import Outputs, Runner
+from export.run.runners.base import Named, Runner
 
 # XNNPACK's flags replace its defaults, so the two for 8-bit kernels (1, 2) stay beside half (4).
 _XNNPACK_HALF_PRECISION = 1 | 2 | 4
@@ -20,19 +19,26 @@ class _CompiledRunner(Runner):
 
     def __init__(self, path: Path, options: Any) -> None:
         self._model = litert.CompiledModel.from_buffer(path.read_bytes(), options=options)
-        ((key, signature),) = self._model.get_signature_list().items()
-        details = self._model.get_output_tensor_details(key)
-        self._shapes = {name: details[name]["shape"][1:] for name in signature["outputs"]}
-        self._inputs = self._model.create_input_buffers(0)
-        self._outputs = [self._model.create_output_buffer_by_name(key, n) for n in self._shapes]
-
-    def run_one(self, case: NDArray[Any]) -> Outputs:
-        self._inputs[0].write(np.asarray(case, dtype=np.float32))
-        self._model.run_by_index(0, self._inputs, self._outputs)
-        return {
-            name: buffer.read(math.prod(shape), np.float32).reshape(shape)
-            for (name, shape), buffer in zip(self._shapes.items(), self._outputs, strict=True)
+        ((self._key, signature),) = self._model.get_signature_list().items()
+        self._details = self._model.get_output_tensor_details(self._key)
+        self._inputs = {
+            name: self._model.create_input_buffer_by_name(self._key, name)
+            for name in signature["inputs"]
         }
+        self._outputs = {
+            name: self._model.create_output_buffer_by_name(self._key, name)
+            for name in signature["outputs"]
+        }
+
+    def run_one(self, case: Named) -> Named:
+        for name, buffer in self._inputs.items():
+            buffer.write(np.asarray(case[name], dtype=np.float32))
+        self._model.run_by_name(self._key, self._inputs, self._outputs)
+        return {name: self._read(name) for name in self._outputs}
+
+    def _read(self, name: str) -> Any:
+        shape, dtype = self._details[name]["shape"][1:], np.dtype(self._details[name]["dtype"])
+        return self._outputs[name].read(math.prod(shape), dtype.type).reshape(shape)
 
 
 class HalfPrecisionCpuRunner(_CompiledRunner):

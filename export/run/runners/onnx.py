@@ -1,13 +1,11 @@
 """An ONNX file on the CPU, in ONNX Runtime."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
-from export.run.runners.base import Outputs, Runner
+from export.run.runners.base import Named, Runner
 
 
 class OnnxRunner(Runner):
@@ -19,13 +17,13 @@ class OnnxRunner(Runner):
         self._session = onnxruntime.InferenceSession(
             self._model(path), options, providers=["CPUExecutionProvider"]
         )
-        (self._input,) = (tensor.name for tensor in self._session.get_inputs())
+        self._inputs = {tensor.name: tensor for tensor in self._session.get_inputs()}
         self._outputs = [tensor.name for tensor in self._session.get_outputs()]
 
     def _model(self, path: Path) -> bytes:
         return path.read_bytes()
 
-    def run_one(self, case: NDArray[Any]) -> Outputs:
-        feed = {self._input: np.asarray(case[None], dtype=np.float32)}
+    def run_one(self, case: Named) -> Named:
+        feed = {name: np.asarray(case[name][None], dtype=np.float32) for name in self._inputs}
         values = self._session.run(self._outputs, feed)
         return {name: value[0] for name, value in zip(self._outputs, values, strict=True)}

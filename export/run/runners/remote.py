@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from export.base.errors import UnavailableError
-from export.contract import Array
-from export.run.runners.base import Outputs, Runner
+from export.run.runners.base import Named, Runner
 from export.run.runners.host import Driver, RuntimeRefusal
 from export.run.runners.worker import receive, send
 
@@ -67,20 +66,20 @@ class RemoteRunner(Runner):
         self._log.seek(0)
         return self._log.read().decode(errors="replace")
 
-    def run_one(self, case: Array) -> Outputs:
+    def run_one(self, case: Named) -> Named:
         return self.timed(case)[0]
 
-    def timed(self, case: Array, repeats: int = 1) -> tuple[Outputs, list[float]]:
-        self._send({"repeats": repeats}, {"case": case})
+    def timed(self, case: Named, repeats: int = 1) -> tuple[Named, list[float]]:
+        self._send({"repeats": repeats}, case)
         reply, outputs = self._receive()
         self._peak_bytes = reply["peak_bytes"]
         return outputs, reply["milliseconds"]
 
-    def _send(self, header: dict[str, Any], arrays: Outputs) -> None:
+    def _send(self, header: dict[str, Any], arrays: Named) -> None:
         with suppress(OSError):  # a dead worker is reported when its reply is missed
             send(self._requests, header, arrays)
 
-    def _receive(self) -> tuple[dict[str, Any], Outputs]:
+    def _receive(self) -> tuple[dict[str, Any], Named]:
         try:
             reply, arrays = receive(self._replies)
         except EOFError:

@@ -1,12 +1,10 @@
 """A TFLite file on the CPU, through the `Interpreter` API of LiteRT or of its forerunner."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from export.run.runners.base import Outputs, Runner
+from export.run.runners.base import Named, Runner
 
 try:
     from ai_edge_litert import __version__, interpreter
@@ -27,12 +25,13 @@ class TFLiteRunner(Runner):
         )
         # The signature's own call resizes and allocates every time, which would count as latency.
         signature = self._interpreter.get_signature_runner()
-        (self._input,) = (tensor["index"] for tensor in signature.get_input_details().values())
+        self._inputs = {name: t["index"] for name, t in signature.get_input_details().items()}
         self._outputs = {name: t["index"] for name, t in signature.get_output_details().items()}
         del signature  # the interpreter refuses to run while anything else refers to its tensors
         self._interpreter.allocate_tensors()
 
-    def run_one(self, case: NDArray[Any]) -> Outputs:
-        self._interpreter.set_tensor(self._input, np.asarray(case[None], dtype=np.float32))
+    def run_one(self, case: Named) -> Named:
+        for name, index in self._inputs.items():
+            self._interpreter.set_tensor(index, np.asarray(case[name][None], dtype=np.float32))
         self._interpreter.invoke()
         return {name: self._interpreter.get_tensor(i)[0] for name, i in self._outputs.items()}

@@ -14,10 +14,10 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from export.run.runners.base import Outputs, Runner
+from export.run.runners.base import Named, Runner
 
 
-def send(pipe: IO[bytes], header: dict[str, Any], arrays: Outputs) -> None:
+def send(pipe: IO[bytes], header: dict[str, Any], arrays: Named) -> None:
     """One message: a line of JSON, then the arrays that it names, as `.npy`."""
     body = io.BytesIO()
     for values in arrays.values():
@@ -27,7 +27,7 @@ def send(pipe: IO[bytes], header: dict[str, Any], arrays: Outputs) -> None:
     pipe.flush()
 
 
-def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], Outputs]:
+def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], Named]:
     line = pipe.readline()
     if not line:
         raise EOFError
@@ -60,8 +60,8 @@ def _answer(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
     )
 
     while True:  # until the other end closes the pipe
-        request, arrays = receive(requests)
-        outputs, milliseconds = runner.timed(arrays["case"], request["repeats"])
+        request, case = receive(requests)
+        outputs, milliseconds = runner.timed(case, request["repeats"])
         send(replies, {"milliseconds": milliseconds, "peak_bytes": _peak_bytes()}, outputs)
 
 

@@ -15,6 +15,7 @@ import skintone.core.SelfTest
 import skintone.core.rank
 import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneOutputs
+import toolkit.bindings.Tensors
 
 val model = File("model.tflite")
 
@@ -31,8 +32,8 @@ class RgbPicture(private val rgb: ByteArray, override val width: Int) : Picture 
 
 fun realEstimate(advice: List<Advice> = listOf(), vararg replaced: Pair<String, FloatArray>) =
     DesktopEngine(model).use {
-        it.write(FloatArray(128 * 128 * 3) { 128f })
-        Estimate(SkinToneOutputs(it.run() + replaced), advice)
+        it.write("image", FloatArray(128 * 128 * 3) { 128f })
+        Estimate(SkinToneOutputs(Tensors(it.run().floats + replaced)), advice)
     }
 
 private fun questions(name: String) =
@@ -44,7 +45,8 @@ private fun answer(name: String, lines: List<List<Any>>) =
 private class StoppingEngine(private val engine: Engine) : Engine by engine {
     private var runs = 0
 
-    override fun run() = if (++runs > 3) error("The driver hung up.") else engine.run()
+    override fun run(integers: Set<String>) =
+        if (++runs > 3) error("The driver hung up.") else engine.run(integers)
 }
 
 private fun selfTest() {
@@ -63,6 +65,20 @@ private fun selfTest() {
         }
     }
     File("answers/refused.json").writeText(refused.toJson())
+}
+
+/** Two models in one file. The second has outputs that only the file's form is judged on. */
+private fun twoModels() {
+    val platform = Results.Platform("kotlin", "JVM", "none", "emulated")
+    val test = SelfTest(File("one-case.npy").readBytes(), platform) { RgbPicture(it, 128) }
+    val first = test.run(byteArrayOf()) { DesktopEngine(model) }
+    val cases = listOf(0, 255).map {
+        val integers = mapOf("topClass" to intArrayOf(it, 1), "wide" to intArrayOf(it - 1))
+        Tensors(mapOf("x" to floatArrayOf(it / 2f, Float.NEGATIVE_INFINITY)), integers)
+    }
+    val runs = listOf(Results.Run(Accelerator.CPU, cases, null))
+    val both = first.copy(otherModels = listOf(first.copy(modelId = "second", runs = runs)))
+    File("answers/two-models.json").writeText(both.toJson())
 }
 
 private fun photos() = DesktopEngine(model).use { engine ->
@@ -104,6 +120,7 @@ private fun shades() {
 fun main(arguments: Array<String>) {
     selfTest()
     if ("self-test" in arguments) return
+    twoModels()
     photos()
     rankings()
     shades()

@@ -20,12 +20,19 @@ import skintone.demo.core.Eyes
 import skintone.demo.core.Screen
 import skintone.demo.core.screenFor
 import toolkit.bindings.Engine
+import toolkit.bindings.PairModel
+import toolkit.bindings.Tensors
 import toolkit.bindings.ToyModel
 
-private class FixedEngine(private val outputs: Map<String, FloatArray>) : Engine {
-    override fun write(input: FloatArray) = Unit
+private class FixedEngine(private val outputs: Tensors) : Engine {
+    val written = mutableMapOf<String, List<Float>>()
 
-    override fun run() = outputs
+    override fun write(name: String, values: FloatArray) {
+        written[name] = values.toList()
+    }
+
+    override fun run(integers: Set<String>) =
+        Tensors(outputs.floats, outputs.integers.filterKeys { it in integers })
 
     override fun close() = Unit
 }
@@ -33,7 +40,8 @@ private class FixedEngine(private val outputs: Map<String, FloatArray>) : Engine
 private val grey = RgbPicture(ByteArray(100 * 100 * 3) { 100 }, 100)
 private val eyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
 private val sure = realEstimate(listOf(), "uncertain" to floatArrayOf(0f))
-private val broken = FixedEngine(sure.outputs.byName() + ("det" to floatArrayOf(Float.NaN)))
+private val broken =
+    FixedEngine(Tensors(sure.outputs.byName.floats + ("det" to floatArrayOf(Float.NaN))))
 private val emulator = Results.Platform("kotlin", "JVM", "none", "emulated")
 
 private fun screen(estimate: Estimate) = screenFor(listOf(eyes), Bundled.shades) { estimate }
@@ -77,7 +85,7 @@ val behaviours = mapOf<String, () -> Unit>(
         assertFailsWith<IllegalArgumentException> { sure.labAt(50.0) }
     },
     "eyes that are normalised, outside or not numbers are refused" to {
-        val estimator = Estimator(FixedEngine(sure.outputs.byName()))
+        val estimator = Estimator(FixedEngine(sure.outputs.byName))
         for (right in listOf(Point(0.7, 0.4), Point(101.0, 40.0), Point(Double.NaN, 40.0))) {
             assertFailsWith<IllegalArgumentException> {
                 estimator.estimate(grey, Point(0.3, 0.4), right)
@@ -90,12 +98,13 @@ val behaviours = mapOf<String, () -> Unit>(
             Estimator(broken).estimate(grey, eyes.left, eyes.right)
         }
     },
-    "the self-test writes NaN as null and does not time an emulator" to {
+    "the self-test keeps NaN and does not time an emulator" to {
         val test = SelfTest(File("one-case.npy").readBytes(), emulator) { RgbPicture(it, 128) }
         val results = test.run(byteArrayOf()) { broken }
         assertEquals(3, results.runs.size)
         assertNull(results.runs[0].timings)
-        assertTrue("\"det\":[[null]]" in results.toJson())
+        val nan = """"det":{"dtype":"float32","shape":[1,1],"data":"AADAfw=="}"""
+        assertTrue(nan in results.toJson())
     },
     "cut-off reference cases are refused" to {
         val whole = File("inputs.npy").readBytes()
@@ -107,10 +116,22 @@ val behaviours = mapOf<String, () -> Unit>(
     },
     "another contract's outputs are bound by name and held to their sizes" to {
         val tensors = mapOf("class" to floatArrayOf(7f), "top_scores" to floatArrayOf(1f, 2f))
-        val outputs = ToyModel(FixedEngine(tensors)).run(FloatArray(4))
+        val outputs = ToyModel(FixedEngine(Tensors(tensors))).run(FloatArray(4))
         assertEquals(7f, outputs.class_)
         assertContentEquals(floatArrayOf(1f, 2f), outputs.topScores)
         assertFailsWith<IllegalArgumentException> { ToyModel(broken).run(FloatArray(5)) }
         assertFailsWith<IllegalStateException> { ToyModel(broken).run(FloatArray(4)) }
+    },
+    "several inputs are bound by name, and integers stay exact" to {
+        val integers = mapOf("label" to intArrayOf(16_777_217), "mask" to intArrayOf(-1, 2))
+        val engine = FixedEngine(Tensors(mapOf(), integers))
+        val outputs = PairModel(engine).run(byteArrayOf(1, 2, -1), engine = floatArrayOf(0.5f))
+        val inputs = mapOf("left_view" to listOf(1f, 2f, 255f), "engine" to listOf(0.5f))
+        assertEquals(inputs, engine.written)
+        assertEquals(16_777_217, outputs.label)
+        assertContentEquals(intArrayOf(-1, 2), outputs.mask)
+        assertFailsWith<IllegalArgumentException> {
+            PairModel(engine).run(ByteArray(3), FloatArray(2))
+        }
     }
 )

@@ -9,6 +9,7 @@ import java.lang.foreign.ValueLayout.ADDRESS
 import java.lang.foreign.ValueLayout.JAVA_FLOAT
 import java.lang.foreign.ValueLayout.JAVA_INT
 import toolkit.bindings.Engine
+import toolkit.bindings.Tensors
 
 /** LiteRT's C library, where a phone has its Kotlin one. It keeps the last input. */
 class DesktopEngine(model: File) : Engine {
@@ -16,20 +17,21 @@ class DesktopEngine(model: File) : Engine {
     private val session = call("open", ADDRESS, arena.allocateFrom(model.path))
     var input = FloatArray(0)
 
-    override fun write(input: FloatArray) {
-        this.input = input
+    override fun write(name: String, values: FloatArray) {
+        input = values
         call("write", null, session, arena.allocateFrom(JAVA_FLOAT, *input), input.size)
     }
 
-    override fun run(): Map<String, FloatArray> {
+    override fun run(integers: Set<String>): Tensors {
         call("run", null, session)
-        return (0 until call("output_count", JAVA_INT, session) as Int).associate { index ->
+        val floats = (0 until call("output_count", JAVA_INT, session) as Int).associate { index ->
             val name = call("output_name", ADDRESS, session, index) as MemorySegment
             val size = call("output_size", JAVA_INT, session, index) as Int
             val values = arena.allocate(JAVA_FLOAT, size.toLong())
             call("read", null, session, index, values)
             name.reinterpret(Long.MAX_VALUE).getString(0) to values.toArray(JAVA_FLOAT)
         }
+        return Tensors(floats)
     }
 
     override fun close() {

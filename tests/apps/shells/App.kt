@@ -5,19 +5,39 @@ import android.content.res.AssetManager
 import android.graphics.Bitmap
 import android.graphics.Color
 import android.graphics.PointF
+import com.google.ai.edge.litert.CompiledModel
+import com.google.ai.edge.litert.StandIn
 import com.google.ai.edge.litert.loadStandIn
 import java.io.File
 import skintone.SkinTone
 import skintone.runSelfTest
+import toolkit.bindings.android.LiteRtEngine
 
 private val context = object : Context() {
     override fun getAssets() = AssetManager(File("module/src/main/assets"))
 }
 
-private fun desktopModel(model: ByteArray): (FloatArray) -> Map<String, FloatArray> {
+private fun desktopModel(model: ByteArray): StandIn {
     val file = File.createTempFile("model", ".tflite", File(".")).apply { writeBytes(model) }
     val engine = DesktopEngine(file)
-    return { input -> engine.apply { write(input) }.run() }
+    return { inputs -> engine.apply { write("image", inputs.getValue("image")) }.run().floats }
+}
+
+/** A model with two inputs, whose outputs are a - b as a float and as an integer. */
+private fun differences(): String {
+    loadStandIn = {
+        { inputs ->
+            val difference = inputs.getValue("a")[0] - inputs.getValue("b")[0]
+            mapOf("exact" to floatArrayOf(difference), "whole" to intArrayOf(difference.toInt()))
+        }
+    }
+    val model = CompiledModel.create(AssetManager(File(".")), "photo.txt")
+    return LiteRtEngine(model, listOf("a", "b"), listOf("exact", "whole")).use { engine ->
+        engine.write("b", floatArrayOf(9f))
+        engine.write("a", floatArrayOf(1.5f))
+        val outputs = engine.run(setOf("whole"))
+        "${outputs.floats.mapValues { it.value[0] }} ${outputs.integers.mapValues { it.value[0] }}"
+    }
 }
 
 private fun colours() = SkinTone(context).use { skinTone ->
@@ -39,4 +59,5 @@ fun main(arguments: Array<String>) {
     answers.resolve("colours.txt").writeText(lines)
     val results = runSelfTest(context, File("inputs.npy").readBytes())
     answers.resolve("results.json").writeText(results.toJson())
+    answers.resolve("differences.txt").writeText(differences())
 }

@@ -5,15 +5,16 @@
 import Foundation
 import SkinToneKit
 
-/// The TFLite file stands in for the skin model, and "Doubler" doubles an array.
+/// The TFLite file stands in for the skin model, "Doubler" doubles an array, and "Minus" subtracts.
 private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Function) {
   let description = try JSONDecoder().decode(
     MLModelDescription.self, from: contents(of: "\(name).json"))
-  if name == "Doubler" { return (description, { ["twice": $0.map { 2 * $0 }] }) }
+  if name == "Doubler" { return (description, { ["twice": $0["numbers"]!.map { 2 * $0 }] }) }
+  if name == "Minus" { return (description, { ["whole": zip($0["a"]!, $0["b"]!).map(-)] }) }
   let engine = DesktopEngine()
-  func run(_ rgb: [Float]) throws -> [String: [Float]] {
-    try engine.write(.image(rgb.map { UInt8($0) }))
-    return engine.run()
+  func run(_ inputs: [String: [Float]]) throws -> [String: [Float]] {
+    try engine.write(.image(inputs["image"]!.map { UInt8($0) }), to: "image")
+    return engine.run().floats
   }
   return (description, run)
 }
@@ -43,10 +44,18 @@ private func doubled() async throws -> [[Float]?] {
   let engine = try CoreMLEngine(compiled: compiled, inputName: "numbers", computeUnits: .cpuOnly)
   return try [Float(1), 7].map { first in
     var numbers = (0..<6).map { first + Float($0) }
-    try engine.write(.features(numbers))
+    try engine.write(.features(numbers), to: "numbers")
     numbers[0] = .nan
-    return try engine.run()["twice"]
+    return try engine.run().floats["twice"]
   }
+}
+
+private func differences() async throws -> [String: [Int32]] {
+  let compiled = try await MLModel.compileModel(at: URL(fileURLWithPath: "Minus.mlpackage"))
+  let engine = try CoreMLEngine(compiled: compiled, inputNames: ["a", "b"], computeUnits: .cpuOnly)
+  try engine.write(.features([9, 1]), to: "b")
+  try engine.write(.features([2, 5]), to: "a")
+  return try engine.run().integers
 }
 
 @main
@@ -57,6 +66,7 @@ struct App {
     let lines = try await colours().map { "\($0.l) \($0.a) \($0.b)\n" }
     try Data(lines.joined().utf8).write(to: URL(fileURLWithPath: "colours.txt"))
     try await JSONEncoder().encode(doubled()).write(to: URL(fileURLWithPath: "doubled.json"))
+    try await JSONEncoder().encode(differences()).write(to: URL(fileURLWithPath: "minus.json"))
     let results = try await SkinTone.selfTest(inputs: URL(fileURLWithPath: "inputs.npy"))
     try results.json().write(to: URL(fileURLWithPath: "results.json"))
   }

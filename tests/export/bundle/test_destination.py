@@ -18,8 +18,9 @@ from export.base.errors import InputError
 from export.base.files import checksums, replacing, restore_folder
 from export.bundle.destination import Destination, claimed, write_bundle
 from export.bundle.folder import open_bundle
-from export.bundle.record import INPUTS
 from toolkit.simulator.faces import drawn_faces
+
+INPUTS = "verify/inputs.npy"
 
 
 def test_a_second_target_joins_the_first(toys, toy_copy):
@@ -31,7 +32,7 @@ def test_a_second_target_joins_the_first(toys, toy_copy):
 
 def test_a_second_target_of_another_model_is_refused(toys, toy_copy):
     before = checksums(toy_copy)
-    with pytest.raises(InputError, match="a bundle holds one model"):
+    with pytest.raises(InputError, match="targets all hold the same models"):
         toys.export(toy_copy, ("coreml",), seed=1)
     assert checksums(toy_copy) == before
 
@@ -53,7 +54,7 @@ def test_a_folder_or_file_that_is_no_bundle_is_left_alone(toys, tmp_path):
 def rewrite(folder, finish):
     with claimed(Destination(folder), open_bundle(folder).record.model_id) as old:
         models = {file.path: folder / file.path for file in old.record.files.values()}
-        write_bundle(folder, old.record, models, old.inputs(), old.expected(), old, finish)
+        write_bundle(folder, old.record, models | {"verify": folder / "verify"}, old, finish)
 
 
 def test_a_full_disk_leaves_the_previous_bundle_and_no_litter(toy_copy):
@@ -188,7 +189,7 @@ def link_out(folder):
         ),
         (lambda folder: (folder / INPUTS).unlink(), "inputs.npy is missing"),
         (lambda folder: (folder / "bundle.json").write_text('{"format": 1'), "not JSON"),
-        (lambda folder: edit_record(folder, lambda r: r.update(format=2)), "version 2.*Upgrade"),
+        (lambda folder: edit_record(folder, lambda r: r.update(format=3)), "version 3.*Upgrade"),
         (lambda folder: edit_record(folder, lambda r: r.pop("contract")), "at contract"),
         (link_out, "leads out"),
     ],

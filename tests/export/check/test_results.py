@@ -13,13 +13,14 @@ from markdown_it import MarkdownIt
 import export
 from export.base.errors import InputError
 from export.base.records import write_record
-from export.bundle.record import INPUTS
 from export.check.latency import slowdown
 from export.check.reports.files import ReportFiles
 from export.check.reports.junit import as_junit
 from export.check.reports.markdown import as_markdown
-from export.run.lanes.host import run_on_host
+from export.run.lanes.host import HostLane
 from export.run.results import Results
+
+INPUTS = "verify/inputs.npy"
 
 
 @pytest.fixture
@@ -111,7 +112,7 @@ def test_an_accelerator_that_the_phone_lacks_is_listed(judged):
 
 def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
     bundle = export.open_bundle(starter_bundle("int8"))
-    (run,) = run_on_host(bundle.model_path("onnx"), "int8", bundle.inputs())
+    run = HostLane().run(bundle.model_path("onnx"), *HostLane().modes("onnx"), bundle.inputs())
     ids = {"model_id": bundle.record.model_id, "inputs_sha256": bundle.record.checksums[INPUTS]}
     write_record(tmp_path / "results.json", Results(**ids, runs=[run]))
     arguments = "check", bundle.folder, "--results", tmp_path / "results.json", "--target", "onnx"

@@ -132,7 +132,7 @@ def test_activation_ranges_reach_the_lightest_calibration_picture(toys, tmp_path
     runner = InterpretedRunner(tmp_path / "m.mlpackage")
     first = next(op for op in runner.steps if op.op_type == "quantize")
     assert 255 * float(first.scale.val) == pytest.approx(CASES.max() / 255, rel=2e-3)
-    levels = runner.tensors(CASES[-1])[first.outputs[0].name]
+    levels = runner.tensors({"picture": CASES[-1]})[first.outputs[0].name]
     assert (levels.dtype, levels.max()) == (np.uint8, 255)
 
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch import nn
 
+import export
 import toolkit
 from export.bundle.embedded import embedded_metadata
 from export.bundle.folder import open_bundle
@@ -62,10 +63,10 @@ def test_half_precision_is_finite_on_black_white_and_noise(lane, mode, precision
     noise = np.random.default_rng(0).integers(0, 256, (128, 128, 3))
     pictures = np.uint8([0 * noise, 0 * noise + 255, noise, noise // 128 * 255])
     run = LANES[lane].run(
-        open_bundle(starter_bundle(precision)).model_path("tflite"), mode, pictures
+        open_bundle(starter_bundle(precision)).model_path("tflite"), mode, {"image": pictures}
     )
     assert run.faults == []
-    assert all(np.isfinite(values).all() for values in run.arrays().values())
+    assert all(np.isfinite(values).all() for values in run.outputs.values())
 
 
 class TailAlone(nn.Module):
@@ -89,7 +90,7 @@ def test_half_precision_is_finite_at_extreme_sigmas_with_a_shade_100_away(tmp_pa
     cases = np.float32([(20, 10, 10, *sigma, 0.1, 0.2, 0.3) for sigma in sigmas])
     assert len(HALF_PRECISION) == 2
     for lane, mode in HALF_PRECISION:
-        got = LANES[lane].run(tmp_path / "tail.tflite", mode, cases).arrays()
+        got = LANES[lane].run(tmp_path / "tail.tflite", mode, {"x": cases}).outputs
         assert all(np.isfinite(values).all() for values in got.values()), lane
         assert got["shade_score"].argmin(axis=1).tolist() == [2] * 4
         assert got["det"][1] == 60_000
@@ -126,7 +127,8 @@ def test_a_textbook_tail_passes_on_the_host_and_fails_on_the_gpu(starter_bundle,
 def test_a_float16_run_that_stays_in_float32_fails(starter_bundle):
     bundle, gpu = open_bundle(starter_bundle("float32")), LANES["gpu"]
     pretence = Mode(gpu.modes("tflite")[0].driver, "gpu", forces_half=True)
-    (fault,) = gpu.run(bundle.model_path("tflite"), pretence, bundle.inputs()[:2]).faults
+    cases = {"image": bundle.inputs()["image"][:2]}
+    (fault,) = gpu.run(bundle.model_path("tflite"), pretence, cases).faults
     assert "stayed in float32" in fault
 
 
@@ -136,3 +138,12 @@ def test_bench_gives_no_time_for_an_emulated_lane(starter_bundle, cli):
     assert len(rows) == 5
     for row in rows:
         assert (row["median_ms"] is None) == (row["setting"]["execution"] == "emulated")
+
+
+def test_the_cpu_lanes_bind_several_inputs_and_read_integers(toys, tmp_path):
+    pair = toys.pair()
+    options = export.Options(targets=["tflite", "onnx"], precision="float32")
+    bundle = export.export_models([pair], tmp_path / "b", options)
+    report = export.check_bundle(bundle, pair.gates, ["arm-a53", "arm-a76", "tflite-2.14"])
+    assert [verdict.failures for verdict in report.verdicts] == [[]] * 6
+    assert report.status == "passed"

@@ -1,5 +1,6 @@
-"""Writes a bundle's Swift package and Gradle module, each with its model inside."""
+"""Writes a bundle's `app` folder: the Swift package, the Gradle module and their papers."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 
 from export.base.errors import InputError
@@ -15,25 +16,33 @@ _PLATFORMS = {"iOS 16": (16, 13), "iOS 17": (17, 14), "iOS 18": (18, 15)}
 
 
 def write_app(folder: Path, record: BundleRecord) -> None:
-    """Write `app/android` for the bundle's TFLite file and `app/ios` for its Core ML package."""
+    """Write `app/android` for the bundle's TFLite files and `app/ios` for its Core ML packages."""
     if tflite := record.files.get("tflite"):
         _write_module(folder, tflite, record)
     if coreml := record.files.get("coreml"):
         _write_package(folder, coreml, record)
+    render(_HERE / "templates/README.md.jinja", folder / "app/README.md", record=record)
+    papers = distribution("skintone-toolkit")
+    for name in ("LICENSE", "NOTICE"):
+        if not (text := papers.read_text(f"licenses/{name}")):
+            raise InputError(f"The toolkit's own {name} is missing. Install the toolkit again.")
+        (folder / "app" / name).write_text(text, encoding="utf-8", newline="\n")
 
 
 def _write_module(folder: Path, file: ModelFile, record: BundleRecord) -> None:
-    module, model = folder / "app/android", folder / file.path
+    module = folder / "app/android"
     copy_sources(_HERE / "android", module)
     assets, sources = module / "src/main/assets", module / "src/main/kotlin"
     assets.mkdir(exist_ok=True)
-    (assets / model.name).write_bytes(model.read_bytes())
-    write_kotlin(record.contract, sources)
+    for model in record.models:
+        path = folder / model.files["tflite"].path
+        (assets / path.name).write_bytes(path.read_bytes())
+        write_kotlin(model.contract, sources)
     _write_constants(sources / "skintone/core", "kt", file, record)
 
 
 def _write_package(folder: Path, file: ModelFile, record: BundleRecord) -> None:
-    package, model = folder / "app/ios", folder / file.path
+    package = folder / "app/ios"
     copy_sources(_HERE / "ios", package)
     if file.requires not in _PLATFORMS:
         raise InputError(
@@ -44,8 +53,10 @@ def _write_package(folder: Path, file: ModelFile, record: BundleRecord) -> None:
     manifest = _HERE / "templates/Package.swift.jinja"
     render(manifest, package / "Package.swift", ios=ios, macos=macos)
     sources = package / "Sources/SkinToneKit"
-    copy_sources(model, sources / "Model" / model.name)
-    write_swift(record.contract, sources)
+    for model in record.models:
+        path = folder / model.files["coreml"].path
+        copy_sources(path, sources / "Model" / path.name)
+        write_swift(model.contract, sources)
     _write_constants(sources / "Core", "swift", file, record)
 
 

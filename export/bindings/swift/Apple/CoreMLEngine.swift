@@ -4,23 +4,31 @@ import CoreVideo
 /// Owns a Core ML model and one set of buffers. It bypasses Vision, which would crop and scale.
 public final class CoreMLEngine: Engine {
   private let model: MLModel
-  private let input: MLFeatureValue
+  private let inputs: [String: MLFeatureValue]
   private let features: MLDictionaryFeatureProvider
   private let options = MLPredictionOptions()
 
-  public init(compiled url: URL, inputName: String, computeUnits: MLComputeUnits) throws {
+  public convenience init(compiled: URL, inputName: String, computeUnits: MLComputeUnits) throws {
+    try self.init(compiled: compiled, inputNames: [inputName], computeUnits: computeUnits)
+  }
+
+  public init(compiled url: URL, inputNames: [String], computeUnits: MLComputeUnits) throws {
     let configuration = MLModelConfiguration()
     configuration.computeUnits = computeUnits
     model = try MLModel(contentsOf: url, configuration: configuration)
-    input = try Self.allocate(model.modelDescription.inputDescriptionsByName[inputName])
-    features = try MLDictionaryFeatureProvider(dictionary: [inputName: input])
+    var buffers: [String: MLFeatureValue] = [:]
+    for name in inputNames {
+      buffers[name] = try Self.allocate(model.modelDescription.inputDescriptionsByName[name])
+    }
+    inputs = buffers
+    features = try MLDictionaryFeatureProvider(dictionary: buffers)
     for (name, description) in model.modelDescription.outputDescriptionsByName {
       options.outputBackings[name] = try Self.allocate(description).multiArrayValue
     }
   }
 
-  public func write(_ values: ModelInput) throws {
-    switch (values, input.imageBufferValue, input.multiArrayValue) {
+  public func write(_ values: ModelInput, to name: String) throws {
+    switch (values, inputs[name]?.imageBufferValue, inputs[name]?.multiArrayValue) {
     case (.image(let rgb), let buffer?, _)
     where rgb.count == CVPixelBufferGetWidth(buffer) * CVPixelBufferGetHeight(buffer) * 3:
       CVPixelBufferLockBaseAddress(buffer, [])
@@ -43,25 +51,31 @@ public final class CoreMLEngine: Engine {
     }
   }
 
-  public func run() throws -> [String: [Float]] {
+  public func run() throws -> Tensors {
     let prediction = try model.prediction(from: features, options: options)
-    var outputs: [String: [Float]] = [:]
+    var outputs = Tensors()
     for name in prediction.featureNames {
-      guard let array = prediction.featureValue(for: name)?.multiArrayValue,
-        array.dataType == .float32
-      else { throw ModelError("The model's output \(name) is not a float32 array.") }
-      let offsets = Layout.offsets(
-        shape: array.shape.map(\.intValue), strides: array.strides.map(\.intValue))
-      outputs[name] = array.withUnsafeBytes { storage in
-        offsets.map { storage.load(fromByteOffset: $0 * MemoryLayout<Float>.size, as: Float.self) }
+      switch prediction.featureValue(for: name)?.multiArrayValue {
+      case let array? where array.dataType == .float32: outputs.floats[name] = Self.read(array)
+      case let array? where array.dataType == .int32: outputs.integers[name] = Self.read(array)
+      default: throw ModelError("The model's output \(name) is no float32 or int32 array.")
       }
     }
     return outputs
   }
 
+  private static func read<Number>(_ array: MLMultiArray) -> [Number] {
+    let offsets = Layout.offsets(
+      shape: array.shape.map(\.intValue), strides: array.strides.map(\.intValue))
+    return array.withUnsafeBytes { storage in
+      offsets.map { storage.load(fromByteOffset: $0 * MemoryLayout<Number>.size, as: Number.self) }
+    }
+  }
+
   private static func allocate(_ description: MLFeatureDescription?) throws -> MLFeatureValue {
     if let array = description?.multiArrayConstraint {
-      return MLFeatureValue(multiArray: try MLMultiArray(shape: array.shape, dataType: .float32))
+      let buffer = try MLMultiArray(shape: array.shape, dataType: array.dataType)
+      return MLFeatureValue(multiArray: buffer)
     }
     guard let image = description?.imageConstraint else {
       throw ModelError("The model lacks a tensor of its contract. Take both from one bundle.")

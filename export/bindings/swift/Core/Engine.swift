@@ -2,16 +2,32 @@ import Foundation
 
 /// A loaded model file. Not safe to share between threads.
 public protocol Engine: AnyObject {
-  func write(_ input: ModelInput) throws
+  func write(_ input: ModelInput, to name: String) throws
 
-  /// Runs the last input and waits for the outputs: by name, flat, row by row.
-  func run() throws -> [String: [Float]]
+  /// Runs the last inputs and waits for the outputs.
+  func run() throws -> Tensors
+}
+
+extension Engine {
+  func write(_ input: ModelInput, to name: String, size: Int) throws {
+    guard input.count == size else {
+      throw ModelError("Got \(input.count) values of \(name); give \(size).")
+    }
+    try write(input, to: name)
+  }
 }
 
 public enum ModelInput {
   /// Red, green and blue of each pixel, row by row from the top.
   case image([UInt8])
   case features([Float])
+
+  var count: Int {
+    switch self {
+    case .image(let rgb): return rgb.count
+    case .features(let numbers): return numbers.count
+    }
+  }
 }
 
 public struct ModelError: LocalizedError {
@@ -19,17 +35,5 @@ public struct ModelError: LocalizedError {
 
   public init(_ message: String) {
     errorDescription = message
-  }
-}
-
-extension Dictionary where Key == String, Value == [Float] {
-  func tensor(_ name: String, size: Int) throws -> [Float] {
-    let values = self[name] ?? []
-    guard values.count == size else {
-      throw ModelError(
-        "The model gave \(values.count) values of \(name), and its contract has \(size). "
-          + "Take the model and this code from one bundle.")
-    }
-    return values
   }
 }

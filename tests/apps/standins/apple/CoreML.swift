@@ -32,6 +32,7 @@ public final class MLPredictionOptions {
 public enum MLMultiArrayDataType: Int, Sendable {
   case float16 = 0x10010
   case float32 = 0x10020
+  case int32 = 0x20020
 }
 
 public protocol MLShapedArrayScalar {}
@@ -47,7 +48,7 @@ public final class MLMultiArray {
   private let offsets: [Int]
 
   public init(shape: [NSNumber], dataType: MLMultiArrayDataType) throws {
-    precondition(dataType == .float32)
+    precondition(dataType != .float16)
     let sizes = shape.map(\.intValue)
     let (columns, count) = (sizes.last!, sizes.reduce(1, *))
     let padded = sizes.dropLast() + [columns + 5]
@@ -73,7 +74,10 @@ public final class MLMultiArray {
     get { offsets.map { storage[$0] } }
     set {
       precondition(newValue.count == count)
-      for (offset, value) in zip(offsets, newValue) { storage[offset] = value }
+      for (offset, value) in zip(offsets, newValue) {
+        storage[offset] =
+          dataType == .int32 ? Float(bitPattern: UInt32(bitPattern: Int32(value))) : value
+      }
     }
   }
 }
@@ -129,6 +133,8 @@ public final class MLImageConstraint: Decodable {
 
 public final class MLMultiArrayConstraint: Decodable {
   private let sizes: [Int]
+  private let code: Int
+  public var dataType: MLMultiArrayDataType { MLMultiArrayDataType(rawValue: code)! }
   public var shape: [NSNumber] { sizes.map { NSNumber(value: $0) } }
 }
 
@@ -144,7 +150,7 @@ public final class MLModelDescription: Decodable {
 }
 
 public final class MLModel {
-  @_spi(StandIn) public typealias Function = ([Float]) throws -> [String: [Float]]
+  @_spi(StandIn) public typealias Function = ([String: [Float]]) throws -> [String: [Float]]
   /// Gives the model for a package's name, such as "SkinTone".
   @_spi(StandIn) nonisolated(unsafe) public static var standIn:
     ((String) throws -> (MLModelDescription, Function))!
@@ -169,13 +175,15 @@ public final class MLModel {
   public func prediction(
     from input: any MLFeatureProvider, options: MLPredictionOptions
   ) throws -> any MLFeatureProvider {
-    let name = modelDescription.inputDescriptionsByName.keys.first!
-    let results = try function(input.featureValue(for: name)!.values)
+    let names = modelDescription.inputDescriptionsByName.keys
+    let inputs = names.map { ($0, input.featureValue(for: $0)!.values) }
+    let results = try function(Dictionary(uniqueKeysWithValues: inputs))
     var outputs: [String: Any] = [:]
     for (name, description) in modelDescription.outputDescriptionsByName {
+      let constraint = description.multiArrayConstraint!
       let array =
         try options.outputBackings[name].map { $0 as! MLMultiArray }
-        ?? MLMultiArray(shape: description.multiArrayConstraint!.shape, dataType: .float32)
+        ?? MLMultiArray(shape: constraint.shape, dataType: constraint.dataType)
       array.values = results[name]!
       outputs[name] = MLFeatureValue(multiArray: array)
     }

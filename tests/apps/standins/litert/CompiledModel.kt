@@ -4,8 +4,11 @@ package com.google.ai.edge.litert
 
 import android.content.res.AssetManager
 
-/** Only the stand-in has this: it turns a model file into a function of the input. */
-lateinit var loadStandIn: (ByteArray) -> (FloatArray) -> Map<String, FloatArray>
+/** Only the stand-in has this: it turns a model file into a function of the inputs. */
+lateinit var loadStandIn: (ByteArray) -> StandIn
+
+/** Each output is a `FloatArray` or an `IntArray`. */
+typealias StandIn = (Map<String, FloatArray>) -> Map<String, Any>
 
 enum class Accelerator { NONE, CPU, GPU, NPU }
 
@@ -22,7 +25,7 @@ abstract class JniHandle internal constructor() : AutoCloseable {
 }
 
 class TensorBuffer internal constructor() : JniHandle() {
-    private var values = FloatArray(0)
+    internal var values: Any = FloatArray(0)
 
     fun writeFloat(data: FloatArray) {
         assertNotDestroyed()
@@ -31,14 +34,17 @@ class TensorBuffer internal constructor() : JniHandle() {
 
     fun readFloat(): FloatArray {
         assertNotDestroyed()
-        return values.clone()
+        return (values as FloatArray).clone()
+    }
+
+    fun readInt(): IntArray {
+        assertNotDestroyed()
+        return (values as IntArray).clone()
     }
 }
 
 /** Runs on the CPU, and refuses any other accelerator. */
-class CompiledModel private constructor(
-    private val model: (FloatArray) -> Map<String, FloatArray>
-) : JniHandle() {
+class CompiledModel private constructor(private val model: StandIn) : JniHandle() {
     data class CpuOptions(val numThreads: Int? = null)
 
     data class GpuOptions(
@@ -61,8 +67,8 @@ class CompiledModel private constructor(
 
     fun run(inputs: Map<String, TensorBuffer>, outputs: Map<String, TensorBuffer>) {
         assertNotDestroyed()
-        val results = model(inputs.values.single().readFloat())
-        for ((name, buffer) in outputs) buffer.writeFloat(results.getValue(name))
+        val results = model(inputs.mapValues { it.value.readFloat() })
+        for ((name, buffer) in outputs) buffer.values = results.getValue(name)
     }
 
     companion object {

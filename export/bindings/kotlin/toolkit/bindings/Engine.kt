@@ -2,17 +2,28 @@ package toolkit.bindings
 
 /** A loaded model file. Not safe to share between threads. */
 interface Engine : AutoCloseable {
-    fun write(input: FloatArray)
+    fun write(name: String, values: FloatArray)
 
-    /** Runs the last input and waits for the outputs: by name, flat, row by row. */
-    fun run(): Map<String, FloatArray>
+    /** Runs the last inputs and waits for the outputs. Those named in [integers] are int32. */
+    fun run(integers: Set<String> = emptySet()): Tensors
 }
 
-internal fun Map<String, FloatArray>.tensor(name: String, size: Int): FloatArray {
-    val values = this[name]
-    check(values != null && values.size == size) {
-        "The model gave ${values?.size ?: 0} values of $name, and its contract has $size. " +
-            "Take the model and this code from one bundle."
+/** One input of a contract. It refuses values of another size. */
+internal class InputSlot(private val name: String, private val size: Int) {
+    private val levels by lazy { FloatArray(size) }
+
+    fun write(values: FloatArray, engine: Engine) {
+        requireSize(values.size)
+        engine.write(name, values)
     }
-    return values
+
+    fun write(rgb: ByteArray, engine: Engine) {
+        requireSize(rgb.size)
+        val buffer = levels
+        for (i in rgb.indices) buffer[i] = (rgb[i].toInt() and 0xFF).toFloat()
+        engine.write(name, buffer)
+    }
+
+    private fun requireSize(count: Int) =
+        require(count == size) { "Got $count values of $name; give $size." }
 }

@@ -6,9 +6,9 @@ private final class StoppingEngine: Engine {
   private let engine = DesktopEngine()
   private var runs = 0
 
-  func write(_ input: ModelInput) throws { try engine.write(input) }
+  func write(_ input: ModelInput, to name: String) throws { try engine.write(input, to: name) }
 
-  func run() throws -> [String: [Float]] {
+  func run() throws -> Tensors {
     runs += 1
     guard runs <= 3 else { throw ModelError("The driver hung up.") }
     return engine.run()
@@ -39,6 +39,25 @@ final class Answers: XCTestCase {
       }
     }
     try results.json().write(to: URL(fileURLWithPath: "answers/refused.json"))
+  }
+
+  /// Two models in one file. The second has outputs that only the file's form is judged on.
+  func testTwoModels() throws {
+    var results = try desktopSelfTest(execution: "emulated").run(
+      inputs: contents(of: "one-case.npy"), model: URL(fileURLWithPath: "model.tflite")
+    ) { _ in DesktopEngine() }
+    let cases = [Int32(0), 255].map { (level: Int32) in
+      Tensors(
+        floats: ["x": [Float(level) / 2, -.infinity]],
+        integers: ["topClass": [level, 1], "wide": [level - 1]])
+    }
+    let run = Results.Run(
+      lane: "swift", device: "Linux", runtime: "none", execution: "emulated", accelerator: .cpu,
+      arithmetic: "float32", modelSha256: "", outputs: CaseOutputs(cases: cases), timings: nil)
+    results.otherModels = [
+      Results(modelId: "second", inputsSha256: "", runs: [run], notRun: [:], absent: [:])
+    ]
+    try results.json().write(to: URL(fileURLWithPath: "answers/two-models.json"))
   }
 
   func testPhotos() throws {

@@ -3,13 +3,19 @@ import XCTest
 @testable import SkinToneKit
 
 private final class FixedEngine: Engine {
-  let outputs: [String: [Float]]
+  let outputs: Tensors
+  var written: [String: [Float]] = [:]
 
-  init(_ outputs: [String: [Float]]) { self.outputs = outputs }
+  init(_ outputs: Tensors) { self.outputs = outputs }
 
-  func write(_ input: ModelInput) {}
+  func write(_ input: ModelInput, to name: String) {
+    switch input {
+    case .image(let rgb): written[name] = rgb.map { Float($0) }
+    case .features(let numbers): written[name] = numbers
+    }
+  }
 
-  func run() -> [String: [Float]] { outputs }
+  func run() -> Tensors { outputs }
 }
 
 final class Behaviours: XCTestCase {
@@ -91,13 +97,14 @@ final class Behaviours: XCTestCase {
     XCTAssertThrowsError(try estimator.estimate(grey, leftEye: eyes.left, rightEye: eyes.right))
   }
 
-  func testTheSelfTestWritesNaNAsNullAndDoesNotTimeASimulator() throws {
+  func testTheSelfTestKeepsNaNAndDoesNotTimeASimulator() throws {
     let results = try desktopSelfTest(execution: "emulated").run(
       inputs: contents(of: "one-case.npy"), model: URL(fileURLWithPath: "model.tflite")
     ) { _ in try brokenEngine() }
     XCTAssertEqual(results.runs.count, 3)
     XCTAssertNil(results.runs[0].timings)
-    XCTAssertTrue(String(decoding: try results.json(), as: UTF8.self).contains(#""det":[[null]]"#))
+    let nan = #""data":"AADAfw==""#
+    XCTAssertTrue(String(decoding: try results.json(), as: UTF8.self).contains(nan))
   }
 
   func testCutOffReferenceCasesAreRefused() throws {
@@ -108,12 +115,23 @@ final class Behaviours: XCTestCase {
   }
 
   func testAnotherContractsOutputsAreBoundByNameAndHeldToTheirSizes() throws {
-    let model = ToyModel(engine: FixedEngine(["class": [7], "top_scores": [1, 2]]))
+    let tensors = Tensors(floats: ["class": [7], "top_scores": [1, 2]])
+    let model = ToyModel(engine: FixedEngine(tensors))
     let outputs = try model.run([0, 0, 0, 0])
     XCTAssertEqual(outputs.class_, 7)
     XCTAssertEqual(outputs.topScores, [1, 2])
     XCTAssertThrowsError(try model.run([0]))
-    XCTAssertThrowsError(try ToyModel(engine: FixedEngine(["class": [7]])).run([0, 0, 0, 0]))
+    let lacking = FixedEngine(Tensors(floats: ["class": [7]]))
+    XCTAssertThrowsError(try ToyModel(engine: lacking).run([0, 0, 0, 0]))
+  }
+
+  func testSeveralInputsAreBoundByNameAndIntegersStayExact() throws {
+    let engine = FixedEngine(Tensors(integers: ["label": [16_777_217], "mask": [-1, 2]]))
+    let outputs = try PairModel(engine: engine).run(leftView: [1, 2, 255], engine: [0.5])
+    XCTAssertEqual(engine.written, ["left_view": [1, 2, 255], "engine": [0.5]])
+    XCTAssertEqual(outputs.label, 16_777_217)
+    XCTAssertEqual(outputs.mask, [-1, 2])
+    XCTAssertThrowsError(try PairModel(engine: engine).run(leftView: [1, 2, 3], engine: [1, 2]))
   }
 
   func testPaddedArrayRowsAreSkipped() {

@@ -10,13 +10,13 @@ final class DesktopEngine: Engine {
 
   deinit { litert_close(session) }
 
-  func write(_ input: ModelInput) throws {
+  func write(_ input: ModelInput, to name: String) throws {
     guard case .image(let rgb) = input else { throw ModelError("The model takes an image.") }
     self.rgb = rgb
     litert_write(session, rgb.map { Float($0) }, Int32(rgb.count))
   }
 
-  func run() -> [String: [Float]] {
+  func run() -> Tensors {
     litert_run(session)
     var outputs: [String: [Float]] = [:]
     for index in 0..<litert_output_count(session) {
@@ -24,7 +24,7 @@ final class DesktopEngine: Engine {
       litert_read(session, index, &values)
       outputs[String(cString: litert_output_name(session, index))] = values
     }
-    return outputs
+    return Tensors(floats: outputs)
   }
 }
 
@@ -48,9 +48,9 @@ struct RGBPicture: Picture {
 func realEstimate(advice: [Advice] = [], with replaced: [String: [Float]] = [:]) throws -> Estimate
 {
   let engine = DesktopEngine()
-  try engine.write(.image([UInt8](repeating: 128, count: SkinToneModel.inputSize)))
-  return Estimate(
-    outputs: try SkinToneOutputs(engine.run().merging(replaced) { $1 }), advice: advice)
+  try engine.write(.image([UInt8](repeating: 128, count: SkinToneModel.inputSize)), to: "image")
+  let tensors = Tensors(floats: engine.run().floats.merging(replaced) { $1 })
+  return Estimate(outputs: try SkinToneOutputs(tensors), advice: advice)
 }
 
 func desktopSelfTest(execution: String) -> SelfTest {

@@ -21,7 +21,7 @@ class SelfTestOnPhone {
         folder.mkdirs()
         File(folder, "results.json").writeText(results.toJson())
 
-        val values = results.runs.flatMap { it.outputs }.flatMap { it.values }
+        val values = results.runs.flatMap { it.outputs }.flatMap { it.floats.values }
         assertTrue("An output is NaN or infinite", values.all { it.all(Float::isFinite) })
     }
 }

@@ -11,7 +11,7 @@ struct Estimator {
   /// The eyes may come in either order: detectors disagree on whose left is meant.
   func estimate(_ picture: any Picture, leftEye: Point, rightEye: Point) throws -> Estimate {
     let estimate = try unchecked(picture, leftEye: leftEye, rightEye: rightEye)
-    guard estimate.outputs.byName.values.joined().allSatisfy(\.isFinite) else {
+    guard estimate.outputs.byName.floats.values.joined().allSatisfy(\.isFinite) else {
       throw ModelError(
         "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone.")
     }

@@ -41,23 +41,19 @@ struct SelfTest {
         notRun[accelerator.rawValue] = error.localizedDescription
       }
     }
-    return Results(inputsSha256: try sha256(inputs), runs: runs, notRun: notRun, absent: absent)
+    return Results(
+      modelId: Bundled.modelId, inputsSha256: try sha256(inputs), runs: runs, notRun: notRun,
+      absent: absent)
   }
 
-  private func run(_ cases: ReferenceCases, on engine: any Engine) throws -> [String: [[Float?]]] {
+  private func run(_ cases: ReferenceCases, on engine: any Engine) throws -> CaseOutputs {
     let estimator = Estimator(engine: engine)
     func estimate(_ index: Int) throws -> Estimate {
       try estimator.unchecked(
         picture(cases.rgb(index)), leftEye: Rules.leftEye, rightEye: Rules.rightEye)
     }
     _ = try estimate(0)  // cold, for the first inference's time
-    var outputs: [String: [[Float?]]] = [:]
-    for index in 0..<cases.count {
-      for (name, values) in try estimate(index).outputs.byName {
-        outputs[name, default: []].append(values.map { $0.isFinite ? $0 : nil })
-      }
-    }
-    return outputs
+    return CaseOutputs(cases: try (0..<cases.count).map { try estimate($0).outputs.byName })
   }
 }
 
@@ -76,11 +72,11 @@ private final class TimedEngine: Engine {
     loadMs = start.duration(to: .now) / .milliseconds(1)
   }
 
-  func write(_ input: ModelInput) throws {
-    try engine.write(input)
+  func write(_ input: ModelInput, to name: String) throws {
+    try engine.write(input, to: name)
   }
 
-  func run() throws -> [String: [Float]] {
+  func run() throws -> Tensors {
     let start = ContinuousClock.now
     defer { times.append(start.duration(to: .now) / .milliseconds(1)) }
     return try engine.run()

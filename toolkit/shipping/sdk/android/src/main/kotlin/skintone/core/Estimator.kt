@@ -11,7 +11,8 @@ class Estimator(engine: Engine) : AutoCloseable by engine {
     /** The eyes may come in either order: detectors disagree on whose left is meant. */
     fun estimate(picture: Picture, leftEye: Point, rightEye: Point): Estimate {
         val estimate = unchecked(picture, leftEye, rightEye)
-        check(estimate.outputs.byName().values.all { values -> values.all { it.isFinite() } }) {
+        val outputs = estimate.outputs.byName.floats.values
+        check(outputs.all { values -> values.all { it.isFinite() } }) {
             "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone."
         }
         return estimate

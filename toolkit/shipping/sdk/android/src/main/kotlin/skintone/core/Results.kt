@@ -1,7 +1,11 @@
 package skintone.core
 
+import toolkit.bindings.Tensors
+import toolkit.bindings.packed
+
 /** The self-test's outcome. `toolkit check --results` judges the text of [toJson]. */
-class Results(
+data class Results(
+    val modelId: String,
     val inputsSha256: String,
     val modelSha256: String,
     val platform: Platform,
@@ -9,7 +13,9 @@ class Results(
     /** The accelerators that refused the model or stopped while running it, and why. */
     val notRun: Map<String, String>,
     /** The accelerators that this phone lacks, and how that is known. */
-    val absent: Map<String, String>
+    val absent: Map<String, String>,
+    /** Those of the bundle's other models. */
+    val otherModels: List<Results> = emptyList()
 ) {
     /** [execution] is "device", "native" or "emulated". */
     data class Platform(
@@ -21,7 +27,7 @@ class Results(
 
     class Run(
         val accelerator: Accelerator,
-        val outputs: List<Map<String, FloatArray>>,
+        val outputs: List<Tensors>,
         /** Null in an emulator, whose speed says nothing about a phone's. */
         val timings: Timings?
     )
@@ -40,15 +46,15 @@ class Results(
         return (ran + refused + lacking).joinToString("\n")
     }
 
-    fun toJson(): String = json(
-        mapOf(
-            "format" to 1,
-            "model_id" to Bundled.MODEL_ID,
-            "inputs_sha256" to inputsSha256,
-            "runs" to runs.map(::fields),
-            "not_run" to notRun,
-            "absent" to absent
-        )
+    fun toJson(): String =
+        json(fields() + mapOf("format" to 2, "other_models" to otherModels.map { it.fields() }))
+
+    private fun fields() = mapOf(
+        "model_id" to modelId,
+        "inputs_sha256" to inputsSha256,
+        "runs" to runs.map { fields(it) },
+        "not_run" to notRun,
+        "absent" to absent
     )
 
     private fun fields(run: Run) = mapOf(
@@ -60,7 +66,7 @@ class Results(
         "arithmetic" to run.accelerator.arithmetic,
         "threads" to run.accelerator.threads,
         "model_sha256" to modelSha256,
-        "outputs" to run.outputs.first().mapValues { (name, _) -> run.outputs.map { it[name] } },
+        "outputs" to packed(run.outputs),
         "timings" to run.timings?.let {
             mapOf(
                 "load_ms" to it.loadMs,
@@ -78,8 +84,6 @@ private fun json(value: Any?): String = when (value) {
     }
 
     is List<*> -> value.joinToString(",", "[", "]", transform = ::json)
-
-    is FloatArray -> json(value.map { number -> number.takeIf { it.isFinite() } })
 
     is String -> "\"${value.replace(UNSAFE) { "\\u%04x".format(it.value[0].code) }}\""
 

@@ -4,6 +4,7 @@ import java.security.MessageDigest
 import kotlin.time.DurationUnit.MILLISECONDS
 import kotlin.time.measureTimedValue
 import toolkit.bindings.Engine
+import toolkit.bindings.Tensors
 
 /** The phone has no such accelerator. Unlike a refusal, that lets the check pass. */
 class AcceleratorAbsent(reason: String) : Exception(reason)
@@ -37,7 +38,8 @@ class SelfTest(
                 reasons[accelerator.label] = error.message ?: error.toString()
             }
         }
-        return Results(sha256(inputs), sha256(model), platform, runs, notRun, absent)
+        val id = Bundled.MODEL_ID
+        return Results(id, sha256(inputs), sha256(model), platform, runs, notRun, absent)
     }
 
     private fun runCases(
@@ -49,7 +51,7 @@ class SelfTest(
         val outputs = Estimator(engine).use { estimator ->
             (listOf(0) + (0 until cases.count)).map { index ->
                 val case = picture(cases.rgb(index))
-                estimator.unchecked(case, Rules.LEFT_EYE, Rules.RIGHT_EYE).outputs.byName()
+                estimator.unchecked(case, Rules.LEFT_EYE, Rules.RIGHT_EYE).outputs.byName
             }
         }
         val timings = Results.Timings(loadMs, engine.times.first(), engine.times.drop(1))
@@ -61,8 +63,8 @@ class SelfTest(
 private class TimedEngine(private val engine: Engine) : Engine by engine {
     val times = mutableListOf<Double>()
 
-    override fun run(): Map<String, FloatArray> {
-        val (outputs, duration) = measureTimedValue { engine.run() }
+    override fun run(integers: Set<String>): Tensors {
+        val (outputs, duration) = measureTimedValue { engine.run(integers) }
         times += duration.toDouble(MILLISECONDS)
         return outputs
     }
