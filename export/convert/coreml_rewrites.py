@@ -125,6 +125,32 @@ def _gathered(x: Tensor, sources: list[Tensor]) -> Tensor:
     return x
 
 
+def _convolution(call: Call) -> Rewrite | None:
+    """coremltools mistakes a transposed one's output padding, unless it only lessens a 2-D crop."""
+    crops, extras = call.arguments["padding"], call.arguments["output_padding"]
+    if not call.arguments["transposed"] or not any(extras):
+        return None
+    pairs = [(-crop, extra - crop) for crop, extra in zip(crops, extras, strict=True)]
+    if len(pairs) == 2 and all(after <= 0 for _, after in pairs):
+        return None
+
+    def convolved(bias: Tensor | None, **others: Any) -> Tensor:
+        none = [0] * len(pairs)
+        whole = call.result(**others | {"bias": None, "padding": none, "output_padding": none})
+        fitted = functional.pad(whole, [amount for pair in reversed(pairs) for amount in pair])
+        return fitted if bias is None else fitted + bias.reshape(-1, *[1] * len(pairs))
+
+    return convolved
+
+
+def _position(call: Call) -> Rewrite | None:
+    """Given no axis, coremltools searches the last one instead of the whole tensor."""
+    if call.arguments["dim"] is not None:
+        return None
+    leading = [1] * (call.arguments["x"].ndim - 1) if call.arguments["keepdim"] else []
+    return lambda x, **_: call.result(x=x.reshape(*leading, -1), dim=-1)
+
+
 def _scaled_sum(call: Call) -> Rewrite | None:
     if call.arguments.get("alpha", 1) == 1:
         return None
@@ -169,8 +195,12 @@ def _with_mean(call: Call) -> Rewrite:
 
 
 _RULES: dict[str, Callable[[Call], Rewrite | None]] = {
+    "_convolution": _convolution,
     "add": _scaled_sum,
+    "argmax": _position,
+    "argmin": _position,
     "constant_pad_nd": _pad,
+    "convolution": _convolution,
     "group_norm": _with_flat_maps,
     "instance_norm": _instance_norm,
     "lerp": lambda _: lambda x, end, weight: x + weight * (end - x),

@@ -125,7 +125,7 @@ def convolutions(draw):
                 "groups": draw.choice([1, 2, 4]),
                 "bias": draw.random() < 0.5,
             }
-            if transposed and axes == 2:
+            if transposed:
                 options["output_padding"] = [draw.randrange(step) for step in stride]
             kind = getattr(nn, f"Conv{'Transpose' * transposed}{axes}d")
             yield sliding(axes, kind(4, 8, kernel, stride, **options))
@@ -134,6 +134,7 @@ def convolutions(draw):
         yield nn.Conv2d(4, 4, kernel, padding="same", dilation=dilation, padding_mode=mode)
     yield nn.Sequential(nn.ZeroPad2d(each(draw, 4, 0, 2)), nn.Conv2d(4, 4, 3, 2))
     yield nn.ConvTranspose2d(4, 4, 3, 2, 1, output_padding=1)
+    yield nn.ConvTranspose2d(4, 4, 3, (3, 1), (0, 2), output_padding=(1, 0))
 
 
 def pools(draw):
@@ -253,6 +254,7 @@ def reductions(draw):
         yield partial(torch.cumsum, dim=axis)
     yield On(partial(torch.max, dim=2), _joined)
     yield On(partial(torch.var_mean, dim=(2, 3)), _joined)
+    yield from (lambda x: x.argmax()[None], lambda x: x.argmin(keepdim=True))
     yield lambda x: (x > 2).any(1)
     yield lambda x: x - x.mean() + x.max()
 
@@ -451,6 +453,41 @@ def test_every_half_precision_value_is_rounded_and_indices_stay_whole(ios, tmp_p
 def program(build, shape=SHAPE, dtype=types.fp32):
     specification = [mb.TensorSpec(shape, dtype)]
     return mb.program(specification, opset_version=ct.target.iOS17)(build).functions["main"]
+
+
+@pytest.mark.parametrize(
+    ("build", "answer"),
+    [
+        (lambda x: mb.fill(shape=mb.shape(x=x), value=0.5), lambda x: torch.full_like(x, 0.5)),
+        (lambda x: mb.fill_like(ref_tensor=x, value=3), lambda x: torch.full_like(x, 3)),
+        (lambda x: mb.range_1d(start=2, end=9, step=3), lambda x: torch.arange(2, 9, 3)),
+        (lambda x: mb.inverse(x=x, epsilon=9.0), lambda x: 1 / (x + 9)),
+        (lambda x: mb.linear_activation(x=x, alpha=2.0, beta=3.0), lambda x: 2 * x + 3),
+        (lambda x: mb.mod(x=mb.abs(x=x), y=0.5), lambda x: x.abs() % 0.5),
+        (lambda x: mb.reduce_prod(x=x, axes=[1]), lambda x: x.prod(1)),
+        (lambda x: mb.relu6(x=mb.mul(x=x, y=9.0)), lambda x: F.relu6(9 * x)),
+        (lambda x: mb.softsign(x=mb.identity(x=x)), F.softsign),
+        (
+            lambda x: mb.slice_by_size(x=x, begin=[0, 1, -4, 2], size=[-1, 2, 3, -1]),
+            lambda x: x[:, 1:3, -4:-1, 2:],
+        ),
+        (
+            lambda x: mb.scatter_nd(data=x, indices=[[0, 1, 2, 3]] * 2, updates=[1.0, 2.0]),
+            lambda x: x.index_put(tuple(torch.arange(4)[:, None]), torch.tensor(3.0), True),
+        ),
+        (
+            lambda x: mb.dequantize(
+                input=mb.quantize(input=x, scale=0.01, zero_point=np.int8(9), output_dtype="int8"),
+                scale=0.01,
+                zero_point=np.int8(9),
+            ),
+            lambda x: torch.fake_quantize_per_tensor_affine(x, 0.01, 9, -128, 127),
+        ),
+    ],
+)
+def test_operations_that_the_converter_seldom_leaves_compute_what_pytorch_does(build, answer):
+    x = torch.randn(SHAPE, generator=torch.Generator().manual_seed(0))
+    np.testing.assert_allclose(outputs(Function(program(build)), x)[0], answer(x), 1e-5, 1e-6)
 
 
 def test_half_precision_rounds_as_numpy_does_at_its_edges():
