@@ -13,6 +13,8 @@ from .predict.model import Model as Model
 from .predict.model import load as load
 from .predict.picture import save_picture as save_picture
 from .predict.prediction import Prediction as Prediction
+from .predict.session import Combined as Combined
+from .predict.session import Session as Session
 from .shipping.checking import check as check
 from .shipping.exporting import export_model as export_model
 from .simulator.dataset import simulate as simulate

@@ -23,6 +23,9 @@ def command(
     shades: Shades = None,
     allow_web_colours: AllowWebColours = False,
     face_model: FaceModel = None,
+    one_person: Annotated[
+        bool, typer.Option("--one-person", help="Combine the photos into one answer.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a photo.")] = False,
     picture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the face, its colour and the bar.")
@@ -34,31 +37,45 @@ def command(
     from toolkit.photos.errors import PhotoError, RefusedError
     from toolkit.predict.model import load
     from toolkit.predict.picture import check_picture, save_picture
+    from toolkit.predict.session import MAX_FRAMES, Session
 
+    if one_person and len(photos) > MAX_FRAMES:
+        raise InputError(f"--one-person combines up to {MAX_FRAMES} photos, not {len(photos)}.")
     if picture:
         check_picture(picture, len(photos))
     loaded = load(model, shades, face_model, allow_web_colours=allow_web_colours, target=target)
     if loaded.is_starter:
         say("Using the starter model, whose accuracy on real photos is unmeasured.")
-    drawn, failed = [], 0
+    session, combined = Session(loaded), None
+    judged, drawn = [], []
     for photo in photos:
         try:
             prediction = loaded.predict(photo)
         except PhotoError as error:
-            failed += 1
             say(f"Error: {printable(photo)}: {error}")
             if as_json:
                 reason = {"reason": error.reason} if isinstance(error, RefusedError) else {}
                 print(json.dumps({"image": photo, "error": str(error)} | reason), flush=True)
             continue
-        if as_json:
+        judged.append(photo)
+        if one_person:
+            combined = session.add(prediction)
+        elif as_json:
             print(json.dumps({"image": photo} | prediction.to_json()), flush=True)
         else:
             print_prediction(photo, prediction)
         if picture:
             drawn.append(prediction)
+    if combined:
+        left_out = [judged[number] for number in combined.left_out]
+        for photo in left_out:
+            say(f"Left out: {printable(photo)} is badly lit, or disagrees with the other photos.")
+        if as_json:
+            print(json.dumps({"images": judged, "left_out": left_out} | combined.to_json()))
+        else:
+            print_prediction("One person", combined)
     if picture and drawn:
         save_picture(drawn, picture)
         say(f"Wrote {picture}")
-    if failed:
+    if len(judged) < len(photos):
         raise typer.Exit(InputError.exit_code)

@@ -7,13 +7,14 @@ from rich.text import Text
 
 from export.base.console import printable
 from toolkit.domain.prediction import hex_colour
-from toolkit.predict.prediction import Prediction
+from toolkit.predict.prediction import Answer, Prediction
+from toolkit.predict.session import Combined
 
 _SHADES_SHOWN = 3
 
 
-def print_prediction(name: str, prediction: Prediction) -> None:
-    """Print one photo's result on standard output."""
+def print_prediction(name: str, prediction: Answer) -> None:
+    """Print one result on standard output."""
     console = Console(soft_wrap=True)
     console.print(Text(printable(name), "bold"))
     for label, colours, words in _lines(prediction):
@@ -25,7 +26,7 @@ def print_prediction(name: str, prediction: Prediction) -> None:
         console.print(line.append(printable(words)))
 
 
-def _lines(prediction: Prediction) -> Iterator[tuple[str, list[str], str]]:
+def _lines(prediction: Answer) -> Iterator[tuple[str, list[str], str]]:
     bar = [hex_colour(colour) for colour in prediction.bar_srgb]
     lab = "L* {:.1f}  a* {:.1f}  b* {:.1f}".format(*prediction.lab)
     yield "colour", [prediction.hex] * len(bar), f"{lab}  {prediction.hex}"
@@ -41,7 +42,10 @@ def _lines(prediction: Prediction) -> Iterator[tuple[str, list[str], str]]:
             f"{match.name} ({match.delta_e:.1f} away)" for match in ranking.matches[:_SHADES_SHOWN]
         )
         yield "shades", [], f"none is close; likeliest: {best}" if ranking.nothing_close else best
-    if prediction.crop.faces_found > 1:
+    if isinstance(prediction, Combined):
+        state = "settled" if prediction.settled else "more may still move the answer"
+        yield "photos", [], f"{prediction.frames} combined; {state}"
+    if isinstance(prediction, Prediction) and prediction.crop.faces_found > 1:
         yield "faces", [], f"{prediction.crop.faces_found} faces found; the largest is used"
     for advice in prediction.advice:
         yield "retake", [], advice.message

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from export.base.errors import InputError
-from export.contract import Array
-from toolkit.domain.contract import BAR_LENGTH, SIGMA_FLOOR
+from toolkit.domain.colour import cholesky
+from toolkit.domain.contract import BAR_LENGTH
 from toolkit.domain.prediction import SkinColour
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def rank(prediction: SkinColour, shades: "Shades", slider_position: float = 0.0)
     mean, axis = np.array([prediction.lab, prediction.axis], dtype=np.float64)
     centre = mean + slider_position * BAR_LENGTH / 2 * axis
     offsets = np.reshape(shades.lab, (-1, 3)) - centre
-    lower = _cholesky(np.array(prediction.covariance, dtype=np.float64))
+    lower = cholesky(np.array(prediction.covariance, dtype=np.float64))
     squared = np.square(np.linalg.solve(lower, offsets.T)).sum(axis=0)
     scores = -squared / 2 - np.log(np.diag(lower)).sum() - 1.5 * math.log(2 * math.pi)
     delta_e = np.linalg.norm(offsets, axis=1)
@@ -60,17 +60,3 @@ def rank(prediction: SkinColour, shades: "Shades", slider_position: float = 0.0)
         for i in np.argsort(-scores, kind="stable").tolist()
     )
     return Ranking(tuple(centre.tolist()), tuple(matches))
-
-
-def _cholesky(covariance: Array) -> Array:
-    """The lower factor, with no pivot below the floor of σ.
-
-    A true covariance never meets the floor. A long, thin one that was rounded to half precision
-    can stop being positive definite, and the library's factorisation would refuse it.
-    """
-    lower = np.zeros((3, 3))
-    for i in range(3):
-        for j in range(i + 1):
-            rest = covariance[i, j] - lower[i, :j] @ lower[j, :j]
-            lower[i, j] = math.sqrt(max(rest, SIGMA_FLOOR**2)) if i == j else rest / lower[j, j]
-    return lower

@@ -1,7 +1,11 @@
 """sRGB, CIE Lab and distances between colours, in numpy."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from toolkit.domain.contract import SIGMA_FLOOR
 
 Floats = NDArray[np.float64]
 
@@ -40,3 +44,17 @@ def lab_to_srgb(lab: ArrayLike) -> Floats:
 def squared_mahalanobis(error: Floats, covariance: Floats) -> Floats:
     """(..., 3) against (..., 3, 3). The pseudo-inverse lets a broken file's Σ be judged."""
     return np.asarray(np.einsum("...i,...ij,...j", error, np.linalg.pinv(covariance), error))
+
+
+def cholesky(covariance: Floats) -> Floats:
+    """The lower factor, with no pivot below the floor of σ.
+
+    A true covariance never meets the floor. A long, thin one that was rounded to half precision
+    can stop being positive definite, and the library's factorisation would refuse it.
+    """
+    lower = np.zeros((3, 3))
+    for i in range(3):
+        for j in range(i + 1):
+            rest = covariance[i, j] - lower[i, :j] @ lower[j, :j]
+            lower[i, j] = math.sqrt(max(rest, SIGMA_FLOOR**2)) if i == j else rest / lower[j, j]
+    return lower

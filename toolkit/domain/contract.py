@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import JsonValue
 
 from export.base.errors import InputError
 from export.bundle.folder import Bundle
-from export.contract import Contract, Image, Tensor
+from export.contract import Array, Contract, Image, Tensor
 from toolkit.domain.bands import BANDS
 from toolkit.domain.threshold import Offsets
 
@@ -42,6 +43,7 @@ def skin_contract(
     shade_lab: Sequence[Sequence[float]] = (),
     *,
     offsets: Offsets = (),
+    shared_error: Sequence[float] | None = None,
     confidence: bool = False,
     web_colours: bool = False,
 ) -> Contract:
@@ -55,6 +57,8 @@ def skin_contract(
     }
     if offsets:
         metadata["threshold_offsets"] = [[lightness, offset] for lightness, offset in offsets]
+    if shared_error:
+        metadata["shared_error"] = [*shared_error]
     if len(shade_names):
         outputs["shade_score"] = (len(shade_names),), "Each shade's log density; higher is likelier"
         metadata["shade_names"] = [*shade_names]
@@ -75,6 +79,12 @@ def skin_contract(
         ),
         metadata=metadata,
     )
+
+
+def colour_bar(lab: Array, axis: Array) -> Array:
+    """(..., 3) twice, to (..., steps, 3)."""
+    offsets = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
+    return np.asarray(lab[..., None, :] + offsets[:, None] * axis[..., None, :])
 
 
 def require_skin_model(bundle: Bundle) -> None:

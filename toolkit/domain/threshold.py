@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from export.contract import Contract
+
 # Points (L*, offset) by rising L*, joined by straight lines and level beyond the ends.
 Offsets = Sequence[tuple[float, float]]
 
@@ -13,3 +15,10 @@ def threshold_at(lightness: ArrayLike, threshold: float, offsets: Offsets) -> ND
     """The threshold for each predicted L*. Without offsets it is flat."""
     knots, heights = np.transpose(offsets or [(0.0, 0.0)])
     return np.asarray(threshold + np.interp(np.asarray(lightness, np.float64), knots, heights))
+
+
+def threshold_of(contract: Contract, lightness: ArrayLike) -> NDArray[np.float64]:
+    """The same, for an exported model."""
+    threshold = float(np.asarray(contract.metadata["threshold"]))
+    offsets = np.asarray(contract.metadata.get("threshold_offsets", []), np.float64).tolist()
+    return threshold_at(lightness, threshold, offsets)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from export.base.records import StrictRecord
+from toolkit.domain.combining import MOST_SHARED
 from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
 from toolkit.domain.figures import Skill, Summary
 from toolkit.domain.threshold import Offsets
@@ -13,6 +14,8 @@ from toolkit.network.people import Seen
 from toolkit.network.skin_net import Architecture
 
 FORMAT = 2
+
+_Share = Annotated[float, Field(ge=0, le=MOST_SHARED)]
 
 
 class Preprocessing(StrictRecord):
@@ -33,6 +36,7 @@ class Calibration(StrictRecord):
     threshold: float
     threshold_offsets: tuple[tuple[float, float], ...] = ()  # see `threshold_at`
     flag_rate: Annotated[float, Field(gt=0, lt=1)]
+    shared_error: tuple[_Share, _Share, _Share] | None = None  # see `combining`
 
     @field_validator("threshold_offsets")
     @classmethod

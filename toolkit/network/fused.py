@@ -44,6 +44,7 @@ class Fused(nn.Module):
             shades.names if shades else (),
             shades.lab.tolist() if shades else (),
             offsets=calibration.threshold_offsets,
+            shared_error=calibration.shared_error,
             confidence=self.confidence is not None,
             web_colours=bool(shades and shades.web_colours),
         )

@@ -1,6 +1,6 @@
 """A checkpoint or a bundle, loaded and ready for photos."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,10 +82,7 @@ class Model:
             outputs[name] = values.item() if scalar else values[0].astype(np.float64)
         outputs["uncertain"] = outputs["uncertain"] > 0.5
         prediction = Prediction(**outputs, crop=crop, advice=advice, shades=self.shades)
-        if prediction.shade_score is None and (ranking := prediction.ranking()):
-            matches = sorted(ranking.matches, key=lambda match: match.index)
-            return replace(prediction, shade_score=np.array([match.score for match in matches]))
-        return prediction
+        return prediction.with_shade_scores()
 
 
 def load(

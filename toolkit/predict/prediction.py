@@ -1,7 +1,7 @@
-"""What the model says about one photo."""
+"""What the model says about a person: the colour, the shades, and notes on the photo."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,10 +13,9 @@ from toolkit.photos.crop import Crop
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Prediction(SkinColour):
-    """The colour of the largest face, and what was seen on the way."""
+class Answer(SkinColour):
+    """What one photo's prediction and several frames' combined answer have in common."""
 
-    crop: Crop = field(repr=False)
     advice: tuple[Advice, ...] = ()  # reasons to retake the photo
     shades: Shades | None = field(default=None, repr=False)
 
@@ -24,20 +23,34 @@ class Prediction(SkinColour):
         """The shades by likelihood, with the slider from -1 to 1; None without a catalogue."""
         return None if self.shades is None else rank(self, self.shades, slider_position)
 
+    def with_shade_scores(self) -> Self:
+        """With `shade_score` filled in, if there is a catalogue that no model file scored."""
+        if self.shade_score is not None or not (ranking := self.ranking()):
+            return self
+        matches = sorted(ranking.matches, key=lambda match: match.index)
+        return replace(self, shade_score=np.array([match.score for match in matches]))
+
     def to_json(self) -> dict[str, Any]:
-        """The outputs by name, then the notes on the photo, as plain lists and numbers."""
-        outputs = {
+        """The outputs by name, then the notes, as plain lists and numbers."""
+        fields = {
             name: np.asarray(value).tolist()
             for name, value in vars(self).items()
             if isinstance(value, np.ndarray | float)
         }
-        notes = {
-            "eyes": [[eye.real, eye.imag] for eye in self.crop.face.eyes],
-            "faces_found": self.crop.faces_found,
-            "advice": [*map(str, self.advice)],
-        }
-        ranking = self.ranking()
-        best: dict[str, Any] = {} if ranking is None else {"best_shade": ranking.matches[0].name}
+        fields |= {"uncertain": int(self.uncertain), "advice": [*map(str, self.advice)]}
+        if ranking := self.ranking():
+            fields["best_shade"] = ranking.matches[0].name
         if self.shades and self.shades.web_colours:
-            best["web_colours"] = True
-        return outputs | {"uncertain": int(self.uncertain)} | notes | best
+            fields["web_colours"] = True
+        return fields
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prediction(Answer):
+    """The colour of the largest face in one photo."""
+
+    crop: Crop = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        eyes = [[eye.real, eye.imag] for eye in self.crop.face.eyes]
+        return super().to_json() | {"eyes": eyes, "faces_found": self.crop.faces_found}

@@ -10,7 +10,11 @@ from export.bundle.verdict import Finding
 from export.check.gates import Limit, largest, largest_difference, none_of, spread
 from export.contract import Array, Arrays
 from toolkit.domain.colour import lab_to_srgb, squared_mahalanobis
-from toolkit.domain.contract import BAR_LENGTH, BAR_STEPS, DET_CEILING, SHADE_SCORE_FLOOR
+from toolkit.domain.contract import (
+    DET_CEILING,
+    SHADE_SCORE_FLOOR,
+    colour_bar,
+)
 
 
 def coherence(
@@ -55,9 +59,3 @@ def coherence(
         departure = (np.abs(outputs["shade_score"] - score) / (1 + np.abs(score))).max(axis=1)
         measure = "relative departure from lab and Σ"
         yield from spread("shade_score", measure, departure, limit, gain)
-
-
-def colour_bar(lab: Array, axis: Array) -> Array:
-    offsets = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
-    bar: Array = lab[:, None] + offsets[:, None] * axis[:, None]
-    return bar

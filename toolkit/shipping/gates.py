@@ -10,8 +10,9 @@ from export.check.gates import Gates, largest_difference, none_of, spread
 from export.contract import Array, Arrays, Contract, Precision
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.colour import squared_mahalanobis
-from toolkit.domain.threshold import threshold_at
-from toolkit.shipping.coherence import coherence, colour_bar
+from toolkit.domain.contract import colour_bar
+from toolkit.domain.threshold import threshold_of
+from toolkit.shipping.coherence import coherence
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
 
 CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
@@ -19,12 +20,10 @@ CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
 
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
     """`labels` are the cases' measured colours, where they are known."""
-    threshold = float(np.asarray(contract.metadata["threshold"]))
-    offsets = np.asarray(contract.metadata.get("threshold_offsets", []), np.float64).tolist()
     shades = np.asarray(contract.metadata.get("shade_lab", []), dtype=np.float64)
 
     def thresholds(outputs: Arrays) -> Array:
-        return threshold_at(outputs["lab"][:, :1], threshold, offsets)
+        return threshold_of(contract, outputs["lab"][:, :1])
 
     def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
         limits = LIMITS[level]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from toolkit.domain.combining import shared_error
 from toolkit.domain.threshold import threshold_at
 from toolkit.network.checkpoint_info import Calibration
 from toolkit.network.examples import Examples, features_of
@@ -20,5 +21,9 @@ def calibrate(network: SkinNet, examples: Examples, flag_rate: float) -> Calibra
     offsets = fair_offsets(examples.lab, mean, log_det, examples.people, flag_rate)
     threshold = float(np.quantile(log_det - threshold_at(mean[:, 0], 0, offsets), 1 - flag_rate))
     return Calibration(
-        beta=beta, threshold=threshold, threshold_offsets=tuple(offsets), flag_rate=flag_rate
+        beta=beta,
+        threshold=threshold,
+        threshold_offsets=tuple(offsets),
+        flag_rate=flag_rate,
+        shared_error=shared_error(examples.lab - mean, rescale(covariance, beta), examples.people),
     )
