@@ -47,6 +47,7 @@ class Exportable:
     calibration: Inputs | None = None  # sets the trunk's int8 ranges
     private: PrivateCases | None = None
     source_sha256: str | None = None  # of the checkpoint
+    falls_back: bool = False  # to a finer precision, if the one that was asked for fails
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,8 +220,10 @@ class _Job:
         raise GateError(f"The {subject} file failed its gate, so nothing was written.\n{reasons}")
 
     def _precisions(self) -> list[Precision]:
-        if self._options.precision != "auto":
-            return [self._options.precision]
+        if (asked := self._options.precision) != "auto":
+            return (
+                [*PRECISIONS[PRECISIONS.index(asked) :: -1]] if self._model.falls_back else [asked]
+            )
         calibrated = self._model.calibration is not None
         return [precision for precision in PRECISIONS[::-1] if precision != "int8" or calibrated]
 

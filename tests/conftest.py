@@ -83,14 +83,15 @@ def bundle_with(tmp_path_factory):
     from export.base.records import write_record
     from export.bundle.record import RECORD
 
-    def alter(bundle, target, write):
+    def alter(bundle, target, write, name=None):
         folder = shutil.copytree(bundle.folder, tmp_path_factory.mktemp("altered") / "bundle")
-        file = bundle.record.files[target]
-        write(folder / file.path)
+        record = bundle.record.model_copy(deep=True)
+        files = next(m for m in record.models if name in (None, m.contract.name)).files
+        path = folder / files[target].path
+        write(path)
         (folder / RECORD).unlink()
-        changed = {target: file.model_copy(update={"sha256": checksum(folder / file.path)})}
-        update = {"files": bundle.record.files | changed, "checksums": checksums(folder)}
-        write_record(folder / RECORD, bundle.record.model_copy(update=update))
+        files[target] = files[target].model_copy(update={"sha256": checksum(path)})
+        write_record(folder / RECORD, record.model_copy(update={"checksums": checksums(folder)}))
         return folder
 
     return alter

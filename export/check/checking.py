@@ -75,6 +75,7 @@ def check_bundle(
         latency["baseline"] = [
             verdict
             for name, model in models.items()
+            if name in earlier or baseline.record.format > 1  # format 1 could hold only one
             for target in chosen
             for verdict in against_baseline(model, earlier.get(name), target, max_slowdown)
         ]

@@ -79,9 +79,10 @@ def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
     assert done.stderr.splitlines() == [
         "Using the starter model, whose accuracy on real photos is unmeasured.",
         "Loading the converters...",
-        "Converting and checking coreml, int8...",
+        "Converting and checking SkinTone coreml, int8...",
+        "Converting and checking FaceFinder coreml, int8...",
     ]
-    assert len(done.stdout.splitlines()) <= 6 and "passed" in done.stdout
+    assert len(done.stdout.splitlines()) <= 2 * 6 and "passed" in done.stdout
     assert "weights are int8; float32 layers: " in done.stdout
     (file,) = open_bundle(tmp_path / "bundle").record.files.values()
     assert (file.precision, file.requires) == ("int8", "iOS 16")
@@ -145,7 +146,7 @@ def test_check_with_photos_needs_the_bundles_own_checkpoint(private, private_bun
     arguments = "check", private_bundle.folder, "--data", manifest, "--target", "tflite"
     refused = cli(*arguments)
     assert refused.code == 2 and private_bundle.record.source_sha256 in refused.err
-    (verdict,) = json.loads(cli(*arguments, "--model", model, "--json").out)["parity"]
+    verdict, _ = json.loads(cli(*arguments, "--model", model, "--json").out)["parity"]
     assert (verdict["status"], verdict["cases"]) == ("passed", 72)
     assert re.fullmatch(r"row \d+", verdict["findings"][0]["worst_case"])
     assert any("90% coverage" in finding["measure"] for finding in verdict["findings"])

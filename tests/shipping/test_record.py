@@ -25,7 +25,8 @@ EDITS = {
 def test_an_edited_record_is_refused(field, target, starter_bundle, tmp_path, cli, portrait):
     folder = shutil.copytree(starter_bundle("int8"), tmp_path / "bundle")
     record = json.loads((folder / "bundle.json").read_bytes())
-    record["files"] = {target: record["files"][target]}
+    for model in record, *record["other_models"]:
+        model["files"] = {target: model["files"][target]}
     (folder / "bundle.json").write_text(json.dumps(record, sort_keys=True))
     open_bundle(folder)  # its layout and the order of its keys are free
 

@@ -28,7 +28,6 @@ from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.evaluation.upgrade import measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
 from toolkit.network.checkpoint import Checkpoint, load_source
-from toolkit.photos.finder import Finder
 from toolkit.predict.model import Model, load
 
 File = Path | str
@@ -58,7 +57,7 @@ def evaluate(
     """
     clear_destination(_path(report), show_faces)
     limits = Limits(max_error, max_band_gap, min_coverage, max_repeat)
-    new = load(model, shades, allow_web_colours=allow_web_colours)
+    new = load(model, shades, face_model, allow_web_colours=allow_web_colours)
     source, catalogue = _source(new, checkpoint, "--model"), new.shades
     old, sources = None, [source]
     if against is not None:
@@ -74,7 +73,7 @@ def evaluate(
         )
     unseen = _unseen(manifest, sources)
     check_best_shades(unseen, catalogue)
-    faces = load_faces(unseen, Finder(face_model))
+    faces = load_faces(unseen, new.finder)
     if faces.labelled and len(set(faces.people)) < 2:
         raise InputError(
             f"{data} has one person to score. The baselines are fitted on other people than they "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from export.run.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.domain.contract import require_skin_model
+from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.photos.advice import retake_advice
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
@@ -99,12 +101,14 @@ def load(
     """
     if isinstance(shades, Path | str):
         shades = read_shades(shades, allow_web_colours=allow_web_colours)
-    finder = Finder(face_model)
     path = STARTER if path is None else Path(path)
     if path.is_dir() or path.suffix in MODEL_SUFFIXES:
         bundle, targets = _locate(path, target)
         require_skin_model(bundle)
-        name, runner = _open_first(bundle, targets)
+        target, runner = _open_first(bundle, targets)
+        file, precision = bundle.model_path(target).name, bundle.record.files[target].precision
+        name = f"{file} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})"
+        finder = _finder_in(bundle, target, face_model)
         catalogue = shades_in(bundle.contract) if shades is None else shades
         return Model(name, bundle, catalogue, finder, runner, own_shades=shades is None)
     if target is not None:
@@ -113,7 +117,7 @@ def load(
 
     checkpoint = load_checkpoint(path)
     name = "the starter model" if checkpoint.is_starter else path.name
-    return Model(name, checkpoint, shades, finder)
+    return Model(name, checkpoint, shades, Finder(face_model))
 
 
 def _locate(path: Path, target: Target | None) -> tuple[Bundle, list[Target]]:
@@ -136,17 +140,28 @@ def _locate(path: Path, target: Target | None) -> tuple[Bundle, list[Target]]:
     return bundle, present if target is None else [target]
 
 
-def _open_first(bundle: Bundle, targets: list[Target]) -> tuple[str, Runner]:
-    """The first file whose runtime is installed, and a name for it."""
-    file = bundle.model_path(targets[0])
+def _open_first(bundle: Bundle, targets: list[Target]) -> tuple[Target, Runner]:
+    """The first file whose runtime is installed."""
     try:
-        runner = open_runner(file)
+        return targets[0], open_runner(bundle.model_path(targets[0]))
     except UnavailableError:
         if len(targets) == 1:
             raise
         return _open_first(bundle, targets[1:])
-    precision = bundle.record.files[targets[0]].precision
-    return f"{file.name} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})", runner
+
+
+def _finder_in(bundle: Bundle, target: Target, face_model: Path | str | None) -> Finder:
+    """The one that the bundle's apps run. Format 1 has none, and gets the packaged one."""
+    if not (bundled := bundle.models.get(FINDER_CONTRACT.name)):
+        return Finder(face_model)
+    file = bundled.model_path(target)
+    runner, turn = open_runner(file), Lock()
+
+    def graph(view: Pixels) -> dict[str, Array]:
+        with turn:  # a manifest's photos are aligned by several threads
+            return runner(view)
+
+    return Finder(face_model, graph, file)
 
 
 def _pixels(photo: Path | str | Pixels) -> Pixels:

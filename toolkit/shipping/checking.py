@@ -1,4 +1,4 @@
-"""Checks a bundle by the skin model's gates, on its reference cases or on the user's photos."""
+"""Checks a bundle by its two models' gates, on its reference cases or on the user's photos."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +13,8 @@ from export.check.latency import MAX_SLOWDOWN
 from export.check.reports.report import Report
 from export.contract import Array
 from toolkit.domain.contract import require_skin_model
+from toolkit.domain.finder_contract import FINDER_CONTRACT
+from toolkit.shipping.finder_gates import finder_gates
 from toolkit.shipping.gates import skin_gates
 
 MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
@@ -50,7 +52,7 @@ def check(
         raise InputError("--model gives PyTorch's answers for the photos of --data. Give that too.")
     return check_bundle(
         opened,
-        {main: skin_gates(opened.contract, labels)},
+        {main: skin_gates(opened.contract, labels), FINDER_CONTRACT.name: finder_gates},
         on,
         targets=targets,
         cases=chosen,

@@ -24,6 +24,7 @@ from toolkit.network.checkpoint import Checkpoint, load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.photos.finder import Finder
 from toolkit.shipping.card import write_card
+from toolkit.shipping.finder import exportable_finder
 from toolkit.shipping.gates import skin_gates
 from toolkit.shipping.sdk.packages import write_app
 from toolkit.shipping.usefulness import require_skill
@@ -91,7 +92,7 @@ def export_model(
         source_sha256=checkpoint.sha256,
     )
     options = Options(targets=targets, precision=precision, ios=ios, finish=finish, verbose=verbose)
-    return export_models([skin], destination, options)
+    return export_models([skin, exportable_finder()], destination, options)
 
 
 def _split(

@@ -112,13 +112,21 @@ def test_an_accelerator_that_the_phone_lacks_is_listed(judged):
 
 def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
     bundle = export.open_bundle(starter_bundle("int8"))
-    run = HostLane().run(bundle.model_path("onnx"), *HostLane().modes("onnx"), bundle.inputs())
-    ids = {"model_id": bundle.record.model_id, "inputs_sha256": bundle.record.checksums[INPUTS]}
-    write_record(tmp_path / "results.json", Results(**ids, runs=[run]))
+    main, finder = (
+        {
+            "model_id": model.record.model_id,
+            "inputs_sha256": model.inputs_sha256(),
+            "runs": [
+                HostLane().run(model.model_path("onnx"), *HostLane().modes("onnx"), model.inputs())
+            ],
+        }
+        for model in bundle.models.values()
+    )
+    write_record(tmp_path / "results.json", Results(**main, other_models=[finder]))
     arguments = "check", bundle.folder, "--results", tmp_path / "results.json", "--target", "onnx"
     assert cli(*arguments).code == 0
     outcome = cli(*arguments, "--target", "tflite")
-    assert outcome.code == 3 and "runs tflite" in outcome.out
+    assert outcome.code == 3 and "runs SkinTone tflite" in outcome.out
     assert cli(*arguments, "--target", "all").code == 3
 
 

@@ -36,7 +36,7 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
     outcome = cli("check", starter_bundle(precision), "--on", "all", "--json")
     assert outcome.code == 0, outcome.out
     verdicts = json.loads(outcome.out)["parity"]
-    assert {verdict["cases"] for verdict in verdicts} == {256}
+    assert {(v["model"], v["cases"]) for v in verdicts} == {("SkinTone", 256), ("FaceFinder", 128)}
     ran = {(v["target"], v["lane"], v["setting"]["arithmetic"]) for v in verdicts}
     assert ran >= {
         *(("tflite", lane, "float32") for lane in LANES),
@@ -135,7 +135,7 @@ def test_a_float16_run_that_stays_in_float32_fails(starter_bundle):
 def test_bench_gives_no_time_for_an_emulated_lane(starter_bundle, cli):
     lanes = "--on", "gpu", "--on", "arm-a53", "--on", "tflite-2.14"
     rows = json.loads(cli("bench", starter_bundle("int8"), *lanes, "--json").out)
-    assert len(rows) == 5
+    assert len(rows) == 2 * 5
     for row in rows:
         assert (row["median_ms"] is None) == (row["setting"]["execution"] == "emulated")
 
