@@ -46,9 +46,9 @@ def user_cache(tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def installed_lanes(request, user_cache):
-    """Modules marked `mobile` use the real cache, where lanes and toolchains are installed."""
+    """Modules marked `mobile` or `web` use the real cache, which holds lanes and toolchains."""
     with pytest.MonkeyPatch.context() as patch:
-        if request.node.get_closest_marker("mobile"):
+        if any(map(request.node.get_closest_marker, ("mobile", "web"))):
             patch.setenv("TOOLKIT_CACHE", user_cache)
         yield
 

@@ -53,13 +53,18 @@ def render(
     destination.write_text(code, encoding="utf-8", newline="\n")
 
 
-def _write_model(contract: Contract, folder: Path, suffix: str) -> None:
+def type_name(contract: Contract) -> str:
+    """What a contract's generated types start with. Refuses tensors whose properties clash."""
     for names in contract.input_names, contract.output_names:
         properties = [property_name(name) for name in names]
         if repeated := {name for name in properties if properties.count(name) > 1}:
             raise InputError(
                 f"Two tensors would both be `{min(repeated)}` in Swift and Kotlin. Rename one."
             )
-    name = contract.name[0].upper() + contract.name[1:]
+    return contract.name[0].upper() + contract.name[1:]
+
+
+def _write_model(contract: Contract, folder: Path, suffix: str) -> None:
+    name = type_name(contract)
     template = _HERE / f"templates/Model.{suffix}.jinja"
     render(template, folder / f"{name}Model.{suffix}", name=name, contract=contract)

@@ -13,6 +13,7 @@ from export.bundle.folder import Bundle, BundledModel, open_bundle
 from export.bundle.verdict import FileLabel, Setting
 from export.check.checking import chosen_targets, lane_jobs
 from export.contract import Target
+from export.run.lanes.browser import BrowserLane
 from export.run.lanes.hardware import this_machine
 from export.run.lanes.host import HostLane, execution
 from export.run.lanes.lane import Lane, Loaded, Mode, is_timed
@@ -76,6 +77,19 @@ class _FreshHost(HostLane):
 
 def _measure(model: BundledModel, lane: Lane, target: Target, mode: Mode) -> Measurement:
     size, case = model.record.files[target].size, unstacked(model.inputs())[0]
+    if isinstance(lane, BrowserLane):  # its page does the timing, and cannot see its memory
+        batch = {name: values[None] for name, values in case.items()}
+        run = lane.run(model.model_path(target), mode, batch)
+        assert run.timings
+        return Measurement(
+            **dict(model.record.label(target)),
+            size=size,
+            setting=Setting(**run.model_dump(include={*Setting.model_fields})),
+            load_ms=run.timings.load_ms,
+            first_ms=run.timings.first_ms,
+            median_ms=float(np.median(run.timings.inference_ms)),
+            p95_ms=float(np.percentile(run.timings.inference_ms, 95)),
+        )
     with lane.load(model.model_path(target), mode) as loaded:
         untimed = Measurement(**dict(model.record.label(target)), size=size, setting=loaded.setting)
         if not is_timed(loaded.setting):

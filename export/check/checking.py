@@ -13,8 +13,10 @@ from export.check.reports.report import LatencyVerdict, Report
 from export.contract import Target
 from export.run.lanes.choices import lanes_named
 from export.run.lanes.lane import Lane
+from export.run.lanes.phone import Phone, PhoneLane
 from export.run.results import ModelResults, Results, Timings, read_results
 from export.run.runners.host import RuntimeRefusal
+from export.run.web.visit import ANSWER
 
 Outcome = tuple[Verdict, Timings | None]
 
@@ -39,6 +41,7 @@ def check_bundle(
     max_latency_ms: float | None = None,
     baseline: Bundle | None = None,
     max_slowdown: float = MAX_SLOWDOWN,
+    phone: Phone | None = None,
 ) -> Report:
     """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs.
 
@@ -48,6 +51,11 @@ def check_bundle(
         raise InputError(
             "A results file is judged on all the reference cases, so --results goes with neither "
             "--data nor --cases. Check them separately."
+        )
+    if "phone" in lanes and cases:
+        raise InputError(
+            "A phone is sent the reference cases, and never your photos, so --on phone goes with "
+            "neither --data nor --cases. Check them separately."
         )
     for option, limit in ("--max-latency-ms", max_latency_ms), ("--max-slowdown", max_slowdown):
         if limit is not None and not 0 <= limit < math.inf:
@@ -60,6 +68,10 @@ def check_bundle(
 
     files = {Path(path): read_results(Path(path)) for path in results}
     outcomes = [o for file in files.items() for o in _from_file(bundle, judges, *file, chosen)]
+    for lane, _ in jobs:
+        if isinstance(lane, PhoneLane):  # one visit runs every model
+            outcomes += _from_phone(bundle, judges, lane, phone or Phone())
+    jobs = [job for job in jobs if not isinstance(job[0], PhoneLane)]
     for name, model in models.items():
         outcomes += [o for job in jobs for o in _from_lane(model, judges[name], *job)]
     if targets:
@@ -151,6 +163,16 @@ def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) ->
             yield Verdict(**dict(file), lane=lane.name, faults=[f"{mode}: {error}"]), None
         else:
             yield judge.verdict(run, file), run.timings
+
+
+def _from_phone(
+    bundle: Bundle, judges: Mapping[str, Judge], lane: PhoneLane, phone: Phone
+) -> list[Outcome]:
+    try:
+        results = lane.visit([*bundle.models.values()], phone)
+    except (UnavailableError, RuntimeRefusal) as error:
+        return [_not_run(m.label("tflite"), lane.name, str(error)) for m in bundle.record.models]
+    return _from_file(bundle, judges, ANSWER, results, ["tflite"])
 
 
 def _not_run(file: FileLabel, lane: str, why: str) -> Outcome:

@@ -36,6 +36,13 @@ def command(
     max_latency_ms: Annotated[
         float | None, typer.Option(metavar="MS", help="Fail if a median latency is above this.")
     ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS[:PORT]", help="With --on phone: where to listen for it."),
+    ] = None,
+    wait: Annotated[
+        float, typer.Option(metavar="SECONDS", help="With --on phone: how long to wait for it.")
+    ] = 300,
     as_json: Json = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit.")] = None,
     markdown: Annotated[
@@ -60,6 +67,8 @@ def command(
         baseline=baseline,
         max_slowdown=max_slowdown,
         max_latency_ms=max_latency_ms,
+        listen=listen,
+        wait=wait,
     )
     if as_json:
         print(report.as_json())

@@ -32,7 +32,8 @@ Lanes = Annotated[
     typer.Option(
         "--on",
         metavar="LANE",
-        help="host (the default), arm-a53, arm-a76, gpu, tflite-2.14 or all. May be repeated.",
+        help="host (the default), arm-a53, arm-a76, gpu, tflite-2.14, browser, phone, or all but "
+        "the phone. May be repeated.",
     ),
 ]
 Targets = Annotated[

@@ -8,7 +8,9 @@ import typer
 def command(
     lanes: Annotated[
         list[str],
-        typer.Argument(metavar="LANE...", help="arm-a53, arm-a76, gpu, tflite-2.14 or all."),
+        typer.Argument(
+            metavar="LANE...", help="arm-a53, arm-a76, gpu, tflite-2.14, all of these, or browser."
+        ),
     ],
 ) -> None:
     """Install what a lane needs into your cache. Safe to repeat or interrupt; needs no root."""

@@ -12,6 +12,7 @@ from export.check.gates import Cases
 from export.check.latency import MAX_SLOWDOWN
 from export.check.reports.report import Report
 from export.contract import Array
+from export.run.lanes.phone import Phone
 from toolkit.domain.contract import require_skin_model
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.shipping.finder_gates import finder_gates
@@ -35,6 +36,8 @@ def check(
     baseline: File | None = None,
     max_slowdown: float = MAX_SLOWDOWN,
     max_latency_ms: float | None = None,
+    listen: str | None = None,
+    wait: float = Phone.wait,
 ) -> Report:
     """Judge a bundle's files against PyTorch. A failure raises nothing: read `.status`.
 
@@ -60,6 +63,7 @@ def check(
         max_latency_ms=max_latency_ms,
         baseline=None if baseline is None else open_bundle(baseline),
         max_slowdown=max_slowdown,
+        phone=Phone(listen, wait),
     )
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from export.base.errors import InputError
 from export.run.lanes.arm import ArmLane
+from export.run.lanes.browser import BrowserLane
 from export.run.lanes.gpu import GpuLane
 from export.run.lanes.host import HostLane
 from export.run.lanes.lane import Lane
 from export.run.lanes.oldest import OldestLane
+from export.run.lanes.phone import PhoneLane
 
 LANES: dict[str, Lane] = {
     lane.name: lane
@@ -17,6 +19,8 @@ LANES: dict[str, Lane] = {
         ArmLane("arm-a76", "cortex-a76", has_half_precision=True),
         GpuLane(),
         OldestLane(),
+        BrowserLane(),
+        PhoneLane(),
     )
 }
 
@@ -25,7 +29,11 @@ def lanes_named(names: Sequence[str]) -> list[Lane]:
     for name in names:
         if name not in (*LANES, "all"):
             raise InputError(f"There is no lane {name!r}. Choose from {', '.join(LANES)} or all.")
-    return [lane for name, lane in LANES.items() if name in names or "all" in names]
+    return [
+        lane
+        for name, lane in LANES.items()
+        if name in names or ("all" in names and lane.is_part_of_all)
+    ]
 
 
 def setup_lanes(names: Sequence[str]) -> list[str]:

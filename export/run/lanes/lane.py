@@ -38,6 +38,10 @@ class Loaded:
 class Lane(ABC):
     name: str
 
+    @property
+    def is_part_of_all(self) -> bool:
+        return True
+
     @abstractmethod
     def modes(self, target: Target) -> list[Mode]:
         """Empty for a format that the lane has no runtime for."""

@@ -39,7 +39,7 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
     assert {(v["model"], v["cases"]) for v in verdicts} == {("SkinTone", 256), ("FaceFinder", 128)}
     ran = {(v["target"], v["lane"], v["setting"]["arithmetic"]) for v in verdicts}
     assert ran >= {
-        *(("tflite", lane, "float32") for lane in LANES),
+        *(("tflite", lane, "float32") for lane in LANES.keys() - {"browser", "phone"}),
         *(("onnx", lane, "float32") for lane in ("host", "arm-a53", "arm-a76")),
         ("tflite", "arm-a76", "float16"),
         ("tflite", "gpu", "float16"),

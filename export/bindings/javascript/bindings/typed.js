@@ -1,0 +1,32 @@
+/** @import { Tensors } from "../engine/litert.js" */
+/** @import { ModelFile } from "./api.js" */
+
+/**
+ * Puts a model's typed inputs and outputs around an engine. It refuses values of another size.
+ * @template Inputs, Outputs
+ * @param {ModelFile<Inputs, Outputs>} file
+ * @param {(inputs: Tensors) => Promise<Tensors>} run
+ * @returns {(inputs: Inputs) => Promise<Outputs>}
+ */
+export function typed(file, run) {
+  return async (inputs) => {
+    const given = file.inputs.map(({ name, property, size }) => {
+      const values = /** @type {Partial<Tensors>} */ (inputs)[property];
+      if (values?.length !== size) {
+        throw new RangeError(`Got ${values?.length ?? "no"} values of ${property}; give ${size}.`);
+      }
+      return [name, values];
+    });
+    const tensors = await run(Object.fromEntries(given));
+    const outputs = file.outputs.map(({ name, property, size }) => {
+      if (tensors[name]?.length !== size) {
+        throw new Error(
+          `The model gave ${tensors[name]?.length ?? "no"} values of ${name}, and its contract ` +
+            `has ${size}. Take the model and this code from one bundle.`,
+        );
+      }
+      return [property, size === 1 ? tensors[name][0] : tensors[name]];
+    });
+    return Object.fromEntries(outputs);
+  };
+}

@@ -1,0 +1,1 @@
+"""Model files in a browser: the runtime, the engine around it, and the page that lanes open."""

@@ -1,0 +1,106 @@
+// LiteRT's WebAssembly runtime. Only for a worker of this package, whose globals it changes.
+import { loadAndCompile, loadLiteRt, Tensor } from "@litertjs/core";
+
+/** @typedef {Record<string, Float32Array | Int32Array | Uint8Array>} Tensors Flat, by name. */
+
+// One build for every browser, so that the code that was checked is the code that runs. The others
+// use relaxed SIMD, which Safari lacks, and whose results depend on the processor.
+const LOADER = new URL("@litertjs/core/wasm/litert_wasm_compat_internal.js", import.meta.url);
+const BINARY = new URL("@litertjs/core/wasm/litert_wasm_compat_internal.wasm", import.meta.url);
+
+/** @type {Promise<unknown> | undefined} */
+let started;
+
+/** Downloads and compiles the runtime, once. */
+export function startRuntime() {
+  started ??= start().catch((/** @type {unknown} */ cause) => {
+    throw new Error(`LiteRT's runtime did not start: ${cause}`, { cause });
+  });
+  return started;
+}
+
+async function start() {
+  // The loader is a classic script, which LiteRT would fetch with importScripts, and a module
+  // worker has none. Imported as a module, it hands its factory to an AMD `define`.
+  const define = (/** @type {unknown} */ _, /** @type {() => unknown} */ factory) =>
+    Object.assign(globalThis, { ModuleFactory: factory() });
+  Object.assign(globalThis, {
+    define: Object.assign(define, { amd: true }),
+    importScripts: () => {},
+    custom_dbg: console.debug, // the loader declares it in a way that a module does not hoist
+    Module: { locateFile: () => BINARY.href, printErr: console.debug },
+  });
+  // LiteRT wakes the fastest GPU as it starts, or warns that there is none. It is not needed.
+  const noGpu = { limits: {}, features: new Set(), requestDevice: () => null };
+  Object.defineProperty(navigator, "gpu", { value: { requestAdapter: () => noGpu } });
+  await import(/* @vite-ignore */ /* webpackIgnore: true */ LOADER.href);
+  await loadLiteRt("imported-above.js");
+}
+
+/** A loaded model file, on one thread of the CPU. */
+export class Engine {
+  #model;
+
+  /** @param {import("@litertjs/core").CompiledModel} model */
+  constructor(model) {
+    this.#model = model;
+  }
+
+  /** @param {Uint8Array} file */
+  static async open(file) {
+    await startRuntime();
+    const model = await refusing(() =>
+      loadAndCompile(file, { accelerator: "wasm", cpuOptions: { numThreads: 1 } }),
+    );
+    return new Engine(model);
+  }
+
+  /**
+   * @param {Tensors} inputs
+   * @returns {Promise<Tensors>}
+   */
+  run(inputs) {
+    return refusing(async () => {
+      /** @type {Record<string, Tensor>} */
+      const given = {};
+      /** @type {Record<string, Tensor>} */
+      let made = {};
+      try {
+        for (const { name, shape } of this.#model.getInputDetails()) {
+          given[name] = new Tensor(asFloats(inputs[name]), shape);
+        }
+        made = await this.#model.run(given);
+        return Object.fromEntries(
+          Object.entries(made).map(([name, t]) => [name, t.toTypedArray()]),
+        );
+      } finally {
+        for (const tensor of [...Object.values(given), ...Object.values(made)]) tensor.delete();
+      }
+    });
+  }
+
+  close() {
+    this.#model.delete();
+  }
+}
+
+/** @param {Tensors[string]} values */
+export function asFloats(values) {
+  return /** @type {Float32Array<ArrayBuffer>} */ (
+    values instanceof Float32Array ? values : new Float32Array(values)
+  );
+}
+
+/**
+ * Tells a fault of the model's file from one of the network or the browser.
+ * @template T
+ * @param {() => Promise<T>} work
+ */
+async function refusing(work) {
+  try {
+    return await work();
+  } catch (cause) {
+    const error = new Error(`LiteRT could not run the model: ${cause}`);
+    throw Object.assign(error, { name: "RuntimeRefusal" });
+  }
+}

@@ -1,0 +1,108 @@
+// From whatever a page holds to upright sRGB pixels.
+
+/** @import { Picture, PictureSource } from "./api.js" */
+
+const MAX_PIXELS = 250e6; // the largest phone sensors have 200 million
+const STRIP_PIXELS = 1 << 22; // read at a time: iOS refuses a canvas of over 1 << 24
+const HEADER_BYTES = 1 << 18;
+const HDR_CURVES = [16, 18]; // PQ and HLG, as H.273 numbers them
+
+export class PictureError extends Error {
+  /** @override */
+  name = "PictureError";
+}
+
+/** @param {PictureSource} source */
+export async function readPicture(source) {
+  return pixelsOf(await bitmapOf(source));
+}
+
+/**
+ * A copy that can be handed to a worker. The browser decodes it off the main thread.
+ * @param {PictureSource} source
+ */
+export async function bitmapOf(source) {
+  const bitmap = await decode(source).catch((/** @type {unknown} */ cause) => {
+    if (cause instanceof TypeError || cause instanceof PictureError) throw cause;
+    const message =
+      source instanceof Blob
+        ? "The file is damaged, or is no photo that this browser reads. Use a JPEG or a PNG."
+        : "The picture has no pixels yet. Wait until it has loaded, or the video is playing.";
+    throw new PictureError(message, { cause });
+  });
+  if (bitmap.width * bitmap.height > MAX_PIXELS) {
+    bitmap.close();
+    throw new PictureError(`The photo has over ${MAX_PIXELS / 1e6} megapixels. Use a smaller one.`);
+  }
+  return bitmap;
+}
+
+/** @param {PictureSource} source */
+async function decode(source) {
+  if (source instanceof Blob && (await isHdr(source))) {
+    throw new PictureError("The photo is HDR (PQ or HLG). Export it in standard dynamic range.");
+  }
+  return createImageBitmap(source); // by default, it applies EXIF's turn and the colour profile
+}
+
+/**
+ * Whether a photo's code points say that it is HDR throughout. A browser would map its tones in a
+ * way of its own. Only the first tag of each kind counts: a later one may be a gain map's.
+ * @param {Blob} file
+ */
+async function isHdr(file) {
+  const bytes = new Uint8Array(await file.slice(0, HEADER_BYTES).arrayBuffer());
+  const text = new TextDecoder("latin1").decode(bytes); // a character a byte
+  const curveAfter = (/** @type {string} */ tag, /** @type {number} */ gap, end = text.length) => {
+    const start = text.indexOf(tag);
+    return start >= 0 && start < end ? bytes[start + tag.length + gap] : 0;
+  };
+  const profile = text.indexOf("acsp") - 36;
+  const curves = [
+    curveAfter("\0\0\0\x04cICP", 1),
+    curveAfter("colrnclx", 3, text.indexOf("colr") + 1),
+    profile < 0
+      ? 0
+      : curveAfter("cicp\0\0\0\0", 1, profile + new DataView(bytes.buffer).getUint32(profile)),
+  ];
+  return curves.some((curve) => HDR_CURVES.includes(curve));
+}
+
+/** @type {OffscreenCanvasRenderingContext2D | null} */
+let context = null;
+
+/**
+ * Reads a bitmap through an sRGB canvas, and closes it.
+ * @param {ImageBitmap} bitmap
+ * @returns {Picture}
+ */
+export function pixelsOf(bitmap) {
+  const { width, height } = bitmap;
+  const rows = Math.min(height, Math.ceil(STRIP_PIXELS / width));
+  try {
+    context ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+    if (!context) throw new Error("This browser has no canvas to read pictures with.");
+    Object.assign(context.canvas, { width, height: rows });
+    context.globalCompositeOperation = "copy";
+    const data = new Uint8ClampedArray(4 * width * height);
+    for (let top = 0; top < height; top += rows) {
+      context.drawImage(bitmap, 0, -top);
+      const strip = context.getImageData(0, 0, width, Math.min(rows, height - top));
+      data.set(strip.data, 4 * width * top);
+    }
+    return { width, height, data };
+  } finally {
+    bitmap.close();
+  }
+}
+
+/** @param {Picture} picture */
+export function rgbOf({ width, height, data }) {
+  const rgb = new Uint8Array(3 * width * height);
+  for (let from = 0, to = 0; to < rgb.length; from += 4, to += 3) {
+    rgb[to] = data[from];
+    rgb[to + 1] = data[from + 1];
+    rgb[to + 2] = data[from + 2];
+  }
+  return rgb;
+}

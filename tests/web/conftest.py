@@ -1,0 +1,51 @@
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from export.bundle.folder import open_bundle
+from export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
+from export.run.web.server import Site, serving
+
+
+@pytest.fixture(scope="module")
+def bundle(starter_bundle):
+    return open_bundle(starter_bundle("int8"))
+
+
+@pytest.fixture(scope="module")
+def launch():
+    """Start Chromium with some more flags."""
+    assert find_chromium(), "Install Chromium, or give its path in TOOLKIT_BROWSER."
+    with sync_playwright() as playwright:
+        yield lambda *flags: playwright.chromium.launch(
+            executable_path=find_chromium(), args=[*OFFLINE_FLAGS, *flags]
+        )
+
+
+@pytest.fixture(scope="module")
+def chromium(launch):
+    with launch() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def serve():
+    """Serve files by path until the module ends, and give their URL."""
+    with ExitStack() as servers:
+        yield lambda files: servers.enter_context(serving(Site(files)))
+
+
+@pytest.fixture(scope="module")
+def node(repository):
+    """Run npm, or a tool from package.json, and give what it printed."""
+
+    def run(name, *arguments, cwd, code=0):
+        program = shutil.which(name, path=repository / "node_modules/.bin") or name
+        done = subprocess.run([program, *arguments], cwd=cwd, capture_output=True, text=True)
+        assert bool(done.returncode) == bool(code), f"{name}:\n{done.stdout}\n{done.stderr}"
+        return done.stdout
+
+    return run

@@ -1,0 +1,197 @@
+"""The `browser` and `phone` lanes, with Chromium as the phone, on loopback."""
+
+import json
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import SimpleQueue
+from urllib.parse import urlsplit
+
+import cv2
+import numpy as np
+import pytest
+import requests
+from playwright.sync_api import expect
+
+import toolkit
+from export.base.errors import InputError
+from export.check.reports.layout import circumstances
+from export.run.lanes import phone
+from export.run.lanes.choices import LANES, lanes_named
+from export.run.runners.host import RuntimeRefusal
+
+pytestmark = pytest.mark.web
+
+ANDROID = (
+    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 Chrome/140.0.0.0 Mobile Safari/537.36"
+)
+# What a page lacks over plain HTTP, and a clock as coarse as Safari's.
+INSECURE = """
+Object.defineProperty(globalThis, "isSecureContext", { value: false });
+delete Crypto.prototype.subtle;
+const now = performance.now.bind(performance);
+performance.now = () => Math.floor(now());
+"""
+
+
+def test_the_starter_passes_in_a_browser(bundle, cli):
+    outcome = cli("check", bundle.folder, "--on", "browser", "--max-latency-ms", 60_000, "--json")
+    assert outcome.code == 0, outcome
+    report = json.loads(outcome.out)
+    cases = {name: len(model.inputs()["image"]) for name, model in bundle.models.items()}
+    assert {verdict["model"]: verdict["cases"] for verdict in report["parity"]} == cases
+    assert all(verdict["median_ms"] > 0 for verdict in report["latency"])
+
+
+def test_bench_times_each_model_in_a_browser(bundle, cli):
+    rows = json.loads(cli("bench", bundle.folder, "--on", "browser", "--json").out)
+    assert [row["model"] for row in rows] == [*bundle.models]
+    assert all(0 < row["median_ms"] <= row["p95_ms"] for row in rows)
+
+
+def test_a_file_that_the_runtime_cannot_open_is_a_refusal(bundle, tmp_path):
+    (tmp_path / "cut.tflite").write_bytes(bundle.model_path("tflite").read_bytes()[:5000])
+    lane = LANES["browser"]
+    with pytest.raises(RuntimeRefusal, match="LiteRT could not run the model"):
+        lane.run(tmp_path / "cut.tflite", *lane.modes("tflite"), bundle.inputs())
+
+
+@pytest.mark.parametrize(
+    ("program", "words"), [("no-such-browser", "needs Chromium"), ("false", "ended with code 1")]
+)
+def test_without_a_working_browser_the_lane_is_not_run(program, words, bundle, cli, monkeypatch):
+    monkeypatch.setenv("TOOLKIT_BROWSER", program)
+    outcome = cli("check", bundle.folder, "--on", "browser")
+    assert outcome.code == 3 and words in " ".join(outcome.out.split())
+
+
+def test_all_has_the_browser_once_it_is_set_up_and_never_the_phone(monkeypatch, tmp_path):
+    def named():
+        return {lane.name for lane in lanes_named(["all"])}
+
+    assert LANES.keys() - named() == {"phone"}
+    for setting in "TOOLKIT_BROWSER", "TOOLKIT_CACHE":
+        with monkeypatch.context() as patch:
+            patch.setenv(setting, str(tmp_path))
+            assert LANES.keys() - named() == {"browser", "phone"}
+
+
+@pytest.fixture
+def waiting(bundle, monkeypatch):
+    """Start the phone's check, and give its link and its future report."""
+    lines = SimpleQueue()
+    monkeypatch.setattr(phone, "say", lines.put)
+
+    @contextmanager
+    def start(**options):
+        options = {"on": ["phone"], "listen": "127.0.0.1", "wait": 60} | options
+        with ThreadPoolExecutor() as pool:
+            report = pool.submit(toolkit.check, bundle.folder, **options)
+            yield lines.get(timeout=60).split()[-1], report
+
+    return start
+
+
+@contextmanager
+def on_a_phone(chromium, link, script=""):
+    """Open the link, with `script` ahead of the worker's code."""
+
+    def prepend(route):
+        response = route.fetch()
+        route.fulfill(response=response, body=INSECURE + script + response.text())
+
+    size = {"width": 360, "height": 640}
+    with chromium.new_context(user_agent=ANDROID, viewport=size) as context:
+        context.route("**/engine/download.js", prepend)
+        page = context.new_page()
+        page.goto(link)
+        yield page
+
+
+def is_listening(link):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", urlsplit(link).port)) == 0
+
+
+def test_a_phone_passes_both_gates_and_then_nothing_listens(waiting, chromium, bundle):
+    with waiting(max_latency_ms=60_000) as (link, future), on_a_phone(chromium, link) as page:
+        expect(page.get_by_role("status")).to_contain_text("Done", timeout=60_000)
+        expect(page.get_by_role("listitem")).to_have_count(len(bundle.models))
+        report = future.result()
+    assert report.status == "passed" and len(report.verdicts) == len(bundle.models)
+    assert {(v.lane, v.setting.execution) for v in report.verdicts} == {("phone", "device")}
+    assert all(verdict.median_ms > 0 for verdict in report.latency)
+    assert re.search(
+        "phone: Android, .*Chrome 140.*not Core ML or the Android library",
+        "\n".join(circumstances(report)),
+    )
+    assert not is_listening(link)
+
+
+def test_a_phone_whose_canvas_alters_pixels_fails(waiting, chromium):
+    tint = """
+    const canvas = OffscreenCanvasRenderingContext2D.prototype, read = canvas.getImageData;
+    canvas.getImageData = function (...region) {
+      const image = read.apply(this, region);
+      for (let i = 0; i < image.data.length; i += 4) image.data[i] += 12;
+      return image;
+    };
+    """
+    with waiting() as (link, future), on_a_phone(chromium, link, tint) as page:
+        expect(page.get_by_role("status")).to_contain_text("Done", timeout=60_000)
+    assert future.result().exit_code == 1
+
+
+def test_a_phone_that_cannot_start_the_runtime_says_so_on_both_screens(waiting, chromium):
+    broken = "WebAssembly.instantiate = WebAssembly.instantiateStreaming = () => { throw 'old' };"
+    with waiting() as (link, future), on_a_phone(chromium, link, broken) as page:
+        expect(page.get_by_role("status")).to_contain_text("did not start", timeout=60_000)
+    assert future.result().exit_code == 3
+    assert "did not start" in future.result().verdicts[0].why_not_run
+
+
+def test_the_link_opens_the_page_models_and_cases_and_nothing_else(waiting, bundle):
+    with waiting() as (link, future):
+        (job, *_) = requests.get(link + "jobs.json").json()["jobs"]
+        assert requests.get(link + job["url"]).content == bundle.model_path("tflite").read_bytes()
+        for path in "bundle.json", "verify/expected.npz", "MODEL_CARD.md":
+            assert requests.get(link + path).status_code == 404
+        assert requests.post(link + "results", b" " * 2_000_000).status_code == 413
+        assert not future.done()
+        requests.post(link + "results", b'{"format": 2}')
+        with pytest.raises(InputError, match="The page's answer is damaged"):
+            future.result()
+
+
+def test_with_no_phone_the_check_exits_3_and_each_code_is_a_new_link(bundle, cli):
+    links = set()
+    for _ in range(2):
+        outcome = cli("check", bundle.folder, "--on", "phone", "--listen=127.0.0.1", "--wait=0.2")
+        assert outcome.code == 3 and "No phone answered for 0.2 seconds" in outcome.out
+        link = re.search(r"http://\S+", outcome.err)[0]
+        assert read_code(outcome.err) == link and not is_listening(link)
+        links.add(urlsplit(link).path)
+    assert len(links) == 2
+
+
+def read_code(text):
+    """What a camera makes of the blocks on a terminal."""
+    lines = [line for line in text.splitlines() if "█" in line]
+    light = [[c in blocks for c in line] for line in lines for blocks in ("█▀", "█▄")]
+    return cv2.QRCodeDetector().detectAndDecode(
+        np.kron(np.uint8(light), np.uint8([[255] * 8] * 8))
+    )[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--cases", 3], "never your photos"),
+        (["--listen", "127.0.0.1:http"], "give the IPv4 address"),
+        (["--wait", 0], "above 0"),
+    ],
+)
+def test_bad_options_for_a_phone_are_refused(options, words, bundle, cli):
+    outcome = cli("check", bundle.folder, "--on", "phone", "--listen", "127.0.0.1", *options)
+    assert outcome.code == 2 and words in outcome.err
