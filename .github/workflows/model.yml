@@ -1,5 +1,7 @@
 # Export once on Linux, then check that very bundle on the processors that phones and users have.
-# To copy it: give `toolkit export` your checkpoint, and install the toolkit from its repository.
+# To copy it: give `toolkit export` your checkpoint, give `toolkit evaluate` that checkpoint as
+# --model, your manifest and the model that you ship today, and install the toolkit from its
+# repository.
 name: Model
 
 on:
@@ -36,6 +38,17 @@ jobs:
           name: bundle
           path: bundle
           if-no-files-found: error
+      - name: Simulate a study, in place of your own photos
+        run: toolkit simulate --out study --people 60 --photos 5 --seed 1
+      - name: Show that the bundle is no worse than the old model
+        run: >-
+          toolkit evaluate bundle --against starter --data study/manifest.csv --no-worse-than 0.25
+          --junit evaluation.xml --markdown "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: junit-evaluation
+          path: evaluation.xml
       - run: toolkit setup gpu tflite-2.14
       - run: toolkit check bundle --on gpu --on tflite-2.14 --markdown "$GITHUB_STEP_SUMMARY"
 

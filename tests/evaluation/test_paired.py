@@ -3,37 +3,20 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from toolkit.evaluation.paired import paired_difference, paired_verdicts
-
-
-def study(random, people, gain=0.0, skewed=False):
-    """Two models that err by person and by photo, on one to ten photos of each person."""
-    person = np.repeat(np.arange(people), random.integers(1, 11, people))
-    shared = random.normal(0, 2, (people, 3))[person] + random.normal(0, 1.5, (len(person), 3))
-
-    def errors():
-        own = random.normal(0, 1.5, (people, 3))[person] + random.normal(0, 1, shared.shape)
-        return np.linalg.norm(shared + own, axis=1)
-
-    old, new = errors(), errors() - gain
-    if skewed:  # the same mean error, from small gains for most people and large losses for few
-        new = old + (random.exponential(1, people) - 1)[person] + random.normal(0, 1, len(person))
-    band = random.choice(["light", "tan", "dark"], people, p=[0.5, 0.3, 0.2])[person]
-    return pd.DataFrame({"old": old, "new": new, "person": person, "band": band})
-
-
-def verdicts(photos):
-    return paired_verdicts(photos, dict(iter(photos.groupby("band"))))
+from benchmarks.verdicts import by_band, verdict_rates, with_readings, without_readings
+from toolkit.evaluation.paired import paired_difference
 
 
 @pytest.mark.parametrize("people", [15, 30])
-def test_equal_models_seldom_get_a_verdict_anywhere(people):
-    random = np.random.default_rng(people)
-    found = [verdicts(study(random, people)) for _ in range(300)]
-    overall = np.array([one.overall.verdict != "cannot tell" for one in found])
-    in_a_band = [any(b.verdict != "cannot tell" for b in one.bands.values()) for one in found]
-    assert 0.02 <= overall.mean() <= 0.08
-    assert (overall | in_a_band).mean() <= 0.1
+@pytest.mark.parametrize("study", [with_readings, without_readings])
+def test_equal_models_seldom_get_a_verdict_anywhere(study, people):
+    overall, anywhere = verdict_rates(study, people, studies=300)
+    assert 0.02 <= overall <= 0.08 and anywhere <= 0.1
+
+
+def test_a_real_gain_is_usually_found():
+    found = [with_readings(np.random.default_rng(seed), 30, gain=1) for seed in range(50)]
+    assert np.mean([one.overall.verdict == "better" for one in found]) >= 0.7
 
 
 def test_the_interval_is_that_of_scipys_exact_permutation_test():
@@ -68,7 +51,7 @@ def test_a_band_that_loses_shows_behind_an_overall_gain():
     photos = pd.DataFrame({"old": 5.0, "person": range(42)})
     photos["band"] = np.repeat(["light", "dark", "tan"], [32, 8, 2])
     photos["new"] = 5 + np.repeat([-2, 1, 3], [32, 8, 2]) + np.sin(np.arange(42)) / 2
-    found = verdicts(photos)
+    found = by_band(photos)
     assert found.overall.verdict == "better"
     assert {band: (one.verdict, one.more_people > 0) for band, one in found.bands.items()} == {
         "light": ("better", False),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.options import BundleFolder, FaceModel, Json, Lanes, Targets
+from toolkit.cli.options import BundleFolder, FaceModel, Json, Junit, Lanes, Markdown, Targets
 
 
 def command(
@@ -44,10 +44,8 @@ def command(
         float, typer.Option(metavar="SECONDS", help="With --on phone: how long to wait for it.")
     ] = 300,
     as_json: Json = False,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit.")] = None,
-    markdown: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a pull-request summary.")
-    ] = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
 ) -> None:
     """Check that a bundle's files give PyTorch's answers, and are fast enough."""
     from export.check.reports.files import ReportFiles

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.options import AllowWebColours, FaceModel, Json, Report, Shades, ShowFaces
+from export.base.errors import InputError
+from toolkit.cli.options import (
+    AllowWebColours,
+    FaceModel,
+    Json,
+    Junit,
+    Markdown,
+    Report,
+    Shades,
+    ShowFaces,
+)
 
 
 def command(
@@ -26,11 +36,15 @@ def command(
         typer.Option("--model", metavar="MODEL", help="The checkpoint that BUNDLE came from."),
     ] = None,
     against: Annotated[
-        Path | None,
-        typer.Option(metavar="OLD", help="Show what changes from this checkpoint or bundle."),
+        str | None,
+        typer.Option(metavar="OLD", help="Compare with starter, a checkpoint or a bundle."),
     ] = None,
     against_model: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="The checkpoint that OLD came from.")
+    ] = None,
+    no_worse_than: Annotated[
+        float | None,
+        typer.Option(metavar="DELTA_E", help="Fail unless shown to be at most this much worse."),
     ] = None,
     max_error: Annotated[
         float | None, typer.Option(metavar="DELTA_E", help="Fail above this mean error.")
@@ -52,15 +66,24 @@ def command(
     report: Report = None,
     show_faces: ShowFaces = False,
     as_json: Json = False,
+    junit: Junit = None,
+    markdown: Markdown = None,
     allow_web_colours: AllowWebColours = False,
     face_model: FaceModel = None,
 ) -> None:
     """Measure a model's accuracy, uncertainty and consistency on people whom it has never seen."""
     from export.base.console import say
     from export.bundle.verdict import EXIT_CODES, worst_status
+    from export.check.reports.files import ReportFiles
     from toolkit.evaluation.evaluate import evaluate
+    from toolkit.evaluation.report import ci
+    from toolkit.evaluation.report.destination import REPORT
     from toolkit.evaluation.report.terminal import print_evaluation, print_json
 
+    REPORT.remove(report)
+    files = ReportFiles(junit, markdown)
+    if report and report.resolve() in [path.resolve() for path in (junit, markdown) if path]:
+        raise InputError(f"--report and another option both name {report}. Give each its own.")
     result = evaluate(
         model,
         data=data,
@@ -68,6 +91,7 @@ def command(
         checkpoint=checkpoint,
         against=against,
         against_checkpoint=against_model,
+        no_worse_than=no_worse_than,
         max_error=max_error,
         max_band_gap=max_band_gap,
         min_coverage=min_coverage,
@@ -78,6 +102,7 @@ def command(
         face_model=face_model,
     )
     (print_json if as_json else print_evaluation)(result)
+    files.write_texts(ci.as_junit(result), ci.as_markdown(result))
     if missed := [str(gate) for gate in result.gates if gate.status != "passed"]:
         say("Error: " + "\n".join(missed))
     raise typer.Exit(EXIT_CODES[worst_status(result.gates)])

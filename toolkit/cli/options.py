@@ -47,3 +47,7 @@ Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an
 ShowFaces = Annotated[
     bool, typer.Option("--show-faces", help="Put a dozen of the faces into the report.")
 ]
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit.")]
+Markdown = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also write a pull-request summary.")
+]

@@ -44,10 +44,12 @@ class Scores(Record):
     surest_25_by_eq10: Estimate | None = None
     surest_50_by_eq10: Estimate | None = None
     surest_75_by_eq10: Estimate | None = None
+    nearest_in_first_3: Estimate | None = None  # the catalogue's nearest shade to the reading; 0-1
     shade_delta_e: Estimate | None = None  # this and the rest: of the manifest's `best_shade`
     shade_log_likelihood: Estimate | None = None
     rank_by_likelihood: Estimate | None = None
     rank_by_distance: Estimate | None = None
+    best_in_first_3: Estimate | None = None  # 0-1
 
 
 class Summary(Record):

@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from export.base.console import step
@@ -14,7 +15,7 @@ from toolkit.data.manifest import LIGHT
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate
-from toolkit.evaluation.intervals import ratio_estimates, statistic_estimate
+from toolkit.evaluation.intervals import mean_estimates, ratio_estimates, statistic_estimate
 from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group
@@ -30,6 +31,7 @@ class Agreement(Record):
     spread: Estimate | None  # mean ΔE of people's mean answers from the mean of those
     rank_correlation: Estimate | None  # Spearman's, of people's L* with their cheeks' in the photos
     pair_coverage_90: Estimate | None  # pairs inside the 90% ellipsoid of Σ₁ + Σ₂; 0-1
+    flagged: Estimate | None = None  # photos on which the model is uncertain; 0-1
 
 
 class Consistency(Record):
@@ -41,11 +43,10 @@ class Consistency(Record):
 
 
 def measure_consistency(faces: Faces, predictions: Predictions, cheeks: Floats) -> Consistency:
-    """`cheeks` is each photo's apparent Lab. A photo listed twice for one person counts once."""
-    pictures = [hashlib.sha256(faces.crops([i]).data).digest() for i in range(len(faces))]
-    photos = faces.rows.filter(items=["person", "group", LIGHT]).assign(picture=pictures)
-    photos[list(LAB)], photos["cheek"] = predictions.mean.astype(float), cheeks[:, 0]
-    photos = photos.drop_duplicates(["person", "picture"])
+    """`cheeks` is each photo's apparent Lab."""
+    photos = faces.rows.filter(items=["person", "group", LIGHT]).assign(cheek=cheeks[:, 0])
+    photos[list(LAB)] = predictions.mean.astype(float)
+    photos = photos[distinct_photos(faces)].copy()
     if LIGHT in photos:
         # Only the pixels are excused their light. The answers should not depend on it.
         photos["cheek"] -= photos.groupby(LIGHT)["cheek"].transform("mean")
@@ -58,6 +59,12 @@ def measure_consistency(faces: Faces, predictions: Predictions, cheeks: Floats) 
         )
 
 
+def distinct_photos(faces: Faces) -> NDArray[np.bool_]:
+    """False for a photo that is listed again for the same person, which would repeat perfectly."""
+    pictures = [hashlib.sha256(faces.crops([i]).data).digest() for i in range(len(faces))]
+    return np.asarray(~faces.rows[["person"]].assign(picture=pictures).duplicated())
+
+
 def _agreement(photos: pd.DataFrame, predictions: Predictions) -> Agreement:
     people = photos.groupby("person")
     totals = np.array([_pair_totals(predictions, own) for own in people.groups.values()])
@@ -65,6 +72,10 @@ def _agreement(photos: pd.DataFrame, predictions: Predictions) -> Agreement:
     if pairs.any():
         repeat, coverage = ratio_estimates(totals[:, 1:], pairs.repeat(2, axis=1))
     means = people[[*LAB, "cheek"]].mean().to_numpy()
+    flagged = None
+    if predictions.uncertain is not None:
+        flags = pd.DataFrame({"flagged": predictions.uncertain[photos.index].astype(float)})
+        flagged = mean_estimates(flags, photos["person"])["flagged"]
     return Agreement(
         people=len(means),
         photos=len(photos),
@@ -74,6 +85,7 @@ def _agreement(photos: pd.DataFrame, predictions: Predictions) -> Agreement:
         # Rounded, or the last bits of a mean would put a constant model's people in an order.
         rank_correlation=statistic_estimate(_rank_correlation, means[:, [0, 3]].round(9)),
         pair_coverage_90=None if predictions.covariance is None else coverage,
+        flagged=flagged,
     )
 
 

@@ -15,17 +15,18 @@ from toolkit.data.identity import identify
 from toolkit.data.manifest import Manifest, read_manifest
 from toolkit.evaluation.answers import colours, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
-from toolkit.evaluation.consistency import measure_consistency
+from toolkit.evaluation.consistency import distinct_photos, measure_consistency
 from toolkit.evaluation.following import measure_following
 from toolkit.evaluation.gates import Limits, judge
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_evaluation
-from toolkit.evaluation.results import Evaluation
+from toolkit.evaluation.results import Against, Evaluation
 from toolkit.evaluation.scoring import score
+from toolkit.evaluation.steadiness import compare_steadiness
 from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
-from toolkit.evaluation.upgrade import measure_upgrade
+from toolkit.evaluation.upgrade import compare_accuracy, measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
 from toolkit.network.checkpoint import Checkpoint, load_source
 from toolkit.predict.model import Model, load
@@ -41,6 +42,7 @@ def evaluate(
     checkpoint: File | None = None,
     against: File | None = None,
     against_checkpoint: File | None = None,
+    no_worse_than: float | None = None,
     max_error: float | None = None,
     max_band_gap: float | None = None,
     min_coverage: float | None = None,
@@ -52,23 +54,23 @@ def evaluate(
 ) -> Evaluation:
     """Evaluate a checkpoint, a bundle, a model file in a bundle or, by default, the starter.
 
-    `checkpoint` is the one that a bundle was exported from. A manifest without readings gives
-    consistency alone. A missed limit raises nothing: read `.gates` or `.passed`.
+    `checkpoint` is the one that a bundle was exported from. `against` is an older model, or
+    "starter". A manifest without readings gives consistency alone. A missed limit raises nothing:
+    read `.gates` or `.passed`.
     """
     clear_destination(_path(report), show_faces)
-    limits = Limits(max_error, max_band_gap, min_coverage, max_repeat)
-    new = load(model, shades, face_model, allow_web_colours=allow_web_colours)
+    limits = Limits(max_error, max_band_gap, min_coverage, max_repeat, no_worse_than)
+    if against is None and (against_checkpoint is not None or no_worse_than is not None):
+        raise InputError("--against-model and --no-worse-than need an old model. Give --against.")
+    new = load(_model_path(model), shades, face_model, allow_web_colours=allow_web_colours)
     source, catalogue = _source(new, checkpoint, "--model"), new.shades
-    old, sources = None, [source]
-    if against is not None:
-        old = load(against)
-        sources.append(_source(old, against_checkpoint, "--against-model"))
-    elif against_checkpoint is not None:
-        raise InputError("--against-model names the checkpoint behind --against. Give that too.")
+    old = None if against is None else load(_model_path(against))
+    old_source = _old_source(old, against_checkpoint, source) if old else None
+    sources = [source] if old_source is None else [source, old_source]
     manifest = read_manifest(data, labelled=None)
-    if "L" not in manifest.rows and (against or shades or show_faces):
+    if "L" not in manifest.rows and (shades or show_faces):
         raise InputError(
-            f"--against, --shades and --show-faces need instrument readings, and {data} has none. "
+            f"--shades and --show-faces need instrument readings, and {data} has none. "
             "Add the columns L, a and b, or leave those options out."
         )
     unseen = _unseen(manifest, sources)
@@ -90,15 +92,16 @@ def evaluate(
         following=measure_following(partial(colours, new), faces),
         gates=[],
     )
-    material = None
+    earlier = predict_faces(old, faces) if old else None
+    material, verdicts = None, None
     if faces.labelled:
         truth = truth_of(faces, catalogue)
-        scored = score(truth, predictions)
-        upgrade = None
-        if old is not None:
-            before = score(truth, predict_faces(old, faces))
-            upgrade = measure_upgrade(old.name, before, scored, catalogue)
+        scored, upgrade = score(truth, predictions), None
         with step("Resampling people for the intervals"):
+            if old and earlier:
+                before = score(truth, earlier)
+                upgrade = measure_upgrade(old.name, before, scored, catalogue)
+                verdicts = compare_accuracy(before, scored)
             baselines = score_baselines(truth, cheeks, predictions.mean)
             accuracy = {
                 "summary": summarise(scored.photos),
@@ -107,13 +110,44 @@ def evaluate(
                 "upgrade": upgrade,
             }
         result = result.model_copy(update=accuracy)
-        info = source.info
-        method = info.architecture.method
-        material = Material(faces, cheeks, {method: scored}, {method: info.history}, show_faces)
-    result = result.model_copy(update={"gates": judge(result.summary, limits, result.consistency)})
+        method, history = source.info.architecture.method, source.info.history
+        material = Material(faces, cheeks, {method: scored}, {method: history}, show_faces)
+    elif earlier:
+        kept = distinct_photos(faces)
+        verdicts = compare_steadiness(
+            earlier.mean[kept], predictions.mean[kept], faces.people[kept]
+        )
+    verdict = None
+    if old and earlier and verdicts:
+        verdict = Against(
+            **dict(verdicts),
+            old_model=old.name,
+            basis="accuracy" if faces.labelled else "consistency",
+            colour_shift=np.linalg.norm(predictions.mean - earlier.mean, axis=1).mean(),
+            old_may_have_seen_them=old_source is None,
+        )
+    gates = judge(result.summary, limits, result.consistency, verdict)
+    result = result.model_copy(update={"verdict": verdict, "gates": gates})
     if report is not None:
         write_evaluation(Path(report), result, material)
     return result
+
+
+def _model_path(model: File | None) -> File | None:
+    """The word `starter` means the starter model, unless a file or folder here has that name."""
+    return None if str(model) == "starter" and not Path("starter").exists() else model
+
+
+def _old_source(old: Model, path: File | None, new: Checkpoint) -> Checkpoint | None:
+    """A checkpoint that knows whom the old model has seen, if one is at hand.
+
+    The comparison can do without: people whom only the old model has seen flatter the old model.
+    """
+    if path is not None or old.is_starter or not isinstance(old.source, Bundle):
+        return _source(old, path, "--against-model")
+    origin = old.source.record.source_sha256
+    # A checkpoint also remembers the people of the one that it was fine-tuned from.
+    return new if origin and origin in (new.sha256, new.info.provenance.starting_weights) else None
 
 
 def _source(model: Model, path: File | None, option: str) -> Checkpoint:

@@ -7,23 +7,33 @@ from export.base.errors import InputError
 from export.bundle.verdict import Finding
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Summary
+from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.metrics import PERCEPTIBLE
+from toolkit.evaluation.paired import fewest_people, more_people
 from toolkit.evaluation.results import Gate
 
 _NO_READINGS = "It needs instrument readings. Give a manifest with L, a and b."
+_MEASURES = {
+    "--max-error": "mean ΔE",
+    "--max-band-gap": "the worst band's ΔE above the best band's",
+    "--min-coverage": "the shortfall in 90% coverage",
+    "--max-repeat": "mean ΔE between two photos of one person",
+    "--no-worse-than": "the largest rise in ΔE that is not ruled out",
+}
 
 _Measured = tuple[float | None, str, *tuple[str, ...]]  # a figure or None, in words, and faults
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Each applies to the measured figure, not to an end of its interval."""
+    """Each applies to the measured figure, but for the last, which applies to its interval."""
 
     max_error: float | None = None  # mean ΔE
     max_band_gap: float | None = None  # mean ΔE of the worst band minus that of the best
     min_coverage: float | None = None  # of the 90% ellipsoid, 0-1
     max_repeat: float | None = None  # mean ΔE between two photos of one person
+    no_worse_than: float | None = None  # the rise in mean ΔE over the old model
 
     def __post_init__(self) -> None:
         for name, limit in vars(self).items():
@@ -34,7 +44,10 @@ class Limits:
 
 
 def judge(
-    summary: Summary | None, limits: Limits, consistency: Consistency | None = None
+    summary: Summary | None,
+    limits: Limits,
+    consistency: Consistency | None = None,
+    verdicts: Verdicts | None = None,
 ) -> list[Gate]:
     """One result for each limit that is set. There is no `summary` without readings."""
     gates = [
@@ -48,6 +61,8 @@ def judge(
     ]
     if limits.max_repeat is not None:
         gates.append(_gate("--max-repeat", limits.max_repeat, *_repeat(consistency)))
+    if (margin := limits.no_worse_than) is not None:
+        gates.append(_gate("--no-worse-than", margin, *_loss(verdicts, margin)))
     return gates
 
 
@@ -55,9 +70,8 @@ def _gate(option: str, limit: float, value: float | None, detail: str, *faults: 
     gate = Gate(option=option, limit=limit, value=value, detail=" ".join([detail, *faults]))
     if value is None:
         return gate.model_copy(update={"why_not_run": detail})
-    finding = Finding(output=option, measure="the figure", value=value, limit=limit)
-    if option.startswith("--min"):
-        finding = Finding(output=option, measure="the shortfall", value=limit - value, limit=0)
+    held, most = (limit - value, 0.0) if option.startswith("--min") else (value, limit)
+    finding = Finding(output="lab", measure=_MEASURES[option], value=held, limit=most)
     return gate.model_copy(update={"findings": [finding], "faults": [*faults]})
 
 
@@ -98,3 +112,24 @@ def _repeat(consistency: Consistency | None) -> _Measured:
     )
     constant = f"Under {PERCEPTIBLE:g}, the model gives everybody all but the same colour."
     return repeat.value, detail, *([constant] if spread.value < PERCEPTIBLE else [])
+
+
+def _loss(verdicts: Verdicts | None, margin: float) -> _Measured:
+    """Non-inferiority: the whole interval lies within the margin, and no band's lies beyond it."""
+    if verdicts is None:
+        return None, "It needs a model to compare with. Give --against."
+    overall, change = verdicts.overall, verdicts.overall.change
+    if verdicts.obstacle and overall.verdict == "worse":
+        return change.value, "The new model is all but a constant.", verdicts.obstacle
+    if change.high is None:
+        return None, verdicts.obstacle or f"It needs {fewest_people()} people or more. Add some."
+    detail = f"The change in ΔE is {change:+z.2f}."
+    if change.value < margin < change.high:
+        more = max(1, more_people(change, overall.people, margin - change.value))
+        detail += f" That does not rule out a larger loss; about {more:,} more people might."
+    faults = [
+        f"For {name} skin it is {band.change:+.2f}, clearly past the limit."
+        for name, band in verdicts.bands.items()
+        if band.change.low is not None and band.change.low > margin
+    ]
+    return change.high, detail, *faults

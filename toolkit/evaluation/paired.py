@@ -16,7 +16,7 @@ from scipy import special
 
 from toolkit.domain.bands import BANDS
 from toolkit.domain.colour import Floats
-from toolkit.domain.figures import Estimate
+from toolkit.domain.figures import FEWEST_PEOPLE, Estimate
 from toolkit.domain.verdicts import Difference, Verdicts, Word
 
 RISK = 0.05  # of a false verdict overall; the bands share as much again
@@ -75,7 +75,8 @@ def paired_verdicts(overall: pd.DataFrame, bands: Mapping[str, pd.DataFrame]) ->
         found[band] = one = paired_difference(part["old"], part["new"], part["person"], risk)
         if one.more_people is None and whole.change.low is not None:
             # So few people say little about how people vary, so all the people stand in for them.
-            size, later = max(abs(whole.change.value), WORTH_FINDING), RISK / len(BANDS)
+            seen = one if one.people >= FEWEST_PEOPLE else whole
+            size, later = max(abs(seen.change.value), WORTH_FINDING), RISK / len(BANDS)
             needed = _people_needed(_deviation(whole.change, whole.people, RISK), size, later)
             found[band] = one.model_copy(update={"more_people": _rough(needed - one.people)})
     return Verdicts(overall=whole, bands=found)

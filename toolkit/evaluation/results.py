@@ -1,10 +1,13 @@
 """What `evaluate` and `compare` return, and what their `--json` prints."""
 
+from typing import Literal
+
 from pydantic import Field, computed_field
 
 from export.base.records import Record
 from export.bundle.verdict import Judgement, Status, worst_status
 from toolkit.domain.figures import Estimate, Summary
+from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.following import Following
 
@@ -73,6 +76,15 @@ class Upgrade(Record):
     shade_changes: list[ShadeChange] | None
 
 
+class Against(Verdicts):
+    """The verdict on replacing the old model: by accuracy or, without readings, by consistency."""
+
+    old_model: str
+    basis: Literal["accuracy", "consistency"]
+    colour_shift: float  # mean ΔE between the two models' answers
+    old_may_have_seen_them: bool  # it is a bundle, and its checkpoint was not at hand
+
+
 class Evaluation(Record):
     """Without readings there is no `summary`, and `baselines` is empty."""
 
@@ -80,6 +92,7 @@ class Evaluation(Record):
     seen_people: int  # left out, because a model trained or calibrated on them
     seen_photos: int
     photos_without_face: int
+    verdict: Against | None = None
     summary: Summary | None = None
     baselines: dict[str, Summary] = Field(default_factory=dict)
     wrong_bands: WrongBands | None = None

@@ -53,6 +53,10 @@ def score(truth: Truth, predictions: Predictions) -> Scored:
         columns |= _gaussian_columns(error, predictions.covariance)
     if predictions.uncertain is not None:
         columns["flagged"] = predictions.uncertain.astype(float)
+    if truth.shades is not None:
+        nearest = metrics.top_shade(truth.lab, None, truth.shades)
+        rank = metrics.shade_rank(predictions.mean, predictions.covariance, truth.shades, nearest)
+        columns["nearest_in_first_3"] = (rank <= 3).astype(float)
     photos = _describe_photos(truth).assign(**columns)
     if truth.shades is not None and truth.best_shade is not None:
         photos = photos.join(_shade_columns(predictions, truth.shades, truth.best_shade))
@@ -106,4 +110,5 @@ def _shade_columns(
         covariance = predictions.covariance[chosen]
         columns["shade_log_likelihood"] = metrics.log_density(error, covariance)
         columns["rank_by_likelihood"] = metrics.shade_rank(mean, covariance, shades, best)
-    return pd.DataFrame(columns, index=chosen)
+    rank = columns.get("rank_by_likelihood", columns["rank_by_distance"])  # as an app ranks them
+    return pd.DataFrame(columns | {"best_in_first_3": (rank <= 3).astype(float)}, index=chosen)

@@ -34,7 +34,7 @@ def check_best_shades(manifest: Manifest, shades: Shades | None) -> None:
 def truth_of(faces: Faces, shades: Shades | None) -> Truth:
     rows = faces.rows
     groups = np.array(rows["group"], dtype=object) if "group" in rows else None
-    if shades is None or "best_shade" not in rows:
+    if shades is None:
         return Truth(faces.lab, faces.people, groups)
-    best_shade = pd.Index(shades.names).get_indexer(rows["best_shade"])
-    return Truth(faces.lab, faces.people, groups, shades.lab, best_shade)
+    best = pd.Index(shades.names).get_indexer(rows["best_shade"]) if "best_shade" in rows else None
+    return Truth(faces.lab, faces.people, groups, shades.lab, best)

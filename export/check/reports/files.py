@@ -9,8 +9,8 @@ from export.base.ownership import Kind, opening
 from export.check.reports import junit, markdown
 from export.check.reports.report import Report
 
-_OPENINGS = junit.OPENING.encode(), markdown.OPENING.encode()
-REPORT = Kind("a report of `toolkit check`", lambda path: opening(path).startswith(_OPENINGS))
+_OPENINGS = tuple(text.encode() for text in (*junit.OPENINGS, markdown.OPENING))
+REPORT = Kind("a report of this toolkit", lambda path: opening(path).startswith(_OPENINGS))
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,15 @@ class ReportFiles:
                 REPORT.claim(path, option)
 
     def write(self, report: Report) -> None:
+        self.write_texts(junit.as_junit(report), markdown.as_markdown(report))
+
+    def write_texts(self, as_junit: str, as_markdown: str) -> None:
         """Both or neither: a check that ends in an error leaves no verdict behind."""
-        renderers = (self.junit, junit.as_junit), (self.markdown, markdown.as_markdown)
         try:
-            for path, render in renderers:
+            for path, text in (self.junit, as_junit), (self.markdown, as_markdown):
                 if path:
                     with replacing(path) as temporary:
-                        temporary.write_text(render(report), encoding="utf-8", newline="\n")
+                        temporary.write_text(text, encoding="utf-8", newline="\n")
         except BaseException:
             self._remove()
             raise

@@ -10,11 +10,16 @@ OPENING = "### Model check"
 
 
 def as_markdown(report: Report) -> str:
-    blocks = [f"{OPENING}\n\n**{layout.conclusion(report)}**"]
-    blocks += map(_table, layout.parity_tables(report.verdicts))
+    tables = [*layout.parity_tables(report.verdicts)]
     if report.latency:
-        blocks.append(_table(layout.latency_rows(report)))
+        tables.append(layout.latency_rows(report))
     lines = layout.remarks([*report.verdicts, *report.latency]) + layout.circumstances(report)
+    return markdown_of(OPENING, layout.conclusion(report), tables, lines)
+
+
+def markdown_of(title: str, conclusion: str, tables: list[layout.Rows], lines: list[str]) -> str:
+    """`title` begins with `OPENING`, by which a later run knows the file."""
+    blocks = [title, f"**{_text(conclusion)}**", *map(_table, tables)]
     blocks.append("\n".join(f"- {_text(line)}" for line in lines))
     return "\n\n".join(blocks) + "\n"
 

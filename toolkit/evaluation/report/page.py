@@ -10,6 +10,7 @@ from export.base.files import replacing
 from toolkit.evaluation.report import figures, tables
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
+from toolkit.evaluation.report.opening import open_comparison, open_evaluation
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.network.heads import SQUARED_ERROR_METHODS
@@ -24,6 +25,8 @@ def write_evaluation(path: Path, result: Evaluation, material: Material | None) 
         shown.append(tables.changed_shades(result.upgrade.shade_changes))
     content = {
         "title": "Evaluation of a skin-colour model",
+        "opening": open_evaluation(result),
+        "verdict": result.verdict and result.verdict.overall.verdict,
         "sentences": describe_evaluation(result),
         "gates": result.gates,
         "tables": shown,
@@ -37,6 +40,8 @@ def write_comparison(path: Path, result: Comparison, material: Material) -> None
     summaries = {name: method.summary for name, method in result.methods.items()}
     content = {
         "title": "Six ways to estimate a skin colour's uncertainty",
+        "opening": open_comparison(result),
+        "verdict": None,
         "sentences": describe_comparison(result),
         "gates": [],
         "consistency": False,

@@ -10,7 +10,15 @@ from toolkit.domain.figures import Estimate, Scores, Summary
 from toolkit.evaluation.baselines import CHEEK_PIXELS
 from toolkit.evaluation.consistency import Agreement, Consistency
 from toolkit.evaluation.following import Following
-from toolkit.evaluation.results import Comparison, Evaluation, ShadeChange, Upgrade, WrongBands
+from toolkit.evaluation.report import readings
+from toolkit.evaluation.results import (
+    Against,
+    Comparison,
+    Evaluation,
+    ShadeChange,
+    Upgrade,
+    WrongBands,
+)
 
 # The title and number format of each field of the results.
 MEASURES = {
@@ -36,6 +44,8 @@ MEASURES = {
     "shade_log_likelihood": ("Its log-likelihood", ".2f"),
     "rank_by_likelihood": ("Its rank by likelihood", ".2f"),
     "rank_by_distance": ("Its rank by distance", ".2f"),
+    "best_in_first_3": ("Best shade in first three", ".1%"),
+    "nearest_in_first_3": ("Nearest shade in first three", ".1%"),
     "median_ms": ("Median ms", ".2f"),
     "p95_ms": ("95th pct. ms", ".2f"),
     "excess_error": ("Against none", "+.1%"),
@@ -43,9 +53,11 @@ MEASURES = {
     "aupr_error": ("AUPR-Error", ".3f"),
     "aupr_success": ("AUPR-Success", ".3f"),
     "fpr_at_95_tpr": ("FPR at 95% TPR", ".3f"),
-    "old_delta_e": ("Old ΔE", ".2f"),
-    "new_delta_e": ("New ΔE", ".2f"),
-    "delta_e_change": ("Change", "+.2f"),
+    "old": ("Old ΔE", ".2f"),
+    "new": ("New ΔE", ".2f"),
+    "change": ("Change", "+z.2f"),
+    "verdict": ("Verdict", "s"),
+    "more_people": ("More people needed", ",d"),
     "colour_shift": ("Colour moves by", ".2f"),
     "coverage_90_change": ("90% coverage", "+.1%"),
     "flagged_change": ("Flagged", "+.1%"),
@@ -62,7 +74,15 @@ _PER_SLICE = ("people", "delta_e", "lightness_bias", "coverage_90", "flagged", "
 _TABLE_2 = ("median_ms", "delta_e", "excess_error", "log_likelihood", "auc", "angle")
 _BEYOND_TABLE_2 = ("delta_e2000", "coverage_50", "coverage_90", "coverage_95", "bar_error")
 _RECALL = [measure for measure in MEASURES if measure.startswith("surest_")]
-_TABLE_3 = ("shade_delta_e", "shade_log_likelihood", "rank_by_likelihood", "rank_by_distance")
+_TABLE_3 = (
+    "shade_delta_e",
+    "shade_log_likelihood",
+    "rank_by_likelihood",
+    "rank_by_distance",
+    "best_in_first_3",
+    "nearest_in_first_3",
+)
+_NOTICED = ("people", "colour_shift", "coverage_90_change", "flagged_change", "shade_changed")
 
 Row = BaseModel | Mapping[str, object]
 
@@ -72,6 +92,9 @@ class Cell:
     text: str
     interval: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.text} ({self.interval})" if self.interval else self.text
+
 
 @dataclass(frozen=True)
 class Table:
@@ -79,17 +102,27 @@ class Table:
 
     title: str
     rows: Sequence[Sequence[Cell]]
+    reading: str = ""  # how to read it
 
 
 def evaluation_tables(result: Evaluation) -> list[Table]:
-    tables = [] if result.summary is None else _accuracy(result.summary, result.baselines)
-    if result.wrong_bands is not None:
-        tables.append(_wrong_bands(result.wrong_bands))
+    against = result.verdict
+    tables = [verdict_table(against)] if against and not against.obstacle else []
     if result.upgrade is not None:
         tables.append(_upgrade(result.upgrade))
+    if result.summary is not None:
+        tables += _accuracy(result.summary, result.baselines)
+    if result.wrong_bands is not None:
+        tables.append(_wrong_bands(result.wrong_bands))
     if result.consistency is not None and result.following is not None:
         tables += _consistency(result.consistency, result.following)
     return tables
+
+
+def verdict_table(against: Against) -> Table:
+    rows = {"all": against.overall, **against.bands}
+    measures = ("verdict", "change", "old", "new", "people", "more_people")
+    return _table(f"Against {against.old_model}", rows, measures, readings.VERDICT[against.basis])
 
 
 def comparison_tables(result: Comparison) -> list[Table]:
@@ -97,10 +130,15 @@ def comparison_tables(result: Comparison) -> list[Table]:
     rows |= {name: dict(summary.overall) for name, summary in result.baselines.items()}
     summaries = {name: method.summary for name, method in result.methods.items()}
     tables = [
-        _table("Accuracy and uncertainty (the paper's Table 2)", rows, _TABLE_2),
-        _table("Coverage and the colour bar", rows, _BEYOND_TABLE_2),
-        _table("Error of the surest photos", {m: rows[m] for m in result.methods}, _RECALL),
-        _table("Shade recommendation (the paper's Table 3)", rows, _TABLE_3),
+        _table("Accuracy and uncertainty (the paper's Table 2)", rows, _TABLE_2, readings.TABLE_2),
+        _table("Coverage and the colour bar", rows, _BEYOND_TABLE_2, readings.COVERAGE),
+        _table(
+            "Error of the surest photos",
+            {m: rows[m] for m in result.methods},
+            _RECALL,
+            readings.RECALL,
+        ),
+        _table("Shade recommendation (the paper's Table 3)", rows, _TABLE_3, readings.TABLE_3),
         _error_by_band(summaries | result.baselines),
     ]
     return [table for table in tables if len(table.rows[0]) > 1]
@@ -120,14 +158,14 @@ def slice_tables(summaries: Mapping[str, Summary]) -> list[Table]:
     return by_band + by_group
 
 
-def side_by_side(title: str, scores: Mapping[str, Scores]) -> Table:
+def side_by_side(title: str, scores: Mapping[str, Scores], reading: str = "") -> Table:
     """A column for each model, and a row for each measure."""
     first = next(iter(scores.values()))
     measures = [name for name in Scores.model_fields if name not in ("people", "photos")]
     upright = _table(
         f"{title} (people: {first.people:,}, photos: {first.photos:,})", scores, measures
     )
-    return Table(upright.title, list(zip(*upright.rows, strict=True)))
+    return Table(upright.title, list(zip(*upright.rows, strict=True)), reading)
 
 
 def changed_people(changes: Sequence[ShadeChange]) -> Table:
@@ -144,7 +182,11 @@ def changed_shades(changes: Sequence[ShadeChange]) -> Table:
 
 def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> list[Table]:
     summaries = {"model": summary, **baselines}
-    tables = [side_by_side("All photos", {name: s.overall for name, s in summaries.items()})]
+    tables = [
+        side_by_side(
+            "All photos", {name: s.overall for name, s in summaries.items()}, readings.ALL_PHOTOS
+        )
+    ]
     cheeks = baselines[CHEEK_PIXELS]
     tables.append(_slices("By skin-tone band", summary.bands, cheeks.bands))
     if summary.groups:
@@ -160,26 +202,36 @@ def _consistency(consistency: Consistency, following: Following) -> list[Table]:
         for name, agreement in consistency.groups.items()
     }
     tables = [
-        _table("Consistency", {"all": overall}, measures),
-        _table("Consistency by the band of each person's mean answer", consistency.bands, measures),
-        _table("Consistency by group", groups, measures),
+        _table("Consistency", {"all": overall}, measures, readings.CONSISTENCY),
+        _table(
+            "Consistency by the band of each person's mean answer",
+            consistency.bands,
+            measures,
+            readings.CONSISTENCY_BANDS,
+        ),
+        _table("Consistency by group", groups, measures, readings.CONSISTENCY_GROUPS),
     ]
     return [table for table in tables if len(table.rows) > 1]
 
 
 def _slices(title: str, model: Mapping[str, Scores], cheeks: Mapping[str, Scores]) -> Table:
     rows = {name: dict(s) | {"cheek_delta_e": cheeks[name].delta_e} for name, s in model.items()}
-    return _table(title, rows, _PER_SLICE)
+    return _table(title, rows, _PER_SLICE, readings.SLICES)
 
 
 def _wrong_bands(wrong: WrongBands) -> Table:
     title = f"Predictors of a wrong band, best first; the band is wrong in {wrong.share:.1%}"
-    return _table(title, wrong.predictors, ("auroc", "aupr_error", "aupr_success", "fpr_at_95_tpr"))
+    return _table(
+        title,
+        wrong.predictors,
+        ("auroc", "aupr_error", "aupr_success", "fpr_at_95_tpr"),
+        readings.WRONG_BANDS,
+    )
 
 
 def _upgrade(upgrade: Upgrade) -> Table:
     rows = {"all": upgrade.overall, **upgrade.bands}
-    return _table(f"Against {upgrade.old_model}", rows, list(dict(upgrade.overall)))
+    return _table("What users would notice", rows, _NOTICED, readings.NOTICED)
 
 
 def _error_by_band(summaries: Mapping[str, Summary]) -> Table:
@@ -188,10 +240,12 @@ def _error_by_band(summaries: Mapping[str, Summary]) -> Table:
         [Cell(name), *(_cell(scores.delta_e, ".2f") for scores in summary.bands.values())]
         for name, summary in summaries.items()
     ]
-    return Table("ΔE by skin-tone band", [header, *rows])
+    return Table("ΔE by skin-tone band", [header, *rows], readings.ERROR_BY_BAND)
 
 
-def _table(title: str, rows: Mapping[str, Row], measures: Sequence[str]) -> Table:
+def _table(
+    title: str, rows: Mapping[str, Row], measures: Sequence[str], reading: str = ""
+) -> Table:
     """A column for each of these measures that some row has."""
     values = {name: dict(row) for name, row in rows.items()}
     shown = [m for m in measures if any(row.get(m) is not None for row in values.values())]
@@ -200,11 +254,11 @@ def _table(title: str, rows: Mapping[str, Row], measures: Sequence[str]) -> Tabl
         [Cell(name), *(_cell(row.get(measure), MEASURES[measure][1]) for measure in shown)]
         for name, row in values.items()
     ]
-    return Table(title, [header, *body])
+    return Table(title, [header, *body], reading)
 
 
 def _text_table(title: str, rows: Sequence[Sequence[str]]) -> Table:
-    return Table(title, [[Cell(text) for text in row] for row in rows])
+    return Table(title, [[Cell(text) for text in row] for row in rows], readings.SHADE_CHANGES)
 
 
 def _cell(value: object, spec: str) -> Cell:

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from export.base.console import printable
 from toolkit.evaluation.report import tables
+from toolkit.evaluation.report.opening import Opening, open_comparison, open_evaluation
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
 
@@ -22,27 +23,38 @@ def print_evaluation(result: Evaluation) -> None:
     shown = tables.evaluation_tables(result)
     if result.upgrade is not None and result.upgrade.shade_changes is not None:
         shown.append(tables.changed_people(result.upgrade.shade_changes))
-    _print(describe_evaluation(result), shown)
-    if result.gates:
-        print()
-    for gate in result.gates:
-        print(gate)
+    opening = open_evaluation(result)
+    _print(opening, describe_evaluation(result), shown)
+    print()
+    for line in *result.gates, opening.headline:  # again, since the tables scroll it away
+        print(printable(str(line)))
 
 
 def print_comparison(result: Comparison) -> None:
-    _print(describe_comparison(result), tables.comparison_tables(result))
+    _print(open_comparison(result), describe_comparison(result), tables.comparison_tables(result))
 
 
 def print_json(result: Evaluation | Comparison) -> None:
     print(json.dumps(result.model_dump(mode="json"), indent=2))
 
 
-def _print(sentences: Iterable[str], shown: Iterable[tables.Table]) -> None:
+def _print(opening: Opening, sentences: Iterable[str], shown: Iterable[tables.Table]) -> None:
     console = Console(file=sys.stdout, width=None if sys.stdout.isatty() else LOG_WIDTH)
-    for sentence in sentences:
-        console.print(Text(printable(sentence)), soft_wrap=True)
+
+    def paragraph(title: str, lines: Iterable[str], style: str = "") -> None:
+        console.print(Text(printable(title), style="bold"), soft_wrap=True)
+        for line in lines:
+            console.print(Text(printable(line), style=style), soft_wrap=not console.is_terminal)
+
+    paragraph(opening.headline, opening.reasons)
+    steps = [f"- {step}" for step in opening.steps]
+    parts = {question: [answer] for question, answer in opening.answers.items()}
+    for title, lines in {**parts, "What to do next": steps, "What was measured": sentences}.items():
+        console.print()
+        paragraph(title, lines)
     for table in shown:
-        console.print(Text(f"\n{printable(table.title)}", style="bold"), soft_wrap=True)
+        console.print()
+        paragraph(table.title, [table.reading], "dim")
         if len(table.rows) > 1:
             console.print(_grid(table, console.width))
 

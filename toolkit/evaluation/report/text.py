@@ -9,7 +9,11 @@ NO_READINGS = "The manifest has no readings, so these figures are consistency, n
 
 
 def describe_evaluation(result: Evaluation) -> list[str]:
-    whose = "the model" if result.upgrade is None else "either model"
+    whose = (
+        "either model"
+        if result.verdict and not result.verdict.old_may_have_seen_them
+        else "the model"
+    )
     overall = None if result.summary is None else result.summary.overall
     no_auc = overall is not None and overall.log_likelihood is not None and overall.auc is None
     return [

@@ -1,0 +1,128 @@
+import json
+import shutil
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from benchmarks.verdicts import by_band
+from export.base.files import checksum
+from toolkit.evaluation.evaluate import _old_source, evaluate
+from toolkit.evaluation.gates import Limits, judge
+from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
+from toolkit.predict.model import load
+
+
+@pytest.fixture(scope="module")
+def too_light(tmp_path_factory):
+    """The starter, with every answer far lighter."""
+    starter, path = load_checkpoint(), tmp_path_factory.mktemp("model") / "light.safetensors"
+    starter.network.head.mean.typical[0] += 15
+    save_checkpoint(starter.network, starter.info, path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def few(rows, write_manifest):
+    return write_manifest(rows[:36])
+
+
+@pytest.fixture
+def orphan(starter_bundle, too_light, tmp_path):
+    """A bundle whose checkpoint is not the starter."""
+    bundle = shutil.copytree(starter_bundle("int8"), tmp_path / "bundle")
+    record = json.loads((bundle / "bundle.json").read_bytes())
+    (bundle / "bundle.json").write_text(json.dumps(record | {"source_sha256": checksum(too_light)}))
+    return bundle
+
+
+def test_a_worse_model_fails_in_every_form(cli, too_light, rows, write_manifest, tmp_path):
+    junit, summary, page = (tmp_path / name for name in ("junit.xml", "summary.md", "page.html"))
+    groups = ["fine"] * 18 + ["<b>[x](http://y) @z"] * 18
+    offset = np.repeat([5, -5], 18)
+    data = write_manifest(rows[:36].assign(group=groups, L=rows["L"][:36] + offset))
+    files = "--junit", junit, "--markdown", summary, "--report", page
+    options = "--against", "starter", "--data", data, "--no-worse-than", 0.5, "--max-error", 99
+    outcome = cli("evaluate", too_light, *options, *files)
+    assert (outcome.code, outcome.out.splitlines()[0]) == (1, "Worse than the starter model.")
+    assert "<h1>Worse than the starter model.</h1>" in page.read_text(encoding="utf-8")
+    cases = ElementTree.parse(junit).iter("testcase")
+    failed = {case.get("name"): case.find("failure") is not None for case in cases}
+    assert failed == {"--max-error 99": False, "--no-worse-than 0.5": True}
+    shown = MarkdownIt().enable("table").render(summary.read_text(encoding="utf-8"))
+    assert "Failed. Worse than" in shown and "Keep the old model." in shown
+    assert "&lt;b&gt;[x]" in shown and "<b>" not in shown and "<a " not in shown
+
+    assert cli("evaluate", "--data", tmp_path / "absent.csv", *files).code == 2
+    assert not any(path.exists() for path in (junit, summary, page))
+
+
+def test_a_better_model_passes_by_the_difference_of_the_two_errors(too_light, few):
+    result = evaluate("starter", data=few, against=too_light, no_worse_than=0)
+    new, old = (evaluate(m, data=few).summary.overall.delta_e.value for m in (None, too_light))
+    assert (result.verdict.overall.verdict, result.passed) == ("better", True)
+    assert result.verdict.overall.change.value == pytest.approx(new - old)
+
+
+def test_without_readings_an_offset_makes_no_difference(cli, too_light, rows, write_manifest):
+    data = write_manifest(rows[["image", "person"]][:36])
+    outcome = cli("evaluate", too_light, "--against", "starter", "--data", data, "--json")
+    verdict = json.loads(outcome.out)["verdict"]
+    assert (verdict["basis"], verdict["overall"]["verdict"]) == ("consistency", "cannot tell")
+    assert verdict["overall"]["change"]["value"] == pytest.approx(0, abs=1e-3)
+    assert verdict["colour_shift"] > 10
+
+
+def test_too_few_people_are_no_pass(cli, too_light, rows, write_manifest, tmp_path):
+    options = "--data", write_manifest(rows[:15]), "--junit", tmp_path / "junit.xml"
+    outcome = cli("evaluate", "--against", too_light, "--no-worse-than", 9, *options)
+    assert (outcome.code, outcome.out.startswith("Cannot tell")) == (3, True)
+    assert "6 people" in ElementTree.parse(tmp_path / "junit.xml").find(".//error").get("message")
+
+
+def test_an_old_bundle_does_without_its_checkpoint_and_says_so(cli, orphan, too_light, few):
+    outcome = cli("evaluate", "--against", orphan, "--data", few)
+    assert (outcome.code, "Whom the old model trained on is not known" in outcome.out) == (0, True)
+    known = evaluate(data=few, against=orphan, against_checkpoint=too_light)
+    assert not known.verdict.old_may_have_seen_them
+
+
+def test_a_fine_tuned_model_knows_the_people_of_the_bundle_it_came_from(orphan, too_light):
+    starter = load_checkpoint()
+    origin = starter.info.provenance.model_copy(update={"starting_weights": checksum(too_light)})
+    tuned = replace(starter, info=starter.info.model_copy(update={"provenance": origin}))
+    assert _old_source(load(orphan), None, tuned) is tuned
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--no-worse-than 1", "Give --against"),
+        ("--against starter --no-worse-than -1", "0 or more"),
+        ("--report same --junit same", "Give each its own"),
+    ],
+)
+def test_options_that_make_no_sense_are_refused(cli, few, options, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli("evaluate", "--data", few, *options.split())
+    assert (outcome.code, cause in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("light", "dark", "wobble", "status", "words"),
+    [
+        (0.2, 0.2, 0.1, "passed", "+0.20"),
+        (0.0, 0.0, 3.0, "failed", "more people"),
+        (0.8, 0.8, 0.1, "failed", "+0.80"),
+        (-1.0, 1.0, 0.1, "failed", "For dark skin"),
+    ],
+)
+def test_the_gate_passes_only_what_is_shown_to_be_no_worse(light, dark, wobble, status, words):
+    change = np.repeat([light, dark], [22, 8]) + wobble * np.tile([1, -1], 15)
+    bands = np.repeat(["light", "dark"], [22, 8])
+    photos = pd.DataFrame({"old": 5.0, "new": 5 + change, "person": range(30), "band": bands})
+    [gate] = judge(None, Limits(no_worse_than=0.5), verdicts=by_band(photos))
+    assert (gate.status, words in gate.detail) == (status, True)

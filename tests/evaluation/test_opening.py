@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.verdicts import by_band
+from toolkit.evaluation.baselines import score_baselines
+from toolkit.evaluation.report.opening import FOR_WHOM, HOW_FAR, SHADE, SLIDER, open_evaluation
+from toolkit.evaluation.results import Against, Evaluation
+from toolkit.evaluation.scoring import Predictions, Truth, score
+from toolkit.evaluation.summary import summarise
+
+LAB = np.repeat([[75.0, 8, 12], [30, 10, 14], [55, 10, 15]], [10, 8, 2], axis=0)
+SHADES = np.array([[lightness, 10, 14] for lightness in np.arange(20.0, 91, 2.5)])
+
+
+def opening(errors, shades=None, changes=None):
+    truth = Truth(LAB, np.arange(20).astype(object), shades=shades)
+    mean, covariance = LAB + np.outer(errors, [1, 0, 0]), np.tile(9 * np.eye(3), (20, 1, 1))
+    photos = score(truth, Predictions(mean, covariance, np.arange(20) < 5)).photos
+    baselines = score_baselines(truth, np.zeros((20, 3)), mean)
+    verdict = None
+    if changes is not None:
+        pairs = pd.DataFrame({"old": 9.0, "new": 9 + changes}).join(photos[["person", "band"]])
+        found = dict(by_band(pairs.astype({"band": str})))
+        verdict = Against(
+            **found, old_model="old", basis="accuracy", colour_shift=1, old_may_have_seen_them=False
+        )
+    counts = {"seen_people": 0, "seen_photos": 0, "photos_without_face": 0}
+    return open_evaluation(
+        Evaluation(
+            model="new",
+            summary=summarise(photos),
+            baselines={name: summarise(one.photos) for name, one in baselines.items()},
+            verdict=verdict,
+            gates=[],
+            **counts,
+        )
+    )
+
+
+def test_the_four_questions_get_the_figures_worked_by_hand():
+    found = opening(np.repeat([1, 6, 11], [10, 8, 2]), SHADES)
+    assert found.headline == "The model is off by ΔE 4.0 on average."
+    assert "20 people" in found.answers[HOW_FAR]
+    assert "dark skin, where the error is ΔE 6.0, against 1.0 for very" in found.answers[FOR_WHOM]
+    assert "higher still for tan skin (11.0, from 2 people)" in found.answers[FOR_WHOM]
+    assert found.answers[SHADE].startswith("In 50% ")  # 6 is more than two shades away
+    assert found.answers[SLIDER].startswith("In 25% ")
+    assert "4.0 lighter than your instrument" in found.steps[1]
+
+
+def test_a_sound_model_is_told_only_whom_to_add():
+    found = opening(np.tile([1, -1], 10))
+    assert "--shades" in found.answers[SHADE]
+    [_, step] = found.steps
+    assert "light, intermediate, tan and brown skin" in step
+
+
+@pytest.mark.parametrize(
+    ("light", "dark", "wobble", "headline", "reason", "step"),
+    [
+        (-1, -1, 0.1, "Better", "better for very light skin (-1.00) and dark", "Prefer the new"),
+        (-5, 0.5, 0.1, "Better", "worse for dark skin (+0.50)", "no worse for dark skin"),
+        (0.3, 0.3, 1, "Cannot tell", "more people would settle it", "for now"),
+        (0.3, 0.3, 1, "Cannot tell", "with dark skin", "for now"),
+        (0, 0, 0, "Cannot tell", "too small to matter", "Either model"),
+    ],
+)
+def test_the_verdict_leads_and_decides_the_first_step(light, dark, wobble, headline, reason, step):
+    changes = np.repeat([light, dark, light], [10, 8, 2]) + wobble * np.tile([1, -1], 10)
+    found = opening(np.ones(20), changes=changes)
+    assert found.headline.startswith(headline)
+    assert reason in " ".join(found.reasons) and step in found.steps[0]

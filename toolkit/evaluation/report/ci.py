@@ -1,0 +1,34 @@
+"""An evaluation for CI: JUnit with a test case for each gate, and a pull-request summary."""
+
+from export.bundle.verdict import worst_status
+from export.check.reports.junit import junit_of
+from export.check.reports.markdown import OPENING, markdown_of
+from toolkit.evaluation.report.opening import open_evaluation
+from toolkit.evaluation.report.tables import verdict_table
+from toolkit.evaluation.report.text import describe_evaluation
+from toolkit.evaluation.results import Evaluation
+
+_WORDS = {"passed": "Passed", "failed": "Failed", "not run": "Incomplete"}
+
+
+def as_junit(result: Evaluation) -> str:
+    opening = open_evaluation(result)
+    cases = [(f"{gate.option} {gate.limit:g}", gate) for gate in result.gates]
+    notes = [opening.headline, *opening.reasons, *map(str, result.gates)]
+    return junit_of("evaluate", {"accuracy": cases}, notes)
+
+
+def as_markdown(result: Evaluation) -> str:
+    opening = open_evaluation(result)
+    status = f"{_WORDS[worst_status(result.gates)]}. " if result.gates else ""
+    tables = []
+    if result.verdict and not result.verdict.obstacle:
+        tables.append([[str(cell) for cell in row] for row in verdict_table(result.verdict).rows])
+    lines = [
+        *map(str, result.gates),
+        *opening.reasons,
+        *(f"{question} {answer}" for question, answer in opening.answers.items()),
+        "What next? " + " ".join(opening.steps),
+        *describe_evaluation(result)[:2],
+    ]
+    return markdown_of(f"{OPENING}: evaluation", status + opening.headline, tables, lines)

@@ -1,0 +1,190 @@
+"""What a report opens with: the findings in plain sentences, for a reader who skips the tables."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from toolkit.domain.bands import BANDS
+from toolkit.domain.figures import FEWEST_PEOPLE, Estimate, Scores, Summary
+from toolkit.evaluation.baselines import CHEEK_PIXELS, CONSTANT_COLOUR
+from toolkit.evaluation.consistency import Agreement
+from toolkit.evaluation.report.next_steps import next_steps, steps_for_accuracy
+from toolkit.evaluation.report.verdict_text import describe_verdict, listed, persons
+from toolkit.evaluation.results import Comparison, Evaluation
+from toolkit.evaluation.summary import SMALL_GROUPS
+
+HOW_FAR = "How far off is it?"
+FOR_WHOM = "For whom is it worst?"
+SHADE = "Is the right shade among the first three?"
+SLIDER = "How often do users see the slider?"
+
+_DELTA_E = "ΔE is the distance between two colours, and a distance of 1 can just be seen."
+_MAY_HAVE_SEEN = (
+    "Whom the old model trained on is not known. If it has seen these people, it looks better "
+    "here than it is. Give --against-model its checkpoint to leave them out."
+)
+
+_Slices = Mapping[str, tuple[int, Estimate | None]]  # the people and the ΔE of each band or group
+
+
+@dataclass(frozen=True)
+class Opening:
+    headline: str
+    reasons: list[str]
+    answers: dict[str, str]  # by question
+    steps: list[str]
+
+
+def open_evaluation(result: Evaluation) -> Opening:
+    if result.summary is None:
+        assert result.consistency is not None
+        repeat = result.consistency.overall.repeat
+        verdict = ["Without readings, the model's accuracy is unknown."]
+        if repeat is not None:
+            verdict = [f"Two photos of one person differ by ΔE {repeat.value:.1f} on average."]
+        answers = _without_readings(result)
+    else:
+        verdict = [f"The model is off by ΔE {result.summary.overall.delta_e.value:.1f} on average."]
+        answers = _with_readings(result.summary, result.baselines)
+    if (against := result.verdict) is not None:
+        verdict = describe_verdict(against, against.old_model, labelled=result.summary is not None)
+        if against.basis == "consistency":
+            verdict.append(
+                f"The two models' colours for one photo are ΔE {against.colour_shift:.1f} apart. "
+                "Without readings, nothing says which is nearer to the truth."
+            )
+        verdict += [_MAY_HAVE_SEEN] if against.old_may_have_seen_them else []
+    return Opening(verdict[0], [*verdict[1:], _DELTA_E], answers, next_steps(result))
+
+
+def open_comparison(result: Comparison) -> Opening:
+    euler = result.methods["euler"]
+    errors = {name: method.summary.overall.delta_e.value for name, method in result.methods.items()}
+    best = min(errors, key=errors.__getitem__)
+    reasons = [
+        f"Its error differs by {_likely(euler.excess_error, '+z.1%')} from that of a model with no "
+        f"measure of doubt. The best method's is ΔE {errors[best]:.1f} (“{best}”).",
+        "The answers below are for euler. The tables have all six methods.",
+        _DELTA_E,
+    ]
+    steps = [*steps_for_accuracy(euler.summary, result.baselines)]
+    return Opening(
+        f"The method that phones can run, euler, is off by ΔE {errors['euler']:.1f} on average.",
+        reasons,
+        _with_readings(euler.summary, result.baselines),
+        [*steps, "Train the model to ship with toolkit train, whose default method is euler."],
+    )
+
+
+def _with_readings(summary: Summary, baselines: Mapping[str, Summary]) -> dict[str, str]:
+    overall = summary.overall
+    constant, cheeks = (baselines[b].overall.delta_e.value for b in (CONSTANT_COLOUR, CHEEK_PIXELS))
+    slider = _slider(overall.flagged)
+    if overall.bar_error is not None:
+        slider += (
+            " If everybody set it perfectly, the mean error would fall to ΔE "
+            f"{overall.bar_error.value:.1f}."
+        )
+    bands, groups = (
+        {name: (scores.people, scores.delta_e) for name, scores in part.items()}
+        for part in (summary.bands, summary.groups)
+    )
+    return {
+        HOW_FAR: (
+            f"In {overall.photos:,} photos of {persons(overall.people)} whom it has never seen, "
+            f"its colour is on average ΔE {_likely(overall.delta_e, '.1f')} from the instrument's. "
+            f"One colour for everybody would be off by {constant:.1f}, and the photo's "
+            f"own cheek colour, corrected to the instrument, by {cheeks:.1f}."
+        ),
+        FOR_WHOM: " ".join([*_worst_band(bands, "error"), *_worst_group(groups)]),
+        SHADE: _shade(overall),
+        SLIDER: slider,
+    }
+
+
+def _without_readings(result: Evaluation) -> dict[str, str]:
+    assert result.consistency is not None
+    overall = result.consistency.overall
+    bands, groups = (
+        {name: (found.people, found.repeat) for name, found in part.items()}
+        for part in (result.consistency.bands, result.consistency.groups)
+    )
+    worst = [*_worst_band(bands, "difference between two photos"), *_worst_group(groups)]
+    follows = result.following.overall if result.following else None
+    return {
+        HOW_FAR: " ".join(_steadiness(overall, follows)),
+        FOR_WHOM: " ".join([*worst, "These skin tones are the model's own guesses."]),
+        SHADE: "That is unknown without instrument readings.",
+        SLIDER: _slider(overall.flagged),
+    }
+
+
+def _steadiness(overall: Agreement, follows: Estimate | None) -> Iterator[str]:
+    yield "Nobody was measured, so that is unknown: a model can be steady and wrong."
+    if overall.repeat is not None:
+        repeat = _likely(overall.repeat, ".1f")
+        yield f"Its answers for two photos of one person differ by ΔE {repeat}."
+    if overall.spread is not None:
+        yield f"It puts people ΔE {overall.spread.value:.1f} from the average person."
+    if follows is not None:
+        yield f"When only the skin gets darker, the answer follows {follows.value:.0%} of the way."
+
+
+def _worst_band(bands: _Slices, measure: str) -> Iterator[str]:
+    ranked = _ranked(bands)
+    if len(ranked) < 2:
+        yield f"That takes two skin tones with {FEWEST_PEOPLE} or more people each."
+    else:
+        (best, low), (worst, high) = ranked[0], ranked[-1]
+        yield (
+            f"For people with {worst} skin, where the {measure} is ΔE {high.value:.1f}, against "
+            f"{low.value:.1f} for {best} skin."
+        )
+        if high.low is None or low.high is None or high.low <= low.high:
+            yield "With this few people, that gap may be chance."
+    thin = {name: bands.get(name, (0, None)) for name in BANDS if name not in dict(ranked)}
+    if thin:
+        yield f"There are too few people to judge {listed([*thin], 'or')} skin."
+    higher = [
+        f"{name} skin ({error.value:.1f}, from {persons(people)})"
+        for name, (people, error) in thin.items()
+        if ranked and error is not None and error.value > ranked[-1][1].value
+    ]
+    if higher:
+        yield f"It looks higher still for {listed(higher)}."
+
+
+def _worst_group(groups: _Slices) -> Iterator[str]:
+    ranked = _ranked({name: group for name, group in groups.items() if name != SMALL_GROUPS})
+    if len(ranked) > 1:
+        yield f"Of your groups, “{ranked[-1][0]}” fares worst, at ΔE {ranked[-1][1].value:.1f}."
+
+
+def _ranked(slices: _Slices) -> list[tuple[str, Estimate]]:
+    """Those with enough people, best first."""
+    judged = [(n, e) for n, (people, e) in slices.items() if e and people >= FEWEST_PEOPLE]
+    return sorted(judged, key=lambda item: item[1].value)
+
+
+def _shade(overall: Scores) -> str:
+    for share, right in (
+        (overall.best_in_first_3, "the one named under best_shade"),
+        (overall.nearest_in_first_3, "the one nearest to the instrument's reading"),
+    ):
+        if share is not None:
+            return (
+                f"In {_likely(share, '.0%')} of photos, before the user touches the slider. The "
+                f"right shade here is {right}."
+            )
+    return "That takes your shade catalogue. Give it with --shades."
+
+
+def _slider(flagged: Estimate | None) -> str:
+    if flagged is None:
+        return "Never: this model has no measure of its own doubt."
+    return f"In {_likely(flagged, '.0%')} of photos: those where the model says that it is unsure."
+
+
+def _likely(estimate: Estimate, spec: str) -> str:
+    if estimate.low is None or format(estimate.low, spec) == format(estimate.high, spec):
+        return format(estimate.value, spec)
+    return f"{estimate.value:{spec}} (likely {estimate.low:{spec}} to {estimate.high:{spec}})"
