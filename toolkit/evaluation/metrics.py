@@ -6,7 +6,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from colour.difference import delta_E_CIE2000
 from numpy.typing import NDArray
 from scipy import special
 
@@ -22,6 +21,8 @@ _BLOCK = 4096  # photos handled at once where each needs hundreds of temporaries
 
 def delta_e2000(first: Floats, second: Floats) -> Floats:
     """CIEDE2000 between two arrays of Lab colours."""
+    from colour.difference import delta_E_CIE2000  # here, since it loads matplotlib
+
     return np.asarray(delta_E_CIE2000(first, second), dtype=np.float64)
 
 
