@@ -1,5 +1,6 @@
 """Writes a contract's typed inputs and outputs, with the engine that runs them on a phone."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from export.contract import Contract
 
 Filters = Mapping[str, Callable[..., str]]
 
+BINDINGS = "toolkit.bindings"
+
 _HERE = Path(__file__).parent
 _SOURCE_CODE: Filters = {
     "kotlin": kotlin_string,
@@ -20,10 +23,11 @@ _SOURCE_CODE: Filters = {
 }
 
 
-def write_kotlin(contract: Contract, sources: Path) -> None:
-    """Write the package `toolkit.bindings` below a source root such as `src/main/kotlin`."""
-    copy_sources(_HERE / "kotlin", sources)
-    _write_model(contract, sources / "toolkit/bindings", "kt")
+def write_kotlin(contract: Contract, sources: Path, package: str = BINDINGS) -> None:
+    """Write `package` below a source root such as `src/main/kotlin`."""
+    folder = sources / package.replace(".", "/")
+    copy_kotlin(_HERE / "kotlin/toolkit/bindings", folder, {BINDINGS: package})
+    _write_model(contract, folder, "kt", package=package)
 
 
 def write_swift(contract: Contract, sources: Path) -> None:
@@ -41,12 +45,25 @@ def copy_sources(source: Path, destination: Path) -> None:
             copy.write_bytes(file.read_bytes())
 
 
+def copy_kotlin(source: Path, destination: Path, packages: Mapping[str, str]) -> None:
+    """Copy Kotlin files, with each of `packages` and those below it under its new name."""
+    named = re.compile(rf"^(package|import) ({'|'.join(map(re.escape, packages))})\b", re.M)
+    for file in source.rglob("*.kt"):
+        code = named.sub(lambda m: f"{m[1]} {packages[m[2]]}", file.read_text(encoding="utf-8"))
+        copy = destination / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(code, encoding="utf-8", newline="\n")
+
+
 def render(
-    template: Path, destination: Path, filters: Filters = _SOURCE_CODE, **values: object
+    template: Path, destination: Path, filters: Filters = _SOURCE_CODE, /, **values: object
 ) -> None:
     """Fill a template. It must pass all free text through one of the filters."""
     environment = jinja2.Environment(
-        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters.update(filters)
     code = environment.from_string(template.read_text(encoding="utf-8")).render(values)
@@ -64,7 +81,7 @@ def type_name(contract: Contract) -> str:
     return contract.name[0].upper() + contract.name[1:]
 
 
-def _write_model(contract: Contract, folder: Path, suffix: str) -> None:
+def _write_model(contract: Contract, folder: Path, suffix: str, **values: object) -> None:
     name = type_name(contract)
     template = _HERE / f"templates/Model.{suffix}.jinja"
-    render(template, folder / f"{name}Model.{suffix}", name=name, contract=contract)
+    render(template, folder / f"{name}Model.{suffix}", name=name, contract=contract, **values)

@@ -39,10 +39,11 @@ def test_android_self_test_judges_every_phone_in_one_check(repository, tmp_path)
 
 
 def test_android_pins_the_litert_that_the_checks_run_and_results_name_it(repository):
-    module = repository / "toolkit/shipping/sdk/android"
-    (version,) = re.findall(r"litert:\S+:([\d.]+)", (module / "build.gradle.kts").read_text())
+    bindings = repository / "export/bindings"
+    gradle = (bindings / "templates/build.gradle.kts.jinja").read_text()
+    (version,) = re.findall(r"litert:\S+:([\d.]+)", gradle)
     assert f"ai-edge-litert=={version}\n" in (repository / "constraints.txt").read_text()
-    assert f'"LiteRT {version}"' in (module / "src/main/kotlin/skintone/LiteRt.kt").read_text()
+    assert f'"LiteRT {version}"' in (bindings / "module/sdk/LiteRt.kt").read_text()
 
 
 def test_workflow_builds_with_the_gradle_that_android_studio_picks(repository):

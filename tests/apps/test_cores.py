@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from export.base.files import cache_folder
+from export.base.files import cache_folder, checksum
 from export.bindings.generate import write_kotlin, write_swift
 from export.contract import Contract, Features, Image, Tensor
 from export.run.results import read_results
@@ -127,6 +127,8 @@ def write_sources(folder, bundle, shades):
 def write_questions(folder, bundle):
     shutil.copy(folder / "app/android/src/main/assets/SkinTone.tflite", folder / "model.tflite")
     np.save(folder / "one-case.npy", bundle.inputs()["image"][:1])
+    np.save(folder / "level.npy", np.float32([[0], [127.5]]))
+    np.save(folder / "pixel.npy", np.uint8([[[[9, 9, 0]]], [[[9, 9, 255]]]]))
     for index, (pixels, *_) in enumerate(photos()):
         pixels.tofile(folder / f"photo-{index}.rgb")
     np.savetxt(folder / "photos.txt", [(p.shape[1], *one, *other) for p, one, other in photos()])
@@ -221,6 +223,7 @@ def test_a_results_file_carries_a_second_model_and_its_integers(core, bundle):
     assert (results.format, results.model_id) == (2, bundle.record.model_id)
     outputs = {name: (v.dtype, v.tolist()) for name, v in second.runs[0].outputs.items()}
     assert second.model_id == "second"
+    assert second.inputs_sha256 == f"{checksum(core / 'level.npy')},{checksum(core / 'pixel.npy')}"
     assert outputs == {
         "x": (np.float32, [[0, -np.inf], [127.5, -np.inf]]),
         "topClass": (np.uint8, [[0, 1], [255, 1]]),

@@ -7,17 +7,21 @@ import skintone.core.Advice
 import skintone.core.Bundled
 import skintone.core.Estimate
 import skintone.core.Estimator
+import skintone.core.Packaged
+import skintone.core.PackagedFile
 import skintone.core.Picture
 import skintone.core.Point
 import skintone.core.Region
 import skintone.core.Results
 import skintone.core.SelfTest
+import skintone.core.photoRoutes
 import skintone.core.rank
 import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneOutputs
 import toolkit.bindings.Tensors
 
 val model = File("model.tflite")
+internal val routes = photoRoutes { RgbPicture(it, 128) }
 
 class RgbPicture(private val rgb: ByteArray, override val width: Int) : Picture {
     override val height = rgb.size / 3 / width
@@ -51,14 +55,14 @@ private class StoppingEngine(private val engine: Engine) : Engine by engine {
 
 private fun selfTest() {
     val platform = Results.Platform("kotlin", "A \"JVM\"\\\n", "LiteRT's C library", "native")
-    val test = SelfTest(File("inputs.npy").readBytes(), platform) { RgbPicture(it, 128) }
-    val results = test.run(model.readBytes()) {
-        if (it != Accelerator.CPU) throw AcceleratorAbsent("No GPU here.")
+    val test = SelfTest(platform, routes) { File("inputs.npy").readBytes() }
+    val results = test.run({ model.readBytes() }) { _, accelerator ->
+        if (accelerator != Accelerator.CPU) throw AcceleratorAbsent("No GPU here.")
         DesktopEngine(model)
     }
     File("answers/results.json").writeText(results.toJson())
-    val refused = test.run(model.readBytes()) {
-        when (it) {
+    val refused = test.run({ model.readBytes() }) { _, accelerator ->
+        when (accelerator) {
             Accelerator.CPU -> DesktopEngine(model)
             Accelerator.GPU_FLOAT32 -> StoppingEngine(DesktopEngine(model))
             Accelerator.GPU_FLOAT16 -> error("Unknown operation.")
@@ -67,17 +71,36 @@ private fun selfTest() {
     File("answers/refused.json").writeText(refused.toJson())
 }
 
-/** Two models in one file. The second has outputs that only the file's form is judged on. */
+/** Two models in one file. The second's outputs are made from its two inputs. */
 private fun twoModels() {
-    val platform = Results.Platform("kotlin", "JVM", "none", "emulated")
-    val test = SelfTest(File("one-case.npy").readBytes(), platform) { RgbPicture(it, 128) }
-    val first = test.run(byteArrayOf()) { DesktopEngine(model) }
-    val cases = listOf(0, 255).map {
-        val integers = mapOf("topClass" to intArrayOf(it, 1), "wide" to intArrayOf(it - 1))
-        Tensors(mapOf("x" to floatArrayOf(it / 2f, Float.NEGATIVE_INFINITY)), integers)
+    val inputs = listOf(
+        PackagedFile.Input("level", listOf(1), false, "level.npy"),
+        PackagedFile.Input("pixel", listOf(1, 1, 3), true, "pixel.npy")
+    )
+    val second = PackagedFile("second", "second", inputs, listOf(), setOf("topClass", "wide"))
+    val engine = object : Engine {
+        val written = mutableMapOf<String, Float>()
+
+        override fun write(name: String, values: FloatArray) = written.set(name, values.last())
+
+        override fun run(integers: Set<String>): Tensors {
+            val blue = written.getValue("pixel").toInt()
+            return Tensors(
+                mapOf("x" to floatArrayOf(written.getValue("level"), Float.NEGATIVE_INFINITY)),
+                mapOf("topClass" to intArrayOf(blue, 1), "wide" to intArrayOf(blue - 1))
+                    .filterKeys { it in integers }
+            )
+        }
+
+        override fun close() = Unit
     }
-    val runs = listOf(Results.Run(Accelerator.CPU, cases, null))
-    val both = first.copy(otherModels = listOf(first.copy(modelId = "second", runs = runs)))
+    val platform = Results.Platform("kotlin", "JVM", "none", "emulated")
+    val test = SelfTest(platform, routes, listOf(Packaged.skinTone, second)) {
+        File(if (it == "inputs.npy") "one-case.npy" else it).readBytes()
+    }
+    val both = test.run({ byteArrayOf() }) { file, _ ->
+        if (file == second) engine else DesktopEngine(model)
+    }
     File("answers/two-models.json").writeText(both.toJson())
 }
 

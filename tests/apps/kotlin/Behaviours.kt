@@ -99,8 +99,8 @@ val behaviours = mapOf<String, () -> Unit>(
         }
     },
     "the self-test keeps NaN and does not time an emulator" to {
-        val test = SelfTest(File("one-case.npy").readBytes(), emulator) { RgbPicture(it, 128) }
-        val results = test.run(byteArrayOf()) { broken }
+        val test = SelfTest(emulator, routes) { File("one-case.npy").readBytes() }
+        val results = test.run({ byteArrayOf() }) { _, _ -> broken }
         assertEquals(3, results.runs.size)
         assertNull(results.runs[0].timings)
         val nan = """"det":{"dtype":"float32","shape":[1,1],"data":"AADAfw=="}"""
@@ -110,7 +110,7 @@ val behaviours = mapOf<String, () -> Unit>(
         val whole = File("inputs.npy").readBytes()
         for (size in listOf(0, 50, whole.size - 1)) {
             assertFailsWith<IllegalArgumentException> {
-                SelfTest(whole.copyOf(size), emulator) { fail() }
+                SelfTest(emulator) { whole.copyOf(size) }.run({ whole }) { _, _ -> fail() }
             }
         }
     },

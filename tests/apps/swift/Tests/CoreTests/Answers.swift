@@ -15,12 +15,27 @@ private final class StoppingEngine: Engine {
   }
 }
 
+private final class EchoingEngine: Engine {
+  private var level = Float.nan
+  private var blue = Int32.min
+
+  func write(_ input: ModelInput, to name: String) {
+    if name == "level", case .features(let numbers) = input { level = numbers[0] }
+    if name == "pixel", case .image(let rgb) = input { blue = Int32(rgb[2]) }
+  }
+
+  func run() -> Tensors {
+    Tensors(
+      floats: ["x": [level, -.infinity]], integers: ["topClass": [blue, 1], "wide": [blue - 1]])
+  }
+}
+
 /// Answers the questions that test_cores.py leaves in the working folder, for it to judge.
 final class Answers: XCTestCase {
   func testSelfTest() throws {
-    let results = try desktopSelfTest(execution: "native").run(
-      inputs: contents(of: "inputs.npy"), model: URL(fileURLWithPath: "model.tflite")
-    ) { accelerator in
+    let results = try desktopSelfTest(execution: "native", cases: "inputs.npy").run(
+      location: desktopModel
+    ) { _, accelerator in
       guard accelerator == .cpu else { throw AcceleratorAbsent(reason: "No GPU here.") }
       return DesktopEngine()
     }
@@ -29,9 +44,9 @@ final class Answers: XCTestCase {
   }
 
   func testRefusals() throws {
-    let results = try desktopSelfTest(execution: "native").run(
-      inputs: contents(of: "inputs.npy"), model: URL(fileURLWithPath: "model.tflite")
-    ) { accelerator in
+    let results = try desktopSelfTest(execution: "native", cases: "inputs.npy").run(
+      location: desktopModel
+    ) { _, accelerator in
       switch accelerator {
       case .cpu: return DesktopEngine()
       case .gpu: return StoppingEngine()
@@ -41,22 +56,20 @@ final class Answers: XCTestCase {
     try results.json().write(to: URL(fileURLWithPath: "answers/refused.json"))
   }
 
-  /// Two models in one file. The second has outputs that only the file's form is judged on.
+  /// Two models in one file. The second's outputs are made from its two inputs.
   func testTwoModels() throws {
-    var results = try desktopSelfTest(execution: "emulated").run(
-      inputs: contents(of: "one-case.npy"), model: URL(fileURLWithPath: "model.tflite")
-    ) { _ in DesktopEngine() }
-    let cases = [Int32(0), 255].map { (level: Int32) in
-      Tensors(
-        floats: ["x": [Float(level) / 2, -.infinity]],
-        integers: ["topClass": [level, 1], "wide": [level - 1]])
-    }
-    let run = Results.Run(
-      lane: "swift", device: "Linux", runtime: "none", execution: "emulated", accelerator: .cpu,
-      arithmetic: "float32", modelSha256: "", outputs: CaseOutputs(cases: cases), timings: nil)
-    results.otherModels = [
-      Results(modelId: "second", inputsSha256: "", runs: [run], notRun: [:], absent: [:])
+    let inputs = [
+      PackagedFile.Input(name: "level", shape: [1], isImage: false, cases: "level.npy"),
+      PackagedFile.Input(name: "pixel", shape: [1, 1, 3], isImage: true, cases: "pixel.npy"),
     ]
+    var test = desktopSelfTest(execution: "emulated", cases: "one-case.npy")
+    test.files = [
+      Packaged.skinTone,
+      PackagedFile(name: "second", modelId: "second", precision: "float32", inputs: inputs),
+    ]
+    let results = try test.run(location: desktopModel) { file, _ -> any Engine in
+      file.name == "second" ? EchoingEngine() : DesktopEngine()
+    }
     try results.json().write(to: URL(fileURLWithPath: "answers/two-models.json"))
   }
 

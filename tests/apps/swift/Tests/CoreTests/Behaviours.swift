@@ -98,9 +98,9 @@ final class Behaviours: XCTestCase {
   }
 
   func testTheSelfTestKeepsNaNAndDoesNotTimeASimulator() throws {
-    let results = try desktopSelfTest(execution: "emulated").run(
-      inputs: contents(of: "one-case.npy"), model: URL(fileURLWithPath: "model.tflite")
-    ) { _ in try brokenEngine() }
+    let results = try desktopSelfTest(execution: "emulated", cases: "one-case.npy").run(
+      location: desktopModel
+    ) { _, _ in try brokenEngine() }
     XCTAssertEqual(results.runs.count, 3)
     XCTAssertNil(results.runs[0].timings)
     let nan = #""data":"AADAfw==""#
@@ -110,7 +110,8 @@ final class Behaviours: XCTestCase {
   func testCutOffReferenceCasesAreRefused() throws {
     let whole = try contents(of: "inputs.npy")
     for size in [0, 50, whole.count - 1] {
-      XCTAssertThrowsError(try ReferenceCases(npy: whole.prefix(size)))
+      XCTAssertThrowsError(
+        try ReferenceCases(npy: whole.prefix(size), of: Packaged.skinTone.inputs[0]))
     }
   }
 

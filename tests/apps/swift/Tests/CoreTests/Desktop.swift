@@ -53,11 +53,15 @@ func realEstimate(advice: [Advice] = [], with replaced: [String: [Float]] = [:])
   return Estimate(outputs: try SkinToneOutputs(tensors), advice: advice)
 }
 
-func desktopSelfTest(execution: String) -> SelfTest {
+func desktopSelfTest(execution: String, cases: String) -> SelfTest {
   SelfTest(
     lane: "swift", device: "Linux", runtime: "LiteRT's C library", execution: execution,
-    arithmetic: "float32", sha256: sha256sum, picture: { RGBPicture(rgb: Array($0), width: 128) })
+    arithmetic: { _ in "float32" }, sha256: sha256sum,
+    routes: photoRoutes { RGBPicture(rgb: Array($0), width: 128) },
+    cases: { try contents(of: $0 == "inputs.npy" ? cases : $0) })
 }
+
+func desktopModel(_ file: PackagedFile) -> URL { URL(fileURLWithPath: "model.tflite") }
 
 /// Linux has no CryptoKit.
 func sha256sum(_ data: Data) throws -> String {

@@ -5,7 +5,7 @@ public actor SkinTone {
   private let estimator: Estimator
 
   public init(accelerator: Accelerator = .cpu) async throws {
-    let model = try await CompiledModel()
+    let model = try await CompiledPackage(Packaged.skinTone)
     estimator = Estimator(engine: try model.engine(on: accelerator))
   }
 

@@ -6,6 +6,7 @@ import android.graphics.PointF
 import skintone.core.Accelerator
 import skintone.core.Estimate
 import skintone.core.Estimator
+import skintone.core.Packaged
 import skintone.core.Point
 import skintone.core.Ranking
 import skintone.core.Shade
@@ -21,7 +22,7 @@ class SkinTone @JvmOverloads constructor(
     context: Context,
     accelerator: Accelerator = Accelerator.CPU
 ) : AutoCloseable {
-    private val estimator = Estimator(loadEngine(context.assets, accelerator))
+    private val estimator = Estimator(loadEngine(context.assets, Packaged.skinTone, accelerator))
 
     /** [image] must be upright; any colour space will do. The eyes are in its pixels. */
     @Synchronized

@@ -1,4 +1,4 @@
-package skintone.core
+package sdk.core
 
 /** Where the model runs, and in which arithmetic. */
 enum class Accelerator(val unit: String, val arithmetic: String, val threads: Int? = null) {

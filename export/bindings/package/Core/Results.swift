@@ -41,7 +41,8 @@ public struct Results: Encodable, Sendable {
     }
     let refused = notRun.map { "\($0): not run (\($1))" }.sorted()
     let lacking = absent.map { "\($0): absent (\($1))" }.sorted()
-    return (ran + refused + lacking).joined(separator: "\n")
+    let others = otherModels.map { "Model \($0.modelId):\n\($0.summary)" }
+    return (ran + refused + lacking + others).joined(separator: "\n")
   }
 
   public func json() throws -> Data {

@@ -1,4 +1,4 @@
-package skintone.core
+package sdk.core
 
 import toolkit.bindings.Tensors
 import toolkit.bindings.packed
@@ -43,7 +43,8 @@ data class Results(
         }
         val refused = notRun.map { "${it.key}: not run (${it.value})" }
         val lacking = absent.map { "${it.key}: absent (${it.value})" }
-        return (ran + refused + lacking).joinToString("\n")
+        val others = otherModels.map { "Model ${it.modelId}:\n${it.summary()}" }
+        return (ran + refused + lacking + others).joinToString("\n")
     }
 
     fun toJson(): String =

@@ -2,16 +2,21 @@ import CoreML
 import CryptoKit
 import Foundation
 
-/// The packaged model, compiled for this phone on first use and then kept in the app's caches.
-struct CompiledModel {
-  let source: URL
+extension PackagedFile {
+  func location() throws -> URL {
+    guard let url = Bundle.module.url(forResource: name, withExtension: nil, subdirectory: "Model")
+    else { throw ModelError("\(name) is missing from the app. Export it again.") }
+    return url
+  }
+}
+
+/// A packaged model, compiled for this phone on first use and then kept in the app's caches.
+struct CompiledPackage {
+  private let file: PackagedFile
   private let compiled: URL
 
-  init() async throws {
-    guard
-      let packaged = Bundle.module.url(
-        forResource: Bundled.modelFile, withExtension: nil, subdirectory: "Model")
-    else { throw ModelError("\(Bundled.modelFile) is missing from the app. Export it again.") }
+  init(_ file: PackagedFile) async throws {
+    let packaged = try file.location()
     let name = try checksum(of: packaged, sha256: sha256)
     let cached = URL.cachesDirectory.appendingPathComponent("\(name).mlmodelc")
     let files = FileManager.default
@@ -23,7 +28,7 @@ struct CompiledModel {
         // Another task compiled the same model meanwhile.
       }
     }
-    source = packaged
+    self.file = file
     compiled = cached
   }
 
@@ -35,7 +40,7 @@ struct CompiledModel {
     case .neuralEngine: units = .cpuAndNeuralEngine
     }
     return try CoreMLEngine(
-      compiled: compiled, inputName: SkinToneModel.inputName, computeUnits: units)
+      compiled: compiled, inputNames: file.inputs.map(\.name), computeUnits: units)
   }
 }
 

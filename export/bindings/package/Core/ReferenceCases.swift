@@ -1,0 +1,37 @@
+import Foundation
+
+/// One input's values, from its `.npy` file in a bundle's `verify` folder.
+struct ReferenceCases {
+  let npy: Data
+  let count: Int
+  private let input: PackagedFile.Input
+  private let values: Data
+  private let length: Int
+
+  init(npy: Data, of input: PackagedFile.Input) throws {
+    self.npy = npy
+    self.input = input
+    let line = npy.prefix { $0 != UInt8(ascii: "\n") }  // the header is one line
+    values = npy.dropFirst(line.count + 1)
+    length = input.shape.reduce(input.isImage ? 1 : MemoryLayout<Float>.size, *)
+    count = values.count / length
+    let header = String(decoding: line, as: UTF8.self)
+    let shape = "(\(count), \(input.shape.map(String.init).joined(separator: ", ")))"
+    let marks = [input.isImage ? "'|u1'" : "'<f4'", "False", shape]
+    guard count > 0, marks.allSatisfy({ header.contains($0) }) else {
+      throw ModelError(
+        "These are not whole reference cases. Use the bundle's verify/\(input.cases).")
+    }
+  }
+
+  func bytes(_ index: Int) -> Data {
+    Data(values.dropFirst(index * length).prefix(length))
+  }
+
+  func write(_ index: Int, to engine: any Engine) throws {
+    if input.isImage { return try engine.write(.image(Array(bytes(index))), to: input.name) }
+    var numbers = [Float](repeating: 0, count: length / MemoryLayout<Float>.size)
+    numbers.withUnsafeMutableBytes { $0.copyBytes(from: bytes(index)) }
+    try engine.write(.features(numbers), to: input.name)
+  }
+}
