@@ -1,7 +1,7 @@
 """Names, shapes and units: the one source of converters' I/O, metadata and bindings."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
@@ -108,6 +108,12 @@ class Contract(Record):
     def shaped(self, outputs: Arrays) -> dict[str, Array]:
         """The contract's outputs as (cases, *shape), whatever leading ones a runtime added."""
         return {t.name: np.reshape(outputs[t.name], (-1, *t.shape)) for t in self.outputs}
+
+
+def targets_named(names: str | Sequence[str]) -> list[Any]:
+    """One name or several, with "all" spelled out."""
+    names = [names] if isinstance(names, str) else names
+    return [one for name in names for one in (TARGETS if name == "all" else [name])]
 
 
 def coarser(first: Precision, second: Precision) -> Precision:

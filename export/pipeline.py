@@ -20,6 +20,7 @@ from export.bundle.verdict import REFERENCE_CASES, FileLabel, Verdict
 from export.check.gates import Cases, Gates, Judge
 from export.contract import PRECISIONS, TARGETS, Contract, Image, Inputs, Precision, Target
 from export.convert.conversion import FORMATS, convert, converter, tool_versions
+from export.convert.float32 import in_float32
 from export.convert.source import Source
 from export.run.lanes.host import HostLane
 
@@ -150,6 +151,7 @@ class _Job:
     """One model on its way into a bundle."""
 
     def __init__(self, model: Exportable, options: Options, titled: bool) -> None:
+        model = replace(model, module=in_float32(model.module))
         self._model, self._options = model, options
         self._title = model.contract.name if titled else ""
         contract = model.contract.model_dump_json()

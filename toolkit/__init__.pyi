@@ -17,6 +17,7 @@ from .predict.session import Combined as Combined
 from .predict.session import Session as Session
 from .shipping.checking import check as check
 from .shipping.exporting import export_model as export_model
+from .shipping.networks import export_network as export_network
 from .simulator.dataset import simulate as simulate
 from .studies.compare import compare as compare
 from .training.train import train as train

@@ -13,6 +13,7 @@ from export.bindings.generate import (
     write_kotlin,
     write_swift,
 )
+from export.bindings.web import write_web
 from export.bundle.record import BundleRecord
 
 _HERE = Path(__file__).parent
@@ -30,6 +31,7 @@ def write_app(folder: Path, record: BundleRecord) -> None:
     if "tflite" in record.files:
         sources = write_module(folder, record, package, f"{package}.bindings")
         render(_TEMPLATES / "Loading.kt.jinja", sources / "Loading.kt", **values)
+        write_web(folder, record)
     if "coreml" in record.files:
         sources = write_package(folder, record, library)
         render(_TEMPLATES / "Loading.swift.jinja", sources / "Apple/Loading.swift", **values)

@@ -1,4 +1,4 @@
-"""Checks a bundle by its two models' gates, on its reference cases or on the user's photos."""
+"""Checks a bundle by its stored gates or the skin models', on reference cases or on photos."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +11,7 @@ from export.check.checking import check_bundle, reference_cases
 from export.check.gates import Cases
 from export.check.latency import MAX_SLOWDOWN
 from export.check.reports.report import Report
+from export.check.tasks import stored_gates
 from export.contract import Array
 from export.run.lanes.phone import Phone
 from toolkit.domain.contract import require_skin_model
@@ -44,7 +45,14 @@ def check(
     With `data`, `model` is the checkpoint that the bundle came from; by default, the starter.
     """
     opened = open_bundle(bundle)
-    require_skin_model(opened)
+    gates = stored_gates(opened.contract)
+    if gates is None:
+        require_skin_model(opened)
+    elif data or model or face_model:
+        raise InputError(
+            f"--data, --model and --face-model are for skin models, and {opened.folder} holds "
+            f"{opened.contract.name}. Leave them out: its photos were judged when it was exported."
+        )
     if cases is not None and cases < 1:
         raise InputError(f"--cases is {cases}; give at least 1.")
     main, labels = opened.contract.name, None
@@ -55,7 +63,7 @@ def check(
         raise InputError("--model gives PyTorch's answers for the photos of --data. Give that too.")
     return check_bundle(
         opened,
-        {main: skin_gates(opened.contract, labels), FINDER_CONTRACT.name: finder_gates},
+        gates or {main: skin_gates(opened.contract, labels), FINDER_CONTRACT.name: finder_gates},
         on,
         targets=targets,
         cases=chosen,

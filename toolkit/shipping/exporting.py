@@ -13,7 +13,7 @@ from export.base.errors import InputError
 from export.bundle.destination import Destination
 from export.bundle.folder import Bundle
 from export.bundle.record import BundleRecord
-from export.contract import TARGETS, Array, Contract, Precision, Target
+from export.contract import Array, Contract, Precision, Target, targets_named
 from export.pipeline import IOS_VERSIONS, Exportable, Options, PrivateCases, export_models
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
@@ -52,8 +52,7 @@ def export_model(
 ) -> Bundle:
     """Export a checkpoint, or the starter, into a bundle whose every file passed its gate."""
     destination = Destination(out)
-    asked = [target] if isinstance(target, str) else target
-    targets = [one for name in asked for one in (TARGETS if name == "all" else [name])]
+    targets = targets_named(target)
     checkpoint = load_checkpoint(None if model is None else Path(model))
     catalogue = read_shades(shades, allow_web_colours=allow_web_colours) if shades else None
     fused = fuse(checkpoint, catalogue)

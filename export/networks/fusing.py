@@ -1,0 +1,190 @@
+"""Puts a network between a phone's inputs and named outputs, and infers that whole's contract."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils import _pytree as pytree
+
+from export.base.errors import InputError
+from export.check.tasks import MASK, Task, TaskGates
+from export.contract import Tensor
+from export.networks.network import Channels, Shape, users_code
+
+TRUNK = "network"
+
+_DEFAULT_NAMES = {"classification": "scores", "embedding": "embedding", "segmentation": "scores"}
+_NEEDS = {
+    "classification": "two or more scores, (1, classes)",
+    "embedding": "a vector, (1, length)",
+    "segmentation": "scores for each pixel, (1, classes, height, width)",
+}
+
+
+class Pixels(nn.Module):
+    """From RGB levels of 0-255, (cases, height, width, 3), to what the network takes."""
+
+    scale: torch.Tensor
+    shift: torch.Tensor
+
+    def __init__(self, mean: Channels, std: Channels, planar: bool) -> None:
+        super().__init__()
+        self.register_buffer("scale", torch.tensor([1 / (255 * s) for s in std]))
+        self.register_buffer("shift", -torch.tensor(mean) / torch.tensor(std))
+        self.scales, self.shifts = bool((self.scale != 1).any()), any(mean)
+        self.planar = planar
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        image = image * self.scale if self.scales else image
+        image = image + self.shift if self.shifts else image
+        return image.permute(0, 3, 1, 2).contiguous() if self.planar else image
+
+
+@dataclass(frozen=True)
+class Output:
+    tensor: Tensor
+    interleaved: bool = False  # scores that the network gives with the classes last
+
+    def shaped(self, values: torch.Tensor) -> torch.Tensor:
+        values = values.permute(0, 3, 1, 2) if self.interleaved else values
+        shape = (1, *self.tensor.shape)
+        return values if values.shape == shape else values.reshape(shape)
+
+
+class Fused(nn.Module):
+    """`adapters` has one module for each input. Outputs are unknown until `infer` has run."""
+
+    def __init__(self, network: nn.Module, adapters: Sequence[nn.Module]) -> None:
+        super().__init__()
+        self.network, self.adapters = network, nn.ModuleList(adapters)
+        self.outputs: list[Output] = []
+        self.segments: TaskGates | None = None
+
+    def forward(self, *inputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        if inputs[0].shape[0] == 1:
+            return self._one(*inputs)
+        # As on a phone, the network sees one case at a time. It may have been exported so.
+        with users_code("Running the network", "Its outputs must have one shape for every case."):
+            cases = [self._one(*case) for case in zip(*(x.split(1) for x in inputs), strict=True)]
+        return {name: torch.cat([case[name] for case in cases]) for name in cases[0]}
+
+    def raw(self, *inputs: torch.Tensor) -> list[tuple[str, torch.Tensor]]:
+        """Every tensor that the network returns, with its key or field name if it has one."""
+        adapted = (adapt(x) for adapt, x in zip(self.adapters, inputs, strict=True))
+        return _tensors(self.network(*adapted), "")
+
+    def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
+        """Learn the outputs from some cases, and return them with their gates."""
+        with torch.no_grad():
+            runs = [self.raw(*case) for case in zip(*(x.split(1) for x in cases), strict=True)]
+            again = self.raw(*(x[:1] for x in cases))
+        _require_steady(runs, again)
+        shapes = [_without_batch(values) for _, values in again]
+        main = _main_output(task, [values for _, values in again])
+        names = [key or f"output_{index}" for index, (key, _) in enumerate(again)]
+        alone = "output" if len(names) == 1 else names[main]
+        names[main] = again[main][0] or _DEFAULT_NAMES.get(task, alone)
+
+        self.outputs = []
+        for index, (name, (_, values), shape) in enumerate(zip(names, again, shapes, strict=True)):
+            interleaved = False
+            if index == main and task == "segmentation":
+                interleaved = _has_classes_last(shape, tuple(cases[0].shape[1:3]))
+                shape = (shape[2], *shape[:2]) if interleaved else (1, *shape)[-3:]
+            elif index == main and task != "tensors":
+                shape = (math.prod(shape),)
+            kind: Any = "float32" if values.is_floating_point() else "int32"
+            tensor = Tensor(name=identifier(name, "output_"), shape=shape, dtype=kind)
+            self.outputs.append(Output(tensor, interleaved))
+
+        tensors = [output.tensor for output in self.outputs]
+        bounded = all(run[main][1].min() >= 0 and run[main][1].max() <= 1 for run in runs)
+        gates = TaskGates(task=task, output=tensors[main].name, probabilities=bool(bounded))
+        if task == "segmentation":
+            self.segments, shape = gates, tensors[main].shape[1:]
+            meaning = "Each pixel's likeliest class"
+            tensors.append(Tensor(name=MASK, shape=shape, dtype="int32", description=meaning))
+        return tensors, gates
+
+    def _one(self, *inputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        pairs = zip(self.outputs, self.raw(*inputs), strict=True)
+        outputs = {output.tensor.name: output.shaped(values) for output, (_, values) in pairs}
+        if gates := self.segments:
+            scores = outputs[gates.output]
+            if scores.shape[1] == 1:
+                outputs[MASK] = scores[:, 0] > (0.5 if gates.probabilities else 0)
+            else:
+                outputs[MASK] = scores.argmax(1)
+        return outputs
+
+
+def identifier(text: str, prefix: str) -> str:
+    """`text` as a contract's name. One that starts with no letter gets the prefix."""
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", text)
+    return name if name[:1].isalpha() else prefix + name
+
+
+def _tensors(result: Any, key: str) -> list[tuple[str, torch.Tensor]]:
+    if isinstance(result, torch.Tensor):
+        return [(key, result)]
+    if pytree.is_namedtuple_instance(result):
+        result = result._asdict()
+    if isinstance(result, Mapping):
+        parts = [(f"{key}_{name}" if key else str(name), part) for name, part in result.items()]
+    elif isinstance(result, list | tuple):
+        parts = [(key and f"{key}_{index}", part) for index, part in enumerate(result)]
+    else:
+        return []
+    return [found for name, part in parts for found in _tensors(part, name)]
+
+
+def _without_batch(values: torch.Tensor) -> Shape:
+    shape = tuple(values.shape)
+    return (shape[1:] if shape[:1] == (1,) else shape) or (1,)
+
+
+def _require_steady(
+    runs: Sequence[list[tuple[str, torch.Tensor]]], again: list[tuple[str, torch.Tensor]]
+) -> None:
+    shapes = {tuple(tuple(values.shape) for _, values in run) for run in runs}
+    if not again:
+        raise InputError("The network returns no tensor. Return one, or a tuple or dict of them.")
+    if len(shapes) > 1 or any(not values.numel() for _, values in again):
+        raise InputError(
+            f"The network's outputs have the shapes {' or '.join(map(str, sorted(shapes)))}, and a "
+            "phone needs fixed ones that are not empty. Return them before any filtering."
+        )
+    for (_, first), (_, second) in zip(runs[0], again, strict=True):
+        if not torch.allclose(first.double(), second.double(), equal_nan=True):
+            raise InputError(
+                "The network gives two answers for one input, as dropout does in training mode. "
+                "Call `.eval()` before exporting it, and take any other randomness out."
+            )
+
+
+def _main_output(task: Task, outputs: Sequence[torch.Tensor]) -> int:
+    """The index of the first output that suits the task."""
+    for index, values in enumerate(outputs):
+        shape = _without_batch(values)
+        axes = sum(size > 1 for size in shape)
+        suits = (axes >= 2 and len(shape) <= 3) if task == "segmentation" else axes == 1
+        if task == "tensors" or (suits and values.is_floating_point()):
+            return index
+    found = ", ".join(f"{str(v.dtype).removeprefix('torch.')} {tuple(v.shape)}" for v in outputs)
+    raise InputError(
+        f"The task {task} needs {_NEEDS[task]}, and the network gives {found}. "
+        "Choose another --task: `tensors` takes any outputs."
+    )
+
+
+def _has_classes_last(shape: Shape, picture: Shape) -> bool:
+    """Whether the first two axes are nearer to the picture's proportions than the last two."""
+
+    def distortion(height: int, width: int) -> float:
+        return abs(math.log(height * picture[1] / (width * picture[0])))
+
+    return len(shape) == 3 and distortion(*shape[:2]) < distortion(*shape[1:])
