@@ -15,8 +15,8 @@ import toolkit
 from recipes.public_photos import split_fairface, split_portraits, write_manifest
 from toolkit.assets import STARTER
 from toolkit.network.checkpoint import save_checkpoint
+from toolkit.studies.train import Job, run
 from toolkit.training.plan import Plan, choose_recipe
-from toolkit.training.train import Job, run
 
 PEOPLE, PHOTOS = 600, 30
 BATCH_SIZE, LEARNING_RATE = 12, 4e-3

@@ -5,9 +5,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import typer
 
+import toolkit
 from toolkit.cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -36,6 +38,25 @@ def test_the_readmes_commands_run_in_order(desk, cli):
     for arguments in commands(ROOT / "README.md"):
         outcome = cli(*arguments)
         assert outcome.code == 0, (arguments, outcome)
+
+
+@pytest.mark.slow
+def test_a_study_of_thirty_goes_from_a_sheet_to_a_checked_bundle(cli, tmp_path, monkeypatch):
+    rows = pd.read_csv(toolkit.simulate(tmp_path / "simulated", people=30, photos=5))
+    rows["person"] = [f"P{number + 1:02}" for number in rows["person"].factorize()[0]]
+    rows[["L", "a", "b"]] += (1, 2, -2)  # this team's instrument
+    monkeypatch.chdir(tmp_path)
+    for image, person in zip(rows["image"], rows["person"], strict=True):
+        Path("photos", person).mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path("simulated", image), Path("photos", person))
+    rows[["person", "L", "a", "b"]].drop_duplicates().to_csv("readings.csv", index=False)
+    outcomes = {words[0]: cli(*words) for words in commands(ROOT / "docs/studies.md")}
+    assert [*outcomes] == ["import", "train", "export", "check"]
+    assert not any(outcome.code for outcome in outcomes.values()), outcomes
+    assert "Better than the starting model" in outcomes["train"].out
+    assert "starting model: better" in next(Path("bundle").rglob("MODEL_CARD.md")).read_text(
+        "utf-8"
+    )
 
 
 @pytest.mark.slow

@@ -20,4 +20,4 @@ from .shipping.exporting import export_model as export_model
 from .shipping.networks import export_network as export_network
 from .simulator.dataset import simulate as simulate
 from .studies.compare import compare as compare
-from .training.train import train as train
+from .studies.train import train as train

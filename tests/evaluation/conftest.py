@@ -1,6 +1,6 @@
 import pytest
 
-from toolkit.training.train import train
+from toolkit.studies.train import train
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,15 @@ def private(tmp_path_factory):
     manifest = toolkit.simulate(folder / "photos", people=72, photos=1, seed=5)
     manifest.write_text(manifest.read_text("utf-8").replace(",issa-", ",patient-"), "utf-8")
     model = folder / "model.safetensors"
-    toolkit.train(manifest, model, init="starter", epochs=1, learning_rate=1e-5, confidence=True)
+    toolkit.train(
+        manifest,
+        model,
+        init="starter",
+        epochs=1,
+        learning_rate=1e-5,
+        confidence=True,
+        cross_validate=False,
+    )
     return manifest, model
 
 

@@ -12,7 +12,7 @@ from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.evaluate import evaluate
 from toolkit.network.people import Seen, remember
 from toolkit.studies.cross_validation import make_folds
-from toolkit.training.train import train
+from toolkit.studies.train import train
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -9,9 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from export.base.errors import InputError
 from toolkit.network.checkpoint import load_checkpoint
+from toolkit.studies.train import train
 from toolkit.training.journal import Journal, logs_path, state_path
 from toolkit.training.sets import three_sets
-from toolkit.training.train import train
 
 SETTINGS = ["--epochs", 4, "--batch-size", 8]
 
@@ -140,7 +140,15 @@ def test_a_full_disk_keeps_the_last_state(cli, interrupted, manifest, monkeypatc
 @pytest.mark.parametrize("method", ["euler", "cholesky"])
 def test_fine_tuning_keeps_the_weights_and_the_people(method, trained, write_manifest, tmp_path):
     start, data = load_checkpoint(trained), write_manifest(range(10, 30))
-    tuned = train(data, tmp_path / "m", method=method, init=trained, epochs=1, learning_rate=1e-9)
+    tuned = train(
+        data,
+        tmp_path / "m",
+        method=method,
+        init=trained,
+        epochs=1,
+        learning_rate=1e-9,
+        cross_validate=False,
+    )
     for part in ("trunk", "head.mean"):
         pair = (dict(m.network.get_submodule(part).named_parameters()) for m in (tuned, start))
         torch.testing.assert_close(*pair)
@@ -262,6 +270,9 @@ def test_out_never_overwrites_a_foreign_file(cli, manifest, tmp_path):
         (["--seed", -1], "0 or more"),
         (["--recipe", "fast"], "default, paper"),
         (["--method", "none", "--confidence"], "needs a covariance"),
+        (["--cross-validate"], "Add --init"),
+        (["--init", "starter", "--up-to", "head", "--no-cross-validate"], "stops before"),
+        (["--init", "starter", "--up-to", "head", "--method", "none"], "stops before"),
         (["--init", "absent.safetensors"], "no checkpoint file"),
     ],
 )

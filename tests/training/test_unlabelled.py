@@ -125,6 +125,8 @@ def test_the_papers_recipe_cannot_use_unlabelled_photos(cli, manifest, tmp_path)
 
 def test_a_released_checkpoints_trunk_fine_tunes(manifest, selfies, repository, tmp_path):
     released = repository / "tests/fixtures/checkpoint-1.safetensors"
-    tuned = toolkit.train(manifest, tmp_path / "m", unlabelled=selfies, init=released, epochs=1)
+    tuned = toolkit.train(
+        manifest, tmp_path / "m", unlabelled=selfies, init=released, epochs=1, cross_validate=False
+    )
     assert tuned.info.architecture.trunk == "mobile"
     assert np.isfinite(tuned.info.history[0].held_out_error)

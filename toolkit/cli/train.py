@@ -44,6 +44,17 @@ def command(
     init: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Fine-tune this checkpoint, or 'starter'.")
     ] = None,
+    cross_validate: Annotated[
+        bool | None,
+        typer.Option(
+            "--cross-validate/--no-cross-validate",
+            help="With --init: let everybody train, calibrate and test. Default: up to 300 people.",
+        ),
+    ] = None,
+    up_to: Annotated[
+        Literal["recalibrate", "affine", "head", "everything"],
+        typer.Option(help="With --init: the largest change that cross-validation may try."),
+    ] = "everything",
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with an interrupted run, if there is one.")
     ] = False,
@@ -56,7 +67,8 @@ def command(
     """Train a model on your photos, then calibrate and test it on other people."""
     from export.base.console import printable
     from export.base.errors import GateError
-    from toolkit.training.train import train
+    from toolkit.cli.tuning_text import print_tuning
+    from toolkit.studies.train import train
 
     model = train(
         data,
@@ -71,6 +83,8 @@ def command(
         flag_rate=flag_rate,
         confidence=confidence,
         init=init,
+        cross_validate=cross_validate,
+        up_to=up_to,
         resume=resume,
         overwrite=overwrite,
         seed=seed,
@@ -80,6 +94,8 @@ def command(
         return
     scores = model.info.metrics.overall
     print(f"Wrote {printable(str(out))}")
+    if tuning := model.info.tuning:
+        print_tuning(tuning)
     print(f"On {scores.people} test people ({scores.photos} photos), with 95% intervals:")
     print(f"  mean ΔE            {scores.delta_e:.2f}")
     if scores.coverage_90 and scores.flagged:
@@ -92,3 +108,5 @@ def command(
                 f"{out} was written, but is not shown to beat a constant colour (see above), so "
                 "`toolkit export` will refuse it."
             )
+    if tuning and tuning.fault:
+        raise GateError(f"{out} was written, but errs more than {init} (see above).")

@@ -163,10 +163,12 @@ def _unseen(manifest: Manifest, sources: Sequence[Checkpoint]) -> Manifest:
     people, rows = manifest.rows["person"], identify(manifest.rows)
     seen = np.any([source.seen_rows(rows) for source in sources], axis=0)
     if seen.all():
+        tuning = sources[0].info.tuning
+        stored = f" Training already judged it, and found: {tuning.conclusion}" if tuning else ""
         raise InputError(
             f"All {len(set(people)):,} people in {manifest.path} trained or calibrated "
             f"{'one of the models' if len(sources) > 1 else 'the model'}, so nobody can be scored. "
-            "Give a manifest with other people."
+            f"Give a manifest with other people.{stored}"
         )
     return replace(manifest, rows=manifest.rows[~seen].reset_index(drop=True))
 

@@ -10,6 +10,7 @@ from toolkit.domain.combining import MOST_SHARED
 from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
 from toolkit.domain.figures import Skill, Summary
 from toolkit.domain.threshold import Offsets
+from toolkit.domain.tuning import Tuning
 from toolkit.network.people import Seen
 from toolkit.network.skin_net import Architecture
 
@@ -52,7 +53,7 @@ class Count(StrictRecord):
 
 
 class DataSummary(StrictRecord):
-    """The sizes of the three sets, and the people per `group` in all of them together."""
+    """The sizes of the three sets, which overlap in a small study, and each `group`'s people."""
 
     training: Count
     calibration: Count
@@ -94,5 +95,11 @@ class CheckpointInfo(StrictRecord):
     data: DataSummary
     metrics: Summary | None = None
     skill: Skill | None = None
+    tuning: Tuning | None = None
     history: tuple[Epoch, ...] = ()
     seen: tuple[Seen, ...] = ()
+
+    @property
+    def faults(self) -> list[str]:
+        """Why this model should not be used, if its test gave any reason."""
+        return [part.fault for part in (self.tuning, self.skill) if part and part.fault]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from toolkit.domain.colour import Floats
 from toolkit.domain.combining import shared_error
 from toolkit.domain.threshold import threshold_at
 from toolkit.network.checkpoint_info import Calibration
@@ -12,11 +13,18 @@ from toolkit.training.fair_flag import fair_offsets
 
 
 def calibrate(network: SkinNet, examples: Examples, flag_rate: float) -> Calibration | None:
-    """Beta, then the threshold that `flag_rate` of the photos exceed. None without a covariance."""
+    """Beta, then the threshold. None without a covariance."""
     mean, covariance = network.gaussians(features_of(network, examples, "Calibrating"))
     if covariance is None:
         return None
     beta = best_scale(examples.lab - mean, covariance)
+    return place_threshold(examples, mean, covariance, beta, flag_rate)
+
+
+def place_threshold(
+    examples: Examples, mean: Floats, covariance: Floats, beta: float, flag_rate: float
+) -> Calibration:
+    """Where `flag_rate` of the photos exceed it, once `beta` has scaled their covariance."""
     log_det = np.linalg.slogdet(rescale(covariance, beta)).logabsdet
     offsets = fair_offsets(examples.lab, mean, log_det, examples.people, flag_rate)
     threshold = float(np.quantile(log_det - threshold_at(mean[:, 0], 0, offsets), 1 - flag_rate))

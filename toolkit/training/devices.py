@@ -7,6 +7,8 @@ import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.utils import is_bf16_available
 
+from export.base.console import say
+
 # The other processes wait while the first one aligns every photo.
 LONGEST_WAIT = timedelta(hours=12)
 
@@ -33,3 +35,9 @@ def describe(accelerator: Accelerator) -> str:
     precision = "float32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
     processes = f", {accelerator.num_processes} processes" if accelerator.num_processes > 1 else ""
     return f"{accelerator.device.type} ({precision}{processes})"
+
+
+def announce(text: str) -> None:
+    """Say something once, however many processes train."""
+    if start_accelerator().is_main_process:
+        say(text)

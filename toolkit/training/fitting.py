@@ -36,7 +36,7 @@ def fit(
     torch.manual_seed(plan.seed)
     network = SkinNet(plan.architecture)
     if init:
-        _inherit(network, init.network)
+        inherit(network, init.network)
     optimisation = Optimisation(network, plan, start_accelerator(), unlabelled)
     history = optimisation.run(training, calibration, journal)
     # Nothing can show that exposure helps in unlabelled photos, and refitting would unlearn them.
@@ -47,16 +47,7 @@ def fit(
     info = CheckpointInfo(
         architecture=network.architecture,
         calibration=calibrate(network, calibration, plan.flag_rate),
-        provenance=Provenance(
-            recipe=plan.recipe_name,
-            epochs=plan.recipe.epochs,
-            batch_size=plan.recipe.batch_size,
-            learning_rate=plan.recipe.learning_rate,
-            seed=plan.seed,
-            starting_weights=init.sha256 if init else None,
-            started_from_starter=bool(init and init.is_starter),
-            reads_exposure=exposure or not plan.recipe.augment,
-        ),
+        provenance=provenance(plan, init, exposure or not plan.recipe.augment),
         data=DataSummary(
             training=count(training),
             calibration=count(calibration),
@@ -67,6 +58,19 @@ def fit(
     )
     model = Checkpoint(network.cpu(), info)
     return add_confidence(model, training, calibration, plan.seed) if plan.confidence else model
+
+
+def provenance(plan: Plan, init: Checkpoint | None, reads_exposure: bool | None) -> Provenance:
+    return Provenance(
+        recipe=plan.recipe_name,
+        epochs=plan.recipe.epochs,
+        batch_size=plan.recipe.batch_size,
+        learning_rate=plan.recipe.learning_rate,
+        seed=plan.seed,
+        starting_weights=init.sha256 if init else None,
+        started_from_starter=bool(init and init.is_starter),
+        reads_exposure=reads_exposure,
+    )
 
 
 def reread(
@@ -83,7 +87,7 @@ def reread(
     )
 
 
-def _inherit(network: SkinNet, start: SkinNet) -> None:
+def inherit(network: SkinNet, start: SkinNet) -> None:
     """Take the trunk and the mean, and the rest of the head if the method is the same."""
     network.trunk.load_state_dict(start.trunk.state_dict())
     if network.architecture.method == start.architecture.method:

@@ -48,7 +48,9 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
 
 def test_a_confidence_head_passes_every_lane(tmp_path, cli):
     data = toolkit.simulate(tmp_path / "photos", people=400, photos=1)
-    toolkit.train(data, tmp_path / "model", init="starter", epochs=1, confidence=True)
+    toolkit.train(
+        data, tmp_path / "model", init="starter", epochs=1, confidence=True, cross_validate=False
+    )
     bundle = toolkit.export_model(
         tmp_path / "model", target="tflite", data=data, out=tmp_path / "b"
     )

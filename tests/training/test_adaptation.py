@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from toolkit.domain.colour import decode, encode
+from toolkit.network.checkpoint import load_checkpoint
+from toolkit.network.heads import HEADS
+from toolkit.training.adaptation import apply_affine, map_to_instrument, tune_head, wobble_of
+
+MATRIX = np.array([[1.2, 0.1, 0], [0.08, 0.85, 0], [-0.1, 0.05, 1.1]])
+OFFSET = np.array([-9.0, 1, 2])
+
+
+@pytest.fixture
+def network():
+    return load_checkpoint().network
+
+
+@pytest.mark.parametrize("method", ["euler", "cholesky", "dropout", "sampling-free"])
+def test_an_affine_map_moves_the_mean_and_the_covariance_together(method, network, drawn):
+    features = network.features(drawn[0])
+    if method != "euler":
+        head = HEADS[method](network.trunk.width, 0.1).eval()
+        head.mean.load_state_dict(network.head.mean.state_dict())
+        network.head = head
+    mean, covariance = network.gaussians(features)
+    apply_affine(network.head, MATRIX, OFFSET, features[:40])
+    new_mean, new_covariance = network.gaussians(features)
+    np.testing.assert_allclose(new_mean, mean @ MATRIX.T + OFFSET, atol=1e-3)
+    whitening = np.linalg.inv(np.linalg.cholesky(MATRIX @ covariance @ MATRIX.T))
+
+    def worst_ratio(found):
+        return np.abs(np.log(np.linalg.eigvalsh(whitening @ found @ whitening.mT))).max(1).mean()
+
+    assert worst_ratio(new_covariance) < 0.2 and worst_ratio(covariance) > 0.5
+
+
+def test_the_map_finds_an_instrument_and_never_narrows_lightness(network, drawn):
+    features = network.features(drawn[0]).repeat(10, 1)
+    people, mean = np.arange(800).astype(object), network.gaussians(features)[0]
+    map_to_instrument(network.head, features, mean * (1.2, 1, 1) + OFFSET, people)
+    mapped = network.gaussians(features)[0]
+    np.testing.assert_allclose(mapped, mean * (1.2, 1, 1) + OFFSET, atol=0.1)
+    map_to_instrument(network.head, features, mapped * (0.5, 1, 1), people)
+    assert network.gaussians(features)[0][:, 0].std() == pytest.approx(mapped[:, 0].std(), rel=0.01)
+
+
+def test_a_tuned_head_does_not_learn_one_studios_exposure(in_memory, drawn):
+    pictures, lab = drawn
+    people, dimmed = np.arange(80).astype(object), encode(0.5 * decode(pictures / 255))
+
+    def shift_when_dimmed(guard):
+        network = load_checkpoint().network
+        features = network.features(pictures)
+        wobble = wobble_of(network, in_memory(pictures, lab, "a"), features, seed=0)
+        before = network.gaussians(features)[0]
+        tune_head(network.head, features, lab, people, guard * wobble)
+        after = network.gaussians(features)[0]
+        assert (
+            np.linalg.norm(after - lab, axis=1).mean() < np.linalg.norm(before - lab, axis=1).mean()
+        )
+        dark = network.gaussians(network.features(dimmed))[0]
+        return np.abs(dark - after)[:, 0].mean()
+
+    assert shift_when_dimmed(guard=1) < 2 and shift_when_dimmed(guard=0) > 5

@@ -1,0 +1,149 @@
+"""Changes to a head that a few people suffice for. Each is folded into the head's own weights."""
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from toolkit.domain.colour import Floats
+from toolkit.network.examples import Photos
+from toolkit.network.heads import AleatoricHead, Head
+from toolkit.network.skin_net import INFERENCE_BATCH, SkinNet
+from toolkit.training.augmentation.anatomy import anatomy
+from toolkit.training.augmentation.views import new_views
+from toolkit.training.fair_flag import LIGHTNESS_EDGES
+
+# People's errors have a σ of about 4, and a gain is expected within about 0.25 of 1.
+AFFINE_PRIOR = (4 / 0.25) ** 2
+HEAD_PRIOR = 10.0  # leaving the head as it is counts like this many people
+STEADINESS = 2.0  # what a change under another light costs, against an error of the same size
+RELIT_VIEWS = 384
+SHAPE_PHOTOS = 256
+SHAPE_ITERATIONS = 12
+
+
+def map_to_instrument(
+    head: Head, features: Tensor, lab: Floats, people: NDArray[np.object_]
+) -> None:
+    """Follow the head by the affine map, near the identity, that best gives the readings."""
+    mean = head.mean(features).numpy(force=True).astype(np.float64)
+    change, offset = _regress(mean, lab - mean, lab, people, AFFINE_PRIOR * np.eye(3))
+    apply_affine(head, np.eye(3) + change, offset, features)
+
+
+def apply_affine(head: Head, matrix: Floats, offset: Floats, features: Tensor) -> None:
+    """Turn each mean m into A m + b, and each Σ into A Σ Aᵀ.
+
+    The mean is exact. A learned Σ is not linear in the weights, so it is matched on `features`.
+    """
+    a, b = (torch.tensor(values, dtype=torch.float32) for values in (matrix, offset))
+    features, mean = _thinned(features), head.mean
+    with torch.no_grad():
+        covariance = head.covariance(features)
+        change = a - torch.eye(3)
+        origin = mean(torch.zeros_like(features[:1]))[0]
+        _add(head, change @ (mean.linear.weight * mean.spread.T), change @ origin + b)
+    if isinstance(head, AleatoricHead) and covariance is not None:
+        # Three errors a photo whose mean outer product is the new Σ, so they have its likelihood.
+        variances, axes = torch.linalg.eigh(covariance)
+        errors = (a @ (axes * (3 * variances.relu()).sqrt()[:, None])).mT
+        _fit_shape(head, features.repeat_interleave(3, dim=0), errors.flatten(0, 1))
+
+
+def tune_head(
+    head: Head, features: Tensor, lab: Floats, people: NDArray[np.object_], wobble: Floats
+) -> None:
+    """Correct the mean from all the features, but only by what holds under other lights.
+
+    `wobble` comes from `wobble_of`. Without it, one studio's even light would teach the head to
+    read skin from brightness.
+    """
+    inputs = features.numpy().astype(np.float64)
+    spread = np.cov(inputs.T, bias=True)
+    spread += (0.1 * spread.diagonal().mean() + 1e-9) * np.eye(len(spread))  # for idle features
+    penalty = HEAD_PRIOR * spread + STEADINESS * len(set(people)) * wobble
+    errors = lab - head.mean(features).numpy(force=True)
+    weights, offset = _regress(inputs, errors, lab, people, penalty)
+    _add(head, torch.tensor(weights).float(), torch.tensor(offset).float())
+    if isinstance(head, AleatoricHead):
+        left = torch.tensor(errors - inputs @ weights.T - offset).float()
+        _fit_shape(head, _thinned(features), _thinned(left))
+
+
+@torch.no_grad()
+def wobble_of(network: SkinNet, photos: Photos, features: Tensor, seed: int) -> Floats:
+    """The covariance of the change in a photo's `features` under another light and camera."""
+    face, changes = anatomy(network.trunk.window, network.device), []
+    torch.manual_seed(seed)
+    for batch in torch.randint(len(photos), (RELIT_VIEWS,)).split(INFERENCE_BATCH):
+        views, _ = new_views(torch.tensor(photos.crops(batch.numpy())), 0.0 * batch, face)
+        changes.append(network.trunk.read(views) - features[batch])
+    return np.cov(torch.cat(changes).numpy().T, dtype=np.float64)
+
+
+def _regress(
+    inputs: Floats, errors: Floats, lab: Floats, people: NDArray[np.object_], penalty: Floats
+) -> tuple[Floats, Floats]:
+    """Ridge regression: weights (3, inputs), and an offset.
+
+    It may not bring the answers for dark and light skin closer together. That would lower the mean
+    error of a study with few dark people, at those people's cost.
+    """
+    share = _shares(lab, people)
+    centre = np.average(inputs, axis=0, weights=share)
+    weighted = (inputs - centre).T * share
+    inverse = np.linalg.inv(weighted @ (inputs - centre) + penalty)
+    weights = (inverse @ weighted @ errors).T
+    lighter = weighted @ lab[:, 0]  # how the inputs move with the measured L*
+    if (closer := weights[0] @ lighter) < 0:
+        weights[0] -= closer * (inverse @ lighter) / (lighter @ inverse @ lighter)
+    return weights, np.average(errors, axis=0, weights=share) - weights @ centre
+
+
+def _shares(lab: Floats, people: NDArray[np.object_]) -> Floats:
+    """Each photo's weight. People weigh 1 on average, and more where their lightness is rare.
+
+    The square root is a compromise: with equal bands, two or three people would decide the fit.
+    """
+    person, band = pd.factorize(people)[0], np.digitize(lab[:, 0], LIGHTNESS_EDGES)
+    share = 1 / np.bincount(person)[person]
+    share /= np.sqrt(np.bincount(band, share)[band])
+    return np.asarray(share * (person.max() + 1) / share.sum())
+
+
+@torch.no_grad()
+def _add(head: Head, weights: Tensor, offset: Tensor) -> None:
+    """Add `weights` (3, width) times the features, and `offset`, to the mean. Both are in Lab."""
+    head.mean.linear.weight.add_(weights / head.mean.spread.T)
+    head.mean.linear.bias.add_(offset / head.mean.spread[0])
+
+
+def _fit_shape(head: AleatoricHead, features: Tensor, errors: Tensor) -> None:
+    """Scale each σ and turn the axes, alike in all photos. What makes it doubt bad light stays."""
+    lab = head.mean(features).detach() + errors
+    log_scale = torch.zeros(head.sigma.linear.out_features, requires_grad=True)
+    turns = [
+        values
+        for name, values in head.named_parameters()
+        if values.ndim == 1 and not name.startswith(("mean.", "sigma."))
+    ]
+    free = [log_scale, *turns]
+    optimiser = torch.optim.LBFGS(free, max_iter=SHAPE_ITERATIONS, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        # The prior keeps the scale finite where the errors vanish.
+        value = head.loss(features, lab).mean() + 0.01 * log_scale.pow(4).sum()
+        value.backward(inputs=free)
+        return value.detach()
+
+    with head.sigma.register_forward_hook(lambda _layer, _input, sigma: sigma * log_scale.exp()):
+        optimiser.step(loss)
+    with torch.no_grad():
+        head.sigma.linear.weight.mul_(log_scale.exp()[:, None])
+        head.sigma.linear.bias.mul_(log_scale.exp())
+
+
+def _thinned(rows: Tensor) -> Tensor:
+    return rows[np.random.default_rng(0).permutation(len(rows))[:SHAPE_PHOTOS]]
