@@ -11,11 +11,8 @@ from toolkit.photos.face import MIN_EYE_DISTANCE, Face
 from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.photos.finding import Found
 
-_NO_COLOUR = (
-    "The photo is greyscale or of one hue, as sepia is, so it holds no skin colour. "
-    "Use a colour photo without a filter."
-)
-_BLANK = 32  # levels; a picture with less contrast is blank or dark, whatever its colours were
+BLANK = 32  # levels; a picture with less contrast is blank or dark, whatever its colours were
+GLANCE = 64  # the most rows, and columns, that tell whether a photo without a face is grey
 
 
 @dataclass(frozen=True)
@@ -31,12 +28,8 @@ def crop_face(pixels: Pixels, face: Face | None = None, finder: Finder = BUILT_I
     """Align the given face, or else the largest one found."""
     faces = [_given(face)] if face else finder.find(pixels)
     if not faces:
-        _refuse_grey(pixels[:: len(pixels) // 64 + 1, :: pixels.shape[1] // 64 + 1])
-        raise RefusedError(
-            Refusal.NO_FACE,
-            "No face was found. Use a photo from the front, with the whole face in view, close "
-            "enough that it is not too small.",
-        )
+        _refuse_grey(pixels[:: len(pixels) // GLANCE + 1, :: pixels.shape[1] // GLANCE + 1])
+        raise RefusedError(Refusal.NO_FACE)
     face = faces[0].face
     height, width = pixels.shape[:2]
     if not all(0 <= x <= width and 0 <= y <= height for x, y in (face.left_eye, face.right_eye)):
@@ -54,20 +47,17 @@ def crop_face(pixels: Pixels, face: Face | None = None, finder: Finder = BUILT_I
     aligned = align(pixels, face.left_eye, face.right_eye)
     _refuse_grey(aligned)
     if Advice.NO_COLOUR in retake_advice(aligned, face.eye_distance):
-        raise RefusedError(Refusal.NO_COLOUR, _NO_COLOUR)
+        raise RefusedError(Refusal.NO_COLOUR)
     if faces[0].covered:
-        raise RefusedError(
-            Refusal.CHEEKS_COVERED,
-            "The cheeks look covered, as by a mask or a hand. Uncover them and retake the photo.",
-        )
+        raise RefusedError(Refusal.CHEEKS_COVERED)
     return Crop(aligned, face, len(faces))
 
 
 def _given(face: Face) -> Found:
     """Detectors disagree on whose left is meant, so given eyes are taken for an upright face's."""
-    return Found(Face.at(*sorted(face.eyes, key=lambda eye: eye.real)))
+    return Found(Face.at(*sorted(face.eyes, key=lambda eye: (eye.real, eye.imag))))
 
 
 def _refuse_grey(pixels: Pixels) -> None:
-    if is_grey(pixels) and np.ptp(pixels) > _BLANK:
-        raise RefusedError(Refusal.NO_COLOUR, _NO_COLOUR)
+    if is_grey(pixels) and np.ptp(pixels) > BLANK:
+        raise RefusedError(Refusal.NO_COLOUR)

@@ -1,0 +1,104 @@
+"""Whole photos and camera frames, for which every language must give Python's answer."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from matplotlib.cbook import get_sample_data
+from PIL import Image, ImageOps
+
+import toolkit
+from toolkit.simulator.faces import drawn_faces
+from toolkit.simulator.scenes import masked, placed, room, selfie
+
+LUMA = {"601": (0.299, 0.114), "709": (0.2126, 0.0722)}  # red's and blue's share
+
+
+@cache
+def whole_photos():
+    """Upright RGB pixels by name: every stage of the search, piece of advice and refusal."""
+    rng = np.random.default_rng(0)
+    portrait = Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    head, faces = np.asarray(portrait.crop((100, 40, 421, 399))), drawn_faces(8, 3)[0]
+    grey = head.mean(axis=2, keepdims=True)
+    two = placed(faces[3], placed(faces[4], room(480, 320, rng), 110 + 150j, 1.3), 340 + 160j, 1.8)
+    return {
+        "portrait": np.asarray(portrait),
+        "head": head,
+        **{f"drawn-{index}": selfie(faces[index], rng) for index in range(3)},
+        **{f"turned-{turns}": np.rot90(head, turns).copy() for turns in (1, 2, 3)},
+        "tilted": placed(faces[5], room(320, 240, rng), 150 + 125j, 1.3 + 0.6j),
+        "two-faces": two,
+        "far": placed(faces[6], room(640, 480, rng), 500 + 130j, 0.9),
+        "large": placed(faces[7], room(2100, 1300, rng), 1040 + 1020j, 1.6),
+        "dark": head // 6,
+        "clipped": np.uint8(np.minimum(head * 1.7, 255)),
+        "grey": np.uint8(grey * (1, 1, 1)),
+        "sepia": np.uint8(grey * (1, 0.86, 0.68)),
+        "small": np.asarray(Image.fromarray(head).reduce(5)),
+        "masked": selfie(masked(faces[0], (150, 200, 230)), rng),
+        "room": room(200, 150, rng),
+        "grey-room": room(200, 150, rng)[..., [1, 1, 1]].copy(),
+        "one-pixel": head[:1, :1].copy(),
+    }
+
+
+def answer(model, pixels, face=None):
+    """The refusal, or the eyes, the colour, the advice and the shades from best to worst."""
+    try:
+        prediction = model.predict(pixels, face)
+    except toolkit.RefusedError as error:
+        return {"reason": str(error.reason)}
+    told = {key: prediction.to_json()[key] for key in ("eyes", "faces_found", "lab", "advice")}
+    return told | {"ranking": [match.index for match in prediction.ranking().matches]}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A photo as a camera gives it."""
+
+    name: str
+    encoding: str  # "rgb", "bgra", or a matrix and a range, such as "709-video"
+    orientation: int  # EXIF's: how to make it upright
+    size: tuple[int, int]  # width and height, as stored
+    data: bytes  # RGB, or the planes Y, Cb and Cr, with no padding
+    upright: np.ndarray  # what a reader must see
+
+
+def frame(name, encoding="rgb", orientation=1):
+    stored = turned(whole_photos()[name], {6: 8, 8: 6}.get(orientation, orientation))
+    data, seen = stored.tobytes(), stored
+    if encoding[:3] in LUMA:
+        planes = to_planes(stored, encoding)
+        data, seen = b"".join(plane.tobytes() for plane in planes), to_rgb(*planes, encoding)
+    return Frame(name, encoding, orientation, stored.shape[1::-1], data, turned(seen, orientation))
+
+
+def turned(pixels, orientation):
+    picture = Image.fromarray(pixels)
+    picture.getexif()[0x0112] = orientation
+    return np.asarray(ImageOps.exif_transpose(picture))
+
+
+def _to_levels(encoding):
+    """The matrix and the offsets that take RGB to Y, Cb and Cr, by ITU-R BT.601 and BT.709."""
+    red, blue = LUMA[encoding[:3]]
+    luma, (r, _, b) = np.array([red, 1 - red - blue, blue]), np.eye(3)
+    matrix = np.array([luma, (b - luma) / (2 - 2 * blue), (r - luma) / (2 - 2 * red)])
+    if encoding.endswith("video"):
+        return matrix * [[219], [224], [224]] / 255, np.array([16, 128, 128])
+    return matrix, np.array([0, 128, 128])
+
+
+def to_planes(rgb, encoding):
+    matrix, offsets = _to_levels(encoding)
+    y, cb, cr = np.moveaxis(np.uint8(np.rint(rgb @ matrix.T + offsets).clip(0, 255)), 2, 0)
+    return y, *(np.asarray(Image.fromarray(plane).reduce(2)) for plane in (cb, cr))
+
+
+def to_rgb(y, cb, cr, encoding):
+    """As the apps do it: with factors of 16 binary places, and one chroma for four pixels."""
+    matrix, offsets = _to_levels(encoding)
+    chroma = np.dstack([cb, cr]).repeat(2, axis=0).repeat(2, axis=1)[: len(y), : y.shape[1]]
+    factors = np.int64(np.rint(np.linalg.inv(matrix) * 65536))
+    return np.uint8((((np.dstack([y, chroma]) - offsets) @ factors.T + 32768) >> 16).clip(0, 255))
