@@ -7,29 +7,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
-
-class _Silence:
-    """Descriptors belong to the process, so the first to enter moves them and the last restores."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._inside = 0
-        self._undo = ExitStack()
-
-    def enter(self, verbose: bool) -> None:
-        with self._lock:
-            if not self._inside:
-                self._undo = _redirect(verbose)
-            self._inside += 1
-
-    def leave(self) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                self._undo.close()
-
-
-_SILENCE = _Silence()
+# Descriptors belong to the process, so the first block to open moves them and the last restores.
+_OPEN_BLOCKS: list[ExitStack] = []  # each holds the first one's way back
+_LOCK = threading.Lock()
 
 
 @contextmanager
@@ -39,11 +19,15 @@ def silenced(verbose: bool = False) -> Iterator[None]:
     Native code in the converters writes there directly, past every logging switch. Import them
     inside the block. Blocks may overlap, on any threads: the first one's `verbose` holds for all.
     """
-    _SILENCE.enter(verbose)
+    with _LOCK:
+        _OPEN_BLOCKS.append(_OPEN_BLOCKS[0] if _OPEN_BLOCKS else _redirect(verbose))
     try:
         yield
     finally:
-        _SILENCE.leave()
+        with _LOCK:
+            undo = _OPEN_BLOCKS.pop()
+            if not _OPEN_BLOCKS:
+                undo.close()
 
 
 def _redirect(verbose: bool) -> ExitStack:
