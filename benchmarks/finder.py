@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import cv2
 import numpy as np
 import pandas as pd
 import typer
@@ -90,6 +91,13 @@ def eye_error(pixels: Pixels, marks: Array) -> tuple[float, bool]:
     return np.nan, False
 
 
+def tilted(pixels: Pixels, marks: Array, degrees: int) -> tuple[Pixels, Array]:
+    centre = marks.mean()
+    matrix = cv2.getRotationMatrix2D((centre.real, centre.imag), degrees, 1)
+    moved = cv2.warpAffine(pixels, matrix, pixels.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(moved), centre + (marks - centre) * np.exp(-1j * np.radians(degrees))
+
+
 def measure_photo(bench: Bench, pixels: Pixels, marks: Array, turned: bool) -> Row:
     error, covered = eye_error(pixels, marks)
     dimmed = encode(DIMMED * decode(np.arange(256) / 255))[pixels]
@@ -101,6 +109,9 @@ def measure_photo(bench: Bench, pixels: Pixels, marks: Array, turned: bool) -> R
         "taken for covered": not bench.check("covered", pixels, not covered),
         "taken for covered, dimmed": dim_covered,
     }
+    for degrees in (-20, 20) if turned else ():
+        tilted_error, _ = eye_error(*tilted(pixels, marks, degrees))
+        row[f"found, tilted {degrees:+}°"] = not np.isnan(tilted_error)
     if turned and np.isfinite(upright := bench.colour(pixels)).all():
         moved = [norm(bench.colour(np.rot90(pixels, turns)) - upright) for turns in (1, 2, 3)]
         row["all three turns within ΔE 1"] = bench.check("turned", pixels, bool(max(moved) <= 1))

@@ -42,16 +42,11 @@ class Bare(nn.Module):
     def __init__(self, network: SkinNet) -> None:
         super().__init__()
         assert isinstance(network.head, EulerHead)
-        self.trunk, self.head, self.confidence = network.trunk, network.head, network.confidence
-        self.names = _RAW_OUTPUTS + (("confidence",) if self.confidence else ())
+        self.trunk, self.head = network.trunk, network.head
         self.eval()
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
-        features = self.trunk(image)
-        outputs = dict(zip(_RAW_OUTPUTS, self.head.components(features), strict=True))
-        if self.confidence:
-            outputs["confidence"] = self.confidence(features)
-        return outputs
+        return dict(zip(_RAW_OUTPUTS, self.head.components(self.trunk(image)), strict=True))
 
 
 def stock_calls(picture: NDArray[np.float32], folder: Path) -> dict[str, Call]:
@@ -90,10 +85,8 @@ def main(bundle: Path, model: Path | None = None, rounds: int = 300, ops: int = 
         print(f"{name:40}{microseconds:8.1f} µs{times[STOCK] / microseconds:7.1f} times as fast")
     for name, microseconds in by_op:
         print(f"  op {name:35}{microseconds:8.1f} µs")
-    for target, file in opened.record.files.items():
-        path = opened.model_path(target)
-        size = sum(part.stat().st_size for part in (path, *path.rglob("*")) if part.is_file())
-        print(f"{path.name}, {file.precision}: {size / 1000:.0f} KB")
+    for file in opened.record.files.values():
+        print(f"{file.path}, {file.precision}: {file.size / 1000:.0f} KB")
 
 
 if __name__ == "__main__":
