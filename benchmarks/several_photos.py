@@ -17,10 +17,9 @@ from benchmarks.unseen_cameras import read_sensors
 from export.base.console import track
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
-from toolkit.domain.colour import squared_mahalanobis
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
+from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.network.checkpoint import load_checkpoint
-from toolkit.shipping.gates import CHI_SQUARED_90
 from toolkit.simulator.faces import photograph
 from toolkit.simulator.people import archive, choose_people
 
@@ -49,8 +48,7 @@ def main(cameras: Path, portraits: Path, people: int = 300, seed: int = 1) -> No
                     continue
                 if count in COUNTS:
                     error, covariance = answer.lab - person.lab, answer.covariance
-                    distance = squared_mahalanobis(error, covariance)
-                    covered = distance <= CHI_SQUARED_90
+                    covered = inside_ellipsoid(error, covariance, 0.9)
                     sizes = np.linalg.norm(error), answer.sigma
                     rows.append((kind, count, *sizes, covered, answer.uncertain, answer.settled))
     measures = ["mean ΔE", "σ", "90% coverage", "flagged", "settled"]

@@ -17,9 +17,8 @@ from export.base.console import track
 from export.contract import Array
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
-from toolkit.domain.colour import squared_mahalanobis
+from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.network.checkpoint import load_checkpoint
-from toolkit.shipping.gates import CHI_SQUARED_90
 from toolkit.simulator.faces import photograph
 from toolkit.simulator.people import WAVELENGTHS, archive
 
@@ -63,7 +62,7 @@ def main(
         ]
         outputs = loaded.run(np.stack(crops))
         error = outputs["lab"] - np.stack([person.lab for person in sitters])
-        covered = squared_mahalanobis(error, outputs["covariance"]) <= CHI_SQUARED_90
+        covered = inside_ellipsoid(error, outputs["covariance"], 0.9)
         delta_e, flagged = np.linalg.norm(error, axis=1), outputs["uncertain"].ravel()
         means.append(delta_e.mean())
         large, share = flagged[delta_e > LARGE_ERROR], "none so large"

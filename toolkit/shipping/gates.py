@@ -9,13 +9,11 @@ from export.bundle.verdict import Finding
 from export.check.gates import Gates, largest_difference, none_of, spread
 from export.contract import Array, Arrays, Contract, Precision
 from toolkit.domain.bands import BANDS, band_of
-from toolkit.domain.colour import squared_mahalanobis
 from toolkit.domain.contract import colour_bar
 from toolkit.domain.threshold import threshold_of
+from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.shipping.coherence import coherence
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
-
-CHI_SQUARED_90 = 6.251388631170325  # three degrees of freedom
 
 
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
@@ -98,8 +96,8 @@ def _against_labels(
 
     def error_and_coverage(outputs: Arrays) -> Array:
         errors = labels - outputs["lab"]
-        distance = squared_mahalanobis(errors, outputs["covariance"])
-        return np.column_stack([norm(errors, axis=1), distance <= CHI_SQUARED_90])
+        covered = inside_ellipsoid(errors, outputs["covariance"], 0.9)
+        return np.column_stack([norm(errors, axis=1), covered])
 
     change = error_and_coverage(actual) - error_and_coverage(expected)
     bands = band_of(labels)

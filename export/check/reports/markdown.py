@@ -19,17 +19,17 @@ def as_markdown(report: Report) -> str:
 
 def markdown_of(title: str, conclusion: str, tables: list[layout.Rows], lines: list[str]) -> str:
     """`title` begins with `OPENING`, by which a later run knows the file."""
-    blocks = [title, f"**{_text(conclusion)}**", *map(_table, tables)]
-    blocks.append("\n".join(f"- {_text(line)}" for line in lines))
+    blocks = [title, f"**{escaped(conclusion)}**", *map(_table, tables)]
+    blocks.append("\n".join(f"- {escaped(line)}" for line in lines))
     return "\n\n".join(blocks) + "\n"
 
 
 def _table(rows: layout.Rows) -> str:
-    header, *body = ([_text(cell) for cell in row] for row in rows)
+    header, *body = ([escaped(cell) for cell in row] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])
 
 
-def _text(text: str) -> str:
-    """Text from a results file must not become markup, a link or a mention."""
-    escaped = re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
-    return escaped.replace("@", "@<!-- -->")
+def escaped(text: str) -> str:
+    """Users' text must not become markup, a link or a mention."""
+    plain = re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+    return plain.replace("@", "@<!-- -->")
