@@ -6,7 +6,8 @@ import pytest
 from export.base.errors import InputError
 from export.bundle.verdict import EXIT_CODES, worst_status
 from toolkit.evaluation.gates import Limits, judge
-from toolkit.evaluation.summary import held_out_summary
+from toolkit.evaluation.scoring import Predictions, Truth, score
+from toolkit.evaluation.summary import summarise
 
 LIGHT, DARK = [75.0, 8, 12], [30.0, 10, 14]
 
@@ -18,9 +19,8 @@ def exit_code(gates):
 def summary(lab, errors, sigma=1.0):
     lab = np.array(lab)
     covariance = sigma and np.tile(sigma**2 * np.eye(3), (len(lab), 1, 1))
-    return held_out_summary(
-        lab, lab + np.outer(errors, [1, 0, 0]), covariance, None, range(len(lab))
-    )
+    predictions = Predictions(lab + np.outer(errors, [1, 0, 0]), covariance)
+    return summarise(score(Truth(lab, np.arange(len(lab))), predictions).photos)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,15 @@ from scipy import stats
 
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import Summary
-from toolkit.evaluation.summary import SMALL_GROUPS, held_out_summary
+from toolkit.evaluation.scoring import Predictions, Truth, score
+from toolkit.evaluation.summary import SMALL_GROUPS, summarise
 
 SIGMA = np.array([4, 1.5, 2])
+
+
+def summary_of(lab, mean, covariance, uncertain, people, groups=None):
+    scored = score(Truth(lab, people, groups), Predictions(mean, covariance, uncertain))
+    return summarise(scored.photos)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +33,7 @@ def photos():
 
 
 def test_a_calibrated_model_gets_the_figures_of_theory(photos):
-    overall = held_out_summary(**photos).overall
+    overall = summary_of(**photos).overall
     entropy = stats.multivariate_normal(cov=np.diag(SIGMA**2)).entropy()
     assert (overall.photos, overall.people) == (4000, 1000)
     assert overall.log_likelihood.value == pytest.approx(-entropy, abs=0.06)
@@ -38,14 +44,14 @@ def test_a_calibrated_model_gets_the_figures_of_theory(photos):
 
 
 def test_bands_follow_the_measured_colour(photos):
-    bands = held_out_summary(**photos | {"mean": photos["lab"] - [20, 0, 0]}).bands
+    bands = summary_of(**photos | {"mean": photos["lab"] - [20, 0, 0]}).bands
     assert list(bands) == [BANDS[0], BANDS[-1]]
     assert [scores.flagged.value for scores in bands.values()] == [0, 1]
     assert [scores.lightness_bias.value for scores in bands.values()] == [-20, -20]
 
 
 def test_a_model_without_uncertainty_has_only_colour_errors(photos):
-    summary = held_out_summary(**photos | {"covariance": None, "uncertain": None})
+    summary = summary_of(**photos | {"covariance": None, "uncertain": None})
     given = set(summary.overall.model_dump(exclude_none=True))
     assert given == {"photos", "people", "delta_e", "delta_e2000", "lightness_bias"}
     assert Summary.model_validate_json(summary.model_dump_json()) == summary
@@ -53,7 +59,7 @@ def test_a_model_without_uncertainty_has_only_colour_errors(photos):
 
 def test_a_group_that_could_name_a_person_is_pooled(photos):
     groups = photos["people"][:8] + [""] * 4 + [None] * 4 + ["clinic"] * 3984
-    summary = held_out_summary(**photos, groups=groups)
+    summary = summary_of(**photos, groups=groups)
     assert {name: scores.people for name, scores in summary.groups.items()} == {
         SMALL_GROUPS: 2,
         "clinic": 996,

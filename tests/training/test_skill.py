@@ -9,8 +9,9 @@ import pytest
 from export.base.errors import GateError
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
+from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.skill import measure_skill
-from toolkit.evaluation.summary import held_out_summary
+from toolkit.evaluation.summary import summarise
 from toolkit.network.checkpoint import Checkpoint, load_checkpoint
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.people import choose_people
@@ -67,7 +68,7 @@ def test_format_1_is_judged_by_its_bands_or_on_photos(write_manifest):
     lab, people = panel(15, np.random.default_rng(0))
     constant = np.broadcast_to(lab.mean(0), lab.shape)
     for readings in (lab, constant):
-        metrics = held_out_summary(readings, constant + 0.1, None, None, people)
+        metrics = summarise(score(Truth(readings, people), Predictions(constant + 0.1)).photos)
         useless = Checkpoint(old.network, old.info.model_copy(update={"metrics": metrics}))
         with pytest.raises(GateError, match="constant colour"):
             require_skill(useless, None)

@@ -58,7 +58,7 @@ def evaluate(
     "starter". A manifest without readings gives consistency alone. A missed limit raises nothing:
     read `.gates` or `.passed`.
     """
-    clear_destination(_path(report), show_faces)
+    clear_destination(report, show_faces)
     limits = Limits(max_error, max_band_gap, min_coverage, max_repeat, no_worse_than)
     if against is None and (against_checkpoint is not None or no_worse_than is not None):
         raise InputError("--against-model and --no-worse-than need an old model. Give --against.")
@@ -153,7 +153,7 @@ def _old_source(old: Model, path: File | None, new: Checkpoint) -> Checkpoint | 
 def _source(model: Model, path: File | None, option: str) -> Checkpoint:
     """Only a checkpoint knows whom a model has seen. `option` is the flag that gave `path`."""
     if isinstance(model.source, Bundle):
-        return load_source(model.source, _path(path), option)
+        return load_source(model.source, path, option)
     if path is not None:
         raise InputError(f"{option} names the checkpoint behind a bundle, and no bundle was given.")
     return model.source
@@ -171,7 +171,3 @@ def _unseen(manifest: Manifest, sources: Sequence[Checkpoint]) -> Manifest:
             f"Give a manifest with other people.{stored}"
         )
     return replace(manifest, rows=manifest.rows[~seen].reset_index(drop=True))
-
-
-def _path(file: File | None) -> Path | None:
-    return None if file is None else Path(file)

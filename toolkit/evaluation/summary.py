@@ -1,14 +1,10 @@
 """A model's figures overall, per skin-tone band and per group. Aggregates only."""
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from toolkit.domain.colour import Floats
 from toolkit.domain.figures import FEWEST_PEOPLE, Scores, Summary
 from toolkit.evaluation.intervals import auc_estimate, mean_estimates
 from toolkit.evaluation.metrics import PERCEPTIBLE
-from toolkit.evaluation.scoring import Predictions, Truth, score
 
 SMALL_GROUPS = "(smaller groups)"
 
@@ -34,21 +30,6 @@ def by_group(photos: pd.DataFrame) -> dict[str, pd.DataFrame]:
     size = named["person"].groupby(groups).transform("nunique")
     pooled = groups.mask(size < FEWEST_PEOPLE, SMALL_GROUPS)
     return {str(group): part for group, part in named.groupby(pooled)}
-
-
-def held_out_summary(
-    lab: Floats,
-    mean: Floats,
-    covariance: Floats | None,
-    uncertain: ArrayLike | None,
-    people: ArrayLike,
-    groups: ArrayLike | None = None,
-) -> Summary:
-    """The figures that travel in a checkpoint and its model card."""
-    named = None if groups is None else np.asarray(groups, dtype=object)
-    truth = Truth(np.asarray(lab, dtype=float), np.asarray(people, dtype=object), named)
-    flags = None if uncertain is None else np.asarray(uncertain, dtype=bool).reshape(-1)
-    return summarise(score(truth, Predictions(mean, covariance, flags)).photos)
 
 
 def _scores(photos: pd.DataFrame) -> Scores:

@@ -27,13 +27,8 @@ def rank_predictors(scored: Scored) -> WrongBands | None:
     predictors = {}
     for name, values in trust.items():
         if values is not None and (auroc := auc_estimate(values, right, people)):
-            found = failure_metrics(values, right)
-            predictors[name] = FailureScore(
-                auroc=auroc,
-                aupr_error=found.aupr_error,
-                aupr_success=found.aupr_success,
-                fpr_at_95_tpr=found.fpr_at_95_tpr,
-            )
+            figures = vars(failure_metrics(values, right)) | {"auroc": auroc}  # with its interval
+            predictors[name] = FailureScore.model_validate(figures)
     return WrongBands(
         share=mean_estimates(pd.DataFrame({"wrong": 1.0 - right}), people)["wrong"],
         predictors=dict(sorted(predictors.items(), key=lambda item: -item[1].auroc.value)),

@@ -87,7 +87,7 @@ def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:
     write_tensors(path, weights, KIND, info.model_dump_json())
 
 
-def load_checkpoint(path: Path | None = None) -> Checkpoint:
+def load_checkpoint(path: Path | str | None = None) -> Checkpoint:
     """Open a checkpoint, or the starter model. Anything wrong with it is an `InputError`."""
     path = STARTER if path is None else Path(path)
     weights, text = read_tensors(path, KIND)
@@ -109,7 +109,7 @@ def load_checkpoint(path: Path | None = None) -> Checkpoint:
     )
 
 
-def load_source(bundle: Bundle, path: Path | None, option: str) -> Checkpoint:
+def load_source(bundle: Bundle, path: Path | str | None, option: str) -> Checkpoint:
     """Open the checkpoint that a bundle was exported from. `option` is the flag that names it."""
     checkpoint = load_checkpoint(path)
     if checkpoint.sha256 != bundle.record.source_sha256:

@@ -49,7 +49,7 @@ def compare(
 
     Networks are kept in the user's cache, so the same call goes on where an earlier one stopped.
     """
-    clear_destination(None if report is None else Path(report), show_faces)
+    clear_destination(report, show_faces)
     if folds < 2:
         raise InputError(f"--folds is {folds}; give at least 2.")
     plan = Plan(choose_recipe(recipe, epochs), recipe, seed=seed)

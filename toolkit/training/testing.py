@@ -8,19 +8,19 @@ from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.colour import Floats
 from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.paired import paired_verdicts
-from toolkit.evaluation.scoring import Predictions
+from toolkit.evaluation.scoring import Predictions, score
 from toolkit.evaluation.skill import measure_skill
-from toolkit.evaluation.summary import by_group, held_out_summary
+from toolkit.evaluation.summary import by_group, summarise
+from toolkit.evaluation.truth import truth_of
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.examples import count
 
 
 def tested(model: Checkpoint, test: Faces, answers: Predictions, everyone: Faces) -> Checkpoint:
     sizes = {name: part["person"].nunique() for name, part in by_group(everyone.rows).items()}
-    gaussians = answers.mean, answers.covariance, answers.uncertain
     return model.with_info(
         data=model.info.data.model_copy(update={"test": count(test), "people_per_group": sizes}),
-        metrics=held_out_summary(test.lab, *gaussians, test.people, test.rows.get("group")),
+        metrics=summarise(score(truth_of(test, None), answers).photos),
         skill=measure_skill(test.lab, answers.mean, test.rows["identity"].to_numpy(object)),
     )
 

@@ -9,10 +9,10 @@ _SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
 REPORT = Kind("a report of this toolkit", lambda path: _SIGNATURE in opening(path))
 
 
-def clear_destination(path: Path | None, show_faces: bool) -> None:
+def clear_destination(path: Path | str | None, show_faces: bool) -> None:
     """Remove an earlier report, and refuse a destination that holds anything else."""
     if path is not None:
-        REPORT.remove(path)
-        REPORT.claim(path, "--report")
+        REPORT.remove(Path(path))
+        REPORT.claim(Path(path), "--report")
     elif show_faces:
         raise InputError("--show-faces puts faces into the report. Give --report FILE too.")

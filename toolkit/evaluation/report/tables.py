@@ -15,6 +15,7 @@ from toolkit.evaluation.results import (
     Against,
     Comparison,
     Evaluation,
+    FailureScore,
     ShadeChange,
     Upgrade,
     WrongBands,
@@ -221,12 +222,7 @@ def _slices(title: str, model: Mapping[str, Scores], cheeks: Mapping[str, Scores
 
 def _wrong_bands(wrong: WrongBands) -> Table:
     title = f"Predictors of a wrong band, best first; the band is wrong in {wrong.share:.1%}"
-    return _table(
-        title,
-        wrong.predictors,
-        ("auroc", "aupr_error", "aupr_success", "fpr_at_95_tpr"),
-        readings.WRONG_BANDS,
-    )
+    return _table(title, wrong.predictors, [*FailureScore.model_fields], readings.WRONG_BANDS)
 
 
 def _upgrade(upgrade: Upgrade) -> Table:
