@@ -2,17 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from export.base.errors import InputError
+from toolkit.data.shades import Shades
 from toolkit.domain.colour import cholesky
 from toolkit.domain.contract import BAR_LENGTH
 from toolkit.domain.prediction import SkinColour
-
-if TYPE_CHECKING:
-    from toolkit.data.shades import Shades
 
 # A shade is close when it is plausible, or too near to look different. The upper limit keeps
 # a very unsure prediction from finding the whole catalogue close.
@@ -40,7 +37,7 @@ class Ranking:
         return not any(match.close for match in self.matches)
 
 
-def rank(prediction: SkinColour, shades: "Shades", slider_position: float = 0.0) -> Ranking:
+def rank(prediction: SkinColour, shades: Shades, slider_position: float = 0.0) -> Ranking:
     """Order `shades` by likelihood around the slider's colour.
 
     The slider runs along the colour bar from -1 to 1, and 0 is the prediction itself.

@@ -1,12 +1,11 @@
 """The network and all post-processing as one graph: a picture in, the contract's outputs out."""
 
-from typing import TYPE_CHECKING
-
 import torch
 from torch import Tensor, nn
 
 from export.base.errors import InputError
 from export.contract import Array, Arrays
+from toolkit.data.shades import Shades
 from toolkit.domain.contract import skin_contract
 from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import Checkpoint
@@ -14,14 +13,11 @@ from toolkit.network.heads import EulerHead
 from toolkit.network.skin_net import INFERENCE_BATCH
 from toolkit.network.tail import Tail
 
-if TYPE_CHECKING:
-    from toolkit.data.shades import Shades
-
 QUANTIZED = "trunk.convolutions"
 
 
 class Fused(nn.Module):
-    def __init__(self, checkpoint: Checkpoint, shades: "Shades | None") -> None:
+    def __init__(self, checkpoint: Checkpoint, shades: Shades | None) -> None:
         super().__init__()
         network, calibration = checkpoint.network, checkpoint.info.calibration
         if not isinstance(network.head, EulerHead) or calibration is None:
@@ -65,5 +61,5 @@ class Fused(nn.Module):
         return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
 
 
-def fuse(checkpoint: Checkpoint, shades: "Shades | None" = None) -> Fused:
+def fuse(checkpoint: Checkpoint, shades: Shades | None = None) -> Fused:
     return Fused(checkpoint, shades).eval()

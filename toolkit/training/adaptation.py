@@ -6,8 +6,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from toolkit.data.faces import Faces
 from toolkit.domain.colour import Floats
-from toolkit.network.examples import Photos
 from toolkit.network.heads import AleatoricHead, Head
 from toolkit.network.skin_net import INFERENCE_BATCH, SkinNet
 from toolkit.training.augmentation.anatomy import anatomy
@@ -72,7 +72,7 @@ def tune_head(
 
 
 @torch.no_grad()
-def wobble_of(network: SkinNet, photos: Photos, features: Tensor, seed: int) -> Floats:
+def wobble_of(network: SkinNet, photos: Faces, features: Tensor, seed: int) -> Floats:
     """The covariance of the change in a photo's `features` under another light and camera."""
     face, changes = anatomy(network.trunk.window, network.device), []
     torch.manual_seed(seed)

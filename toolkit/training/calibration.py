@@ -2,17 +2,18 @@
 
 import numpy as np
 
+from toolkit.data.faces import Faces
 from toolkit.domain.colour import Floats
 from toolkit.domain.combining import shared_error
 from toolkit.domain.threshold import threshold_at
 from toolkit.network.checkpoint_info import Calibration
-from toolkit.network.examples import Examples, features_of
+from toolkit.network.examples import features_of
 from toolkit.network.gaussian import best_scale, rescale
 from toolkit.network.skin_net import SkinNet
 from toolkit.training.fair_flag import fair_offsets
 
 
-def calibrate(network: SkinNet, examples: Examples, flag_rate: float) -> Calibration | None:
+def calibrate(network: SkinNet, examples: Faces, flag_rate: float) -> Calibration | None:
     """Beta, then the threshold. None without a covariance."""
     mean, covariance = network.gaussians(features_of(network, examples, "Calibrating"))
     if covariance is None:
@@ -22,7 +23,7 @@ def calibrate(network: SkinNet, examples: Examples, flag_rate: float) -> Calibra
 
 
 def place_threshold(
-    examples: Examples, mean: Floats, covariance: Floats, beta: float, flag_rate: float
+    examples: Faces, mean: Floats, covariance: Floats, beta: float, flag_rate: float
 ) -> Calibration:
     """Where `flag_rate` of the photos exceed it, once `beta` has scaled their covariance."""
     log_det = np.linalg.slogdet(rescale(covariance, beta)).logabsdet

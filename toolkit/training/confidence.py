@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import torch
 
+from toolkit.data.faces import Faces
 from toolkit.domain.bands import band_of
 from toolkit.failure.criteria import true_class_probability
 from toolkit.failure.learning import Lesson, fit_confidence
 from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import Checkpoint
-from toolkit.network.examples import Examples, features_of
+from toolkit.network.examples import features_of
 from toolkit.network.skin_net import SkinNet
 
 # Rounds of a fixed length, so that a small data set trains the head as far as a large one.
@@ -20,7 +21,7 @@ LEARNING_RATE = 1e-3
 
 
 def add_confidence(
-    model: Checkpoint, training: Examples, validation: Examples, seed: int = 0
+    model: Checkpoint, training: Faces, validation: Faces, seed: int = 0
 ) -> Checkpoint:
     """The same model with a confidence head. Its colours and covariances do not change."""
     torch.manual_seed(seed)
@@ -45,7 +46,7 @@ def add_confidence(
 
 
 @torch.no_grad()
-def _lesson(model: Checkpoint, examples: Examples) -> Lesson:
+def _lesson(model: Checkpoint, examples: Faces) -> Lesson:
     features = features_of(model.network, examples, "Reading features")
     mean, covariance = (torch.tensor(values).float() for values in model.read(features))
     probability = BandProbability()(mean, covariance.flatten(1))

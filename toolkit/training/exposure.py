@@ -11,8 +11,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from toolkit.data.faces import Faces
 from toolkit.evaluation.intervals import mean_estimates
-from toolkit.network.examples import Examples, features_of
+from toolkit.network.examples import features_of
 from toolkit.network.heads import Head
 from toolkit.network.skin_net import SkinNet
 
@@ -21,7 +22,7 @@ BATCH = 1024
 LEARNING_RATE = 0.03
 
 
-def admit_exposure(network: SkinNet, training: Examples, calibration: Examples) -> bool:
+def admit_exposure(network: SkinNet, training: Faces, calibration: Faces) -> bool:
     """Refit the head on photos as they were taken, and keep it if it is reliably better."""
     lab = torch.tensor(training.lab, dtype=torch.float32, device=network.device)
     refitted = _refit(network.head, features_of(network, training, "Weighing exposure"), lab)

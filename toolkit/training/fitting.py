@@ -3,9 +3,10 @@
 import torch
 
 from export.base.errors import InputError
+from toolkit.data.faces import Faces
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.checkpoint_info import CheckpointInfo, DataSummary, Provenance
-from toolkit.network.examples import Examples, count
+from toolkit.network.examples import count
 from toolkit.network.heads import SQUARED_ERROR_METHODS, Method
 from toolkit.network.people import remember
 from toolkit.network.skin_net import SkinNet
@@ -20,8 +21,8 @@ from toolkit.training.unlabelled import Unlabelled
 
 
 def fit(
-    training: Examples,
-    calibration: Examples,
+    training: Faces,
+    calibration: Faces,
     plan: Plan,
     *,
     unlabelled: Unlabelled | None = None,
@@ -74,7 +75,7 @@ def provenance(plan: Plan, init: Checkpoint | None, reads_exposure: bool | None)
 
 
 def reread(
-    checkpoint: Checkpoint, method: Method, calibration: Examples, flag_rate: float = 0.2
+    checkpoint: Checkpoint, method: Method, calibration: Faces, flag_rate: float = 0.2
 ) -> Checkpoint:
     """The same squared-error network under another of the three methods that can share it."""
     fitted = checkpoint.info.architecture

@@ -105,11 +105,6 @@ class Journal:
             "rate with --resume to go on from there, or delete that file to start again."
         )
 
-    def finish(self) -> None:
-        """Forget the state, once there is nothing left to resume."""
-        if self.accelerator.is_main_process:
-            self.path.unlink(missing_ok=True)
-
     def _load(self, network: nn.Module, optimiser: Optimizer) -> list[Epoch]:
         tensors, text = read_tensors(self.path, KIND)
         try:

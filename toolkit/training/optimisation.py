@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from export.base.console import say, track
 from export.base.errors import InputError
+from toolkit.data.faces import Faces
 from toolkit.network.checkpoint_info import Epoch
-from toolkit.network.examples import Examples, features_of
+from toolkit.network.examples import features_of
 from toolkit.network.skin_net import SkinNet
 from toolkit.training.journal import Journal
 from toolkit.training.objective import Objective
@@ -50,9 +51,7 @@ class Optimisation:
             Objective(network, plan.recipe.augment), adam
         )
 
-    def run(
-        self, training: Examples, held_out: Examples | None, journal: Journal | None
-    ) -> list[Epoch]:
+    def run(self, training: Faces, held_out: Faces | None, journal: Journal | None) -> list[Epoch]:
         """Fit the network and leave it in evaluation mode.
 
         `held_out` is only watched. Without it, the history repeats the training figures.
@@ -85,7 +84,7 @@ class Optimisation:
         self.network.eval()
         return history
 
-    def _train(self, examples: Examples, epoch: int) -> list[float]:
+    def _train(self, examples: Faces, epoch: int) -> list[float]:
         accelerator, recipe = self.accelerator, self.plan.recipe
         batches = self._batches(len(examples), epoch)
         rng = np.random.default_rng((self.plan.seed, epoch, 1 + accelerator.process_index))
@@ -124,7 +123,7 @@ class Optimisation:
         return [step[rank::processes] for step in np.array_split(order, count // size)]
 
     @torch.no_grad()
-    def _watch(self, examples: Examples) -> list[float]:
+    def _watch(self, examples: Faces) -> list[float]:
         network = self.network.eval()
         features = features_of(network, examples, "Scoring held-out people")
         lab = torch.tensor(examples.lab, dtype=torch.float32, device=network.device)

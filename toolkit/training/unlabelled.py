@@ -7,8 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from export.base.errors import InputError
+from toolkit.data.faces import Faces
 from toolkit.domain.colour import srgb_to_lab
-from toolkit.network.examples import Photos, batches
+from toolkit.network.examples import batches
 from toolkit.simulator.canvas import MIDDLE, ellipse
 from toolkit.training.augmentation.anatomy import SKIN_SAMPLES, eyes
 
@@ -29,7 +30,7 @@ class Pairs:
     levelled: bool = False  # whether `lightness` is on the instrument's scale, on average
 
 
-def _apparent_lightness(photos: Photos) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def _apparent_lightness(photos: Faces) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The L* of each photo's skin as it was taken, and whether the photo is well lit."""
     skin, whites = np.empty((len(photos), 3)), np.empty(len(photos))
     for place, crops in batches(photos, "Reading the light"):
@@ -46,7 +47,7 @@ class Unlabelled:
     `mean_lightness` is the mean L* that an instrument would read of these people, if it is known.
     """
 
-    def __init__(self, photos: Photos, mean_lightness: float | None = None) -> None:
+    def __init__(self, photos: Faces, mean_lightness: float | None = None) -> None:
         self.photos, self._levelled = photos, mean_lightness is not None
         apparent, lit = _apparent_lightness(photos)
         if mean_lightness is not None and lit.any():
