@@ -23,7 +23,7 @@ from torch import Tensor, nn
 from benchmarks.tflite_timing import Call, inference, interleaved, profile
 from export.base.silence import silenced
 from export.bundle.folder import open_bundle
-from export.convert import tflite
+from export.convert.conversion import convert
 from export.convert.source import Source
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import fuse
@@ -66,7 +66,7 @@ def stock_calls(picture: NDArray[np.float32], folder: Path) -> dict[str, Call]:
 def float_call(model: Path | None, picture: NDArray[np.float32], folder: Path) -> Call:
     """The model without its quantization."""
     fused = fuse(load_checkpoint(model))
-    tflite.convert(Source(fused, fused.contract), "float32", folder / "float.tflite")
+    convert(Source(fused, fused.contract), "tflite", "float32", folder / "float.tflite")
     return inference((folder / "float.tflite").read_bytes(), picture)
 
 

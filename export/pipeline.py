@@ -1,8 +1,9 @@
-"""Export: convert, run the saved file, judge it, and write a bundle of the files that passed."""
+"""Export: convert, judge the saved file, repair it, and write a bundle of the files that passed."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,18 +12,23 @@ from torch import nn
 
 from export.base.console import say, step
 from export.base.disks import scratch_folder
-from export.base.errors import GateError, InputError
-from export.base.files import checksum
+from export.base.errors import GateError, InputError, ToolkitError
+from export.base.files import checksum, size_of
 from export.bundle.destination import Destination, Finish, claimed, write_bundle
 from export.bundle.folder import Bundle, BundledModel
 from export.bundle.record import MODELS, VERIFY, BundleRecord, ModelFile, ModelRecord
+from export.bundle.repair import Repair, describe_ranking
 from export.bundle.verdict import REFERENCE_CASES, FileLabel, Verdict
 from export.check.gates import Cases, Gates, Judge
 from export.contract import PRECISIONS, TARGETS, Contract, Image, Inputs, Precision, Target
-from export.convert.conversion import FORMATS, convert, converter, tool_versions
+from export.convert.conversion import FORMATS, Conversion, converter, tool_versions
+from export.convert.failures import ConverterError
 from export.convert.float32 import in_float32
+from export.convert.repair import Diagnosis, Repairer
+from export.convert.saved import Saved
 from export.convert.source import Source
 from export.run.lanes.host import HostLane
+from export.run.runners.host import RuntimeRefusal
 
 IOS_VERSIONS = (16, 17, 18)
 
@@ -49,6 +55,7 @@ class Exportable:
     private: PrivateCases | None = None
     source_sha256: str | None = None  # of the checkpoint
     falls_back: bool = False  # to a finer precision, if the one that was asked for fails
+    root: str = ""  # if `module` wraps the user's own, its path: layers are named from there
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,8 +168,15 @@ class _Job:
         self.model_id = digest.hexdigest()[:16]
         metadata = {"model_id": self.model_id, "contract": contract}
         self._source = Source(
-            model.module, model.contract, model.trunk, model.calibration, metadata, options.ios
+            model.module,
+            model.contract,
+            model.trunk,
+            model.calibration,
+            metadata,
+            options.ios,
+            model.root,
         )
+        self._diagnosis = Diagnosis(self._source, model.gates, options.verbose)
 
     def record(self, files: dict[Target, ModelFile]) -> ModelRecord:
         contract, sha256 = self._model.contract, self._model.source_sha256
@@ -188,7 +202,8 @@ class _Job:
     ) -> tuple[ModelFile, Path]:
         name = self._model.contract.name + FORMATS[target].suffix
         subject = f"{self._title} {target}".lstrip()
-        rejected: dict[Precision, str] = {}
+        conversion = Conversion(self._source, target, self._options.verbose, labelled=True)
+        rejected: dict[Precision, ToolkitError] = {}
         for precision in self._precisions():
             if rejected:
                 last, why = [*rejected.items()][-1]
@@ -196,30 +211,55 @@ class _Job:
             path = scratch / precision / name
             path.parent.mkdir(exist_ok=True)
             label = FileLabel(model=self._title, target=target, precision=precision)
-            source = replace(
-                self._source, metadata=self._source.metadata | {"precision": precision}
-            )
             try:
-                with step(f"Converting and checking {subject}, {precision}"):
-                    saved = convert(source, target, precision, path, self._options.verbose)
-                    verdicts = _passing_verdicts(path, label, judges)
-            except GateError as error:
-                rejected[precision] = str(error)
+                saved, verdicts, repair = self._passing_file(conversion, path, label, judges)
+            except (GateError, ConverterError) as error:
+                if not conversion.has_begun:  # no other precision would get further
+                    raise
+                rejected[precision] = error
                 continue
             file = ModelFile(
                 path=f"{MODELS}/{name}",
                 precision=precision,
                 sha256=checksum(path),
-                size=sum(f.stat().st_size for f in (path, *path.rglob("*")) if f.is_file()),
+                size=size_of(path),
                 requires=saved.requires,
                 layers=saved.layers,
                 tools=tool_versions(target),
                 parity=verdicts,
-                rejected=rejected,
+                rejected={tried: _fit_to_store(error) for tried, error in rejected.items()},
+                multiply_adds=saved.multiply_adds,
+                repair=repair,
+                modules=saved.modules,
             )
             return file, path
+        if isinstance(rejected[precision], ConverterError):
+            raise rejected[precision]
         reasons = "\n".join(f"{precision}: {why}" for precision, why in rejected.items())
         raise GateError(f"The {subject} file failed its gate, so nothing was written.\n{reasons}")
+
+    def _passing_file(
+        self, conversion: Conversion, path: Path, label: FileLabel, judges: Sequence[Judge]
+    ) -> tuple[Saved, list[Verdict], Repair | None]:
+        verdicts = partial(_passing_verdicts, file=label, judges=judges)
+        subject = f"{label.model} {label.target}".lstrip()
+        with step(f"Converting and checking {subject}, {label.precision}"):
+            saved = conversion.write(label.precision, path)
+            try:
+                return saved, verdicts(path), None
+            except GateError as error:
+                if label.precision != "int8" or isinstance(error, RuntimeRefusal):
+                    raise
+                why = str(error)
+        try:
+            if self._options.precision == "auto" or self._model.falls_back:
+                say(f"{label.file} failed, so looking for layers to keep in float. {why}")
+                return Repairer(self._diagnosis, conversion, path, label, verdicts).repaired(why)
+            ranking = describe_ranking(self._diagnosis.ranking(conversion))
+            outcome = f"{ranking}\nWith --precision auto, the worst of them are kept in float."
+        except (GateError, ConverterError) as error:
+            outcome = _fit_to_store(error)
+        raise GateError(f"{why}\n{outcome}")
 
     def _precisions(self) -> list[Precision]:
         if (asked := self._options.precision) != "auto":
@@ -237,6 +277,10 @@ class _Job:
             if is_image and not np.array_equal(inputs[tensor.name], values):
                 raise InputError("Pictures must be whole numbers 0-255; normalise in the module.")
         return Cases(inputs, self._source.reference(inputs), description)
+
+
+def _fit_to_store(error: ToolkitError) -> str:
+    return error.without_paths if isinstance(error, ConverterError) else str(error)
 
 
 def _passing_verdicts(path: Path, file: FileLabel, judges: Sequence[Judge]) -> list[Verdict]:

@@ -145,3 +145,8 @@ def _exchange(first: Path, second: Path) -> bool:
         swap(first, second)
         return True
     return False
+
+
+def size_of(path: Path) -> int:
+    """The bytes of a file, or of all the files in a folder."""
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())

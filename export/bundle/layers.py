@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 from export.base.records import Record
 from export.contract import PRECISIONS, Precision
 
 Constant = tuple[int, str]  # how many values, and the type that they are stored in
 Operation = tuple[str, Iterable[Constant]]  # its kind, and the constants that it reads
+
+Product = tuple[int, bool, bool]  # its multiply-adds; are its weights 8-bit, and its input too?
 
 _STORED: dict[str, Precision] = {"uint8": "int8", **{name: name for name in PRECISIONS}}
 
@@ -19,6 +22,26 @@ class Layers(Record):
     precision: Precision
     count: int
     weights: int
+
+
+class MultiplyAdds(Record):
+    """Those of a file's convolutions and matrix products, for one case."""
+
+    total: int
+    int8: int  # of two 8-bit numbers
+    int8_weights_only: int  # in float, from weights that are stored in 8 bits
+
+    @classmethod
+    def among(cls, products: Iterable[Product]) -> Self:
+        counts = [(n, n * (weights and x), n * (weights and not x)) for n, weights, x in products]
+        total, int8, weights_only = (sum(each[i] for each in counts) for i in range(3))
+        return cls(total=total, int8=int8, int8_weights_only=weights_only)
+
+    def __str__(self) -> str:
+        words = f"{self.int8 / self.total:.1%} of its {self.total:,} multiply-adds are in int8"
+        if self.int8_weights_only:
+            words += f"; {self.int8_weights_only / self.total:.1%} are in float, from 8-bit weights"
+        return words
 
 
 def layers_among(operations: Iterable[Operation]) -> list[Layers]:

@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from export.base.records import Record
-from export.bundle.layers import Layers, finer_than_labelled
+from export.bundle.layers import Layers, MultiplyAdds, finer_than_labelled
+from export.bundle.repair import Repair
 from export.bundle.verdict import FileLabel, Verdict
 from export.contract import Contract, Precision, Target
 
@@ -36,11 +37,27 @@ class ModelFile(Record):
     tools: dict[str, str] = Field(default_factory=dict)  # package to version
     parity: list[Verdict] = Field(default_factory=list)  # as measured at export
     rejected: dict[Precision, str] = Field(default_factory=dict)  # why "auto" passed over these
+    multiply_adds: MultiplyAdds | None = None
+    repair: Repair | None = None
+    modules: dict[str, str] = Field(default_factory=dict)  # TFLite operators' numbers, by module
 
     @property
     def finer_layers(self) -> str | None:
         """In words, the layers that are not in `precision`, if there are any."""
         return finer_than_labelled(self.layers, self.precision)
+
+    @property
+    def int8_notes(self) -> list[str]:
+        """How much of an int8 file computes in int8, and how it was repaired. No full stops."""
+        counted = self.precision == "int8" and self.multiply_adds and self.multiply_adds.total
+        share = [str(self.multiply_adds)] if counted else []
+        return share + (self.repair.sentences(self.size) if self.repair else [])
+
+    @property
+    def notes(self) -> list[str]:
+        """All that the file's precision leaves unsaid."""
+        shares = "; ".join(filter(None, [self.finer_layers, *self.int8_notes[:1]]))
+        return [*filter(None, [shares]), *self.int8_notes[1:]]
 
 
 class ModelRecord(Record):

@@ -15,6 +15,7 @@ from export.run.lanes.choices import lanes_named
 from export.run.lanes.lane import Lane
 from export.run.lanes.phone import Phone, PhoneLane
 from export.run.results import ModelResults, Results, Timings, read_results
+from export.run.runners.base import unstacked
 from export.run.runners.host import RuntimeRefusal
 from export.run.web.visit import ANSWER
 
@@ -91,6 +92,11 @@ def check_bundle(
             for target in chosen
             for verdict in against_baseline(model, earlier.get(name), target, max_slowdown)
         ]
+    stored = {
+        f"{model.title} {target}".lstrip(): model.files[target]
+        for model in bundle.record.models
+        for target in chosen
+    }
     return Report(
         model_id=bundle.record.model_id,
         scope=", and ".join(
@@ -99,12 +105,8 @@ def check_bundle(
         ),
         verdicts=[verdict for verdict, _ in outcomes],
         latency_gates=latency,
-        finer_layers={
-            f"{model.title} {target}".lstrip(): words
-            for model in bundle.record.models
-            for target in chosen
-            if (words := model.files[target].finer_layers)
-        },
+        finer_layers={name: words for name, f in stored.items() if (words := f.finer_layers)},
+        int8_notes={name: notes for name, f in stored.items() if (notes := f.int8_notes)},
         not_loaded=[
             f"Absent from {file.runs[0].device}: {accelerator}. {why}"
             for file in files.values()
@@ -152,17 +154,24 @@ def _judges(
 
 
 def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) -> Iterator[Outcome]:
-    file = model.record.label(target)
+    file, path = model.record.label(target), model.model_path(target)
+    modules, cases = model.record.files[target].modules, unstacked(judge.cases.inputs)
     for mode in lane.modes_to_judge(target, file.precision):
         try:
-            run = lane.run(model.model_path(target), mode, judge.cases.inputs)
+            run = lane.run(path, mode, judge.cases.inputs)
         except UnavailableError as error:
             yield _not_run(file, lane.name, str(error))
             return
         except RuntimeRefusal as error:
-            yield Verdict(**dict(file), lane=lane.name, faults=[f"{mode}: {error}"]), None
-        else:
-            yield judge.verdict(run, file), run.timings
+            faults = [f"{mode}: {error}", *lane.locate(path, mode, modules, cases[0], str(error))]
+            yield Verdict(**dict(file), lane=lane.name, faults=faults), None
+            continue
+        verdict = judge.verdict(run, file)
+        if failed := [finding for finding in verdict.findings if not finding.passed]:
+            worst = cases[judge.cases.position(failed[0].worst_case)]
+            faults = [*verdict.faults, *lane.locate(path, mode, modules, worst)]
+            verdict = verdict.model_copy(update={"faults": faults})
+        yield verdict, run.timings
 
 
 def _from_phone(

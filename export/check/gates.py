@@ -76,6 +76,10 @@ class Cases:
     description: str
     names: Sequence[str] = ()  # what a failure calls each case; by default, its index
 
+    def position(self, case: int | str | None) -> int:
+        """Of a finding's worst case. The first stands in where there is none."""
+        return self.names.index(case) if isinstance(case, str) else case or 0
+
 
 @dataclass(frozen=True)
 class Judge:

@@ -16,7 +16,7 @@ from export.run.lanes.host import HostLane, execution
 from export.run.lanes.lane import Mode, is_timed
 from export.run.results import Timings
 from export.run.runners.base import Named, Runner, unstacked
-from export.run.runners.host import RuntimeRefusal
+from export.run.runners.host import RuntimeRefusal, open_runner
 
 MAX_SLOWDOWN = 10.0  # per cent
 UNTIMED = "An emulated or interpreted run has no latency; time that file on a device."
@@ -92,6 +92,12 @@ def against_baseline(
             yield file.model_copy(update=measured | {"median_ms": now, "baseline_ms": before})
 
 
+def median_times(paths: Sequence[Path], case: Named) -> list[float]:
+    """Each file's milliseconds on one CPU thread, from one round in turns."""
+    times: list[float] = np.median(_in_turns([(open_runner(p), case) for p in paths]), 0).tolist()
+    return times
+
+
 def slowdown(rounds: Sequence[Array]) -> float:
     """From each round's (pairs, 2) times, new then old: the median of the rounds' median ratios."""
     return float(np.median([np.median(pairs[:, 0] / pairs[:, 1]) for pairs in rounds]))
@@ -111,7 +117,7 @@ def _rounds(
 
 
 def _in_turns(players: Sequence[tuple[Runner, Named]]) -> Array:
-    """(pairs, 2) milliseconds. Each timed inference follows one of its own, to warm the caches."""
+    """(turns, players) ms. Each timed inference follows one of its own, to warm the caches."""
     for runner, case in players:
         runner.timed(case, _WARM_UP)
     pairs: list[list[float]] = []

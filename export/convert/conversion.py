@@ -1,16 +1,19 @@
 """Converts for any target: finds its converter, silences it, and holds the file to the contract."""
 
 import importlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
+from typing import Protocol
 
-from export.base.errors import ToolkitError, UnavailableError
+from export.base.errors import UnavailableError
 from export.base.silence import silenced
 from export.contract import Precision, Target
+from export.convert.failures import explained
+from export.convert.plans import PLAIN, Plan, Scheme
 from export.convert.saved import Saved, hold_to_contract
-from export.convert.source import Source
+from export.convert.source import Metadata, Source
 
 
 @dataclass(frozen=True)
@@ -44,27 +47,52 @@ def converter(target: Target, verbose: bool = False) -> ModuleType:
         ) from None
 
 
-def convert(
-    source: Source, target: Target, precision: Precision, path: Path, verbose: bool = False
-) -> Saved:
-    """Write the file, reopen it, and return what it says about itself."""
-    module = converter(target, verbose)
-    try:
-        with silenced(verbose):
-            module.convert(source, precision, path)
-            saved: Saved = module.inspect(path)
-    except (ToolkitError, OSError):
-        raise
-    except Exception as error:  # the converters raise every kind
-        if verbose:
-            raise
-        cause = str(error).strip().partition("\n")[0]
-        raise UnavailableError(
-            f"The {target} converter failed in {precision}: {type(error).__name__}: {cause}\n"
-            "Run again with --verbose for its log."
-        ) from error
-    hold_to_contract(saved, source, precision)
-    return saved
+class Converter(Protocol):
+    """Does the slow part once, so that a file in another precision or to another plan is quick."""
+
+    scheme: Scheme
+
+    def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved: ...
+
+
+class Conversion:
+    """One model for one target. Its files' metadata names their precision, if `labelled`."""
+
+    def __init__(
+        self, source: Source, target: Target, verbose: bool = False, labelled: bool = False
+    ) -> None:
+        self._source, self._target = source, target
+        self._verbose, self._labelled = verbose, labelled
+        self._converter: Converter | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether the part that all precisions share has succeeded."""
+        return self._converter is not None
+
+    @property
+    def scheme(self) -> Scheme:
+        return self._begun().scheme
+
+    def write(self, precision: Precision, path: Path, plan: Plan = PLAIN) -> Saved:
+        """Write the file, reopen it, and return what it says about itself."""
+        begun, failed = self._begun(), f"The {self._target} converter failed in {precision}"
+        metadata = self._source.metadata | ({"precision": precision} if self._labelled else {})
+        with explained(failed, self._source, self._verbose):
+            saved = begun.write(precision, plan, path, metadata)
+        hold_to_contract(saved, replace(self._source, metadata=metadata), precision)
+        return saved
+
+    def _begun(self) -> Converter:
+        if self._converter is None:
+            module = converter(self._target, self._verbose)
+            with explained(f"The {self._target} converter failed", self._source, self._verbose):
+                self._converter = module.Converter(self._source)
+        return self._converter
+
+
+def convert(source: Source, target: Target, precision: Precision, path: Path) -> Saved:
+    return Conversion(source, target).write(precision, path)
 
 
 def tool_versions(target: Target) -> dict[str, str]:

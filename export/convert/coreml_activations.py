@@ -5,14 +5,16 @@ them in the interpreter, and hands them to the graph pass behind that function.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
 from coremltools.converters.mil.mil import types
 from coremltools.models.utils import _apply_graph_pass
 from coremltools.optimize import coreml as optimize
-from coremltools.optimize.coreml._quantization_passes import insert_prefix_quantize_dequantize_pair
+from coremltools.optimize.coreml._quantization_passes import (
+    insert_prefix_quantize_dequantize_pair as _Quantizer,
+)
 
 from export.base.errors import GateError, UnavailableError
 from export.run.runners.base import Named
@@ -21,21 +23,31 @@ from export.run.runners.coreml_interpreter import InterpretedRunner
 Ranges = dict[str, dict[str, float]]  # by tensor, in coremltools' terms: rmin and rmax
 
 
-def quantize_activations(model: Any, calibration: Iterable[Named]) -> Any:
-    """Round what enters each convolution, linear layer, pool and sum that is in half precision."""
-    runner = _interpreter(Path(model.package_path))
-    quantizer = insert_prefix_quantize_dequantize_pair()
-    operands = {
-        op.name: [op.inputs[key].name for key in ("x", "y") if key in op.inputs]
-        for op in runner.steps
-        if op.op_type in quantizer.SUPPORTED_OP_TYPES and op.outputs[0].dtype == types.fp16
-    }
-    ranges = _ranges(runner, {name for names in operands.values() for name in names}, calibration)
-    quantizer.activation_stats = ranges
-    quantizer.config = optimize.OptimizationConfig(
-        op_name_configs={op: _grid([ranges[n] for n in names]) for op, names in operands.items()}
-    )
-    return _apply_graph_pass(model, quantizer, skip_model_load=True)
+class Activations:
+    """The ranges of what enters each convolution, linear layer, pool and sum in half precision."""
+
+    def __init__(self, model: Any, calibration: Iterable[Named]) -> None:
+        runner, kinds = _interpreter(Path(model.package_path)), _Quantizer.SUPPORTED_OP_TYPES
+        self._model = model
+        self._operands = {
+            op.name: [op.inputs[key].name for key in ("x", "y") if key in op.inputs]
+            for op in runner.steps
+            if op.op_type in kinds and op.outputs[0].dtype == types.fp16
+        }
+        tensors = {name for names in self._operands.values() for name in names}
+        self._ranges = _ranges(runner, tensors, calibration)
+
+    def rounded(self, chosen: Container[str]) -> Any:
+        """The model with 8-bit operands for the operations of those names."""
+        grids = {
+            op: _grid([self._ranges[name] for name in names])
+            for op, names in self._operands.items()
+            if op in chosen
+        }
+        quantizer = _Quantizer()
+        quantizer.activation_stats = self._ranges
+        quantizer.config = optimize.OptimizationConfig(op_name_configs=grids)
+        return _apply_graph_pass(self._model, quantizer, skip_model_load=True)
 
 
 def _interpreter(package: Path) -> InterpretedRunner:

@@ -1,4 +1,4 @@
-"""An ML Program's operations, with the constants that each reads."""
+"""An ML Program's operations, with the constants that each reads and the work that each does."""
 
 import math
 from collections.abc import Container, Iterator
@@ -6,7 +6,7 @@ from typing import Any
 
 from coremltools.converters.mil.mil import types
 
-from export.bundle.layers import Constant, Operation
+from export.bundle.layers import Constant, Operation, Product
 
 _FLOATS = {types.fp16: "float16", types.fp32: "float32"}
 
@@ -21,3 +21,24 @@ def operations_of(function: Any, dequantizers: Container[str]) -> Iterator[Opera
             constants[output] = math.prod(output.shape), dtype
         else:
             yield op.op_type, read
+
+
+def products_of(function: Any, dequantizers: Container[str]) -> Iterator[Product]:
+    for op in function.operations:
+        if op.op_type == "matmul":
+            weights = op.y
+            count = math.prod(op.outputs[0].shape) * op.x.shape[-2 if op.transpose_x.val else -1]
+        elif op.op_type in ("conv", "conv_transpose", "linear"):
+            weights, places = op.weight, op.x if op.op_type == "conv_transpose" else op.outputs[0]
+            count = math.prod(places.shape) * math.prod(weights.shape[1:])
+        elif op.op_type == "scaled_dot_product_attention":
+            sizes = math.prod(op.query.shape) + math.prod(op.outputs[0].shape)
+            yield int(sizes * op.key.shape[-2]), False, False
+            continue
+        else:
+            continue
+        yield int(count), _maker(weights) in dequantizers, _maker(op.x) == "dequantize"
+
+
+def _maker(value: Any) -> str:
+    return str(value.op.op_type) if value.op else ""

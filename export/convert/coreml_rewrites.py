@@ -194,6 +194,23 @@ def _with_mean(call: Call) -> Rewrite:
     )
 
 
+def _assignment(call: Call) -> Rewrite | None:
+    """coremltools fails on `x[:, :, index] = values` unless the indexed axis comes first."""
+    axes = [axis for axis, index in enumerate(call.arguments["indices"]) if index is not None]
+    axis, index = axes[0], call.arguments["indices"][axes[0]]
+    if len(axes) > 1 or not axis or index.ndim != 1 or index.dtype == torch.bool:
+        return None
+    shape = [*call.tensors[0].shape]
+    shape[axis] = len(index)
+
+    def assigned(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool) -> Tensor:
+        values = (values + torch.zeros(shape, dtype=x.dtype)).transpose(0, axis)
+        moved = x.transpose(0, axis).index_put((indices[axis],), values, accumulate)
+        return moved.transpose(0, axis)
+
+    return assigned
+
+
 _RULES: dict[str, Callable[[Call], Rewrite | None]] = {
     "_convolution": _convolution,
     "add": _scaled_sum,
@@ -202,6 +219,7 @@ _RULES: dict[str, Callable[[Call], Rewrite | None]] = {
     "constant_pad_nd": _pad,
     "convolution": _convolution,
     "group_norm": _with_flat_maps,
+    "index_put": _assignment,
     "instance_norm": _instance_norm,
     "lerp": lambda _: lambda x, end, weight: x + weight * (end - x),
     "pad": _pad,

@@ -4,6 +4,7 @@ Arithmetic on shapes becomes numbers, since coremltools 9.0 raises a TypeError o
 Operations that it lacks or mistakes are rewritten. Each keeps its module path and its source line.
 """
 
+import re
 from typing import Any
 
 import torch
@@ -20,6 +21,7 @@ _SHAPING = {
     *("aten::nonzero", "aten::nonzero_numpy", "aten::argwhere", "aten::masked_select"),
     *("aten::_unique2", "aten::unique_dim", "aten::unique_consecutive", "torchvision::nms"),
 }
+_SLICES = "aten::slice", "aten::select"
 _READS_SHAPE = "aten::size", "aten::numel"
 
 
@@ -47,6 +49,7 @@ class _Graph:
         live = {value.unique() for value in self._graph.inputs() if value.isCompleteTensor()}
         varying: set[int] = set()
         for node in list(self._graph.nodes()):
+            _write_through_slices(node)
             reads, writes = (
                 {value.unique() for value in v} for v in (node.inputs(), node.outputs())
             )
@@ -135,6 +138,21 @@ class _Graph:
             packer = self._graph.insertNode(self._graph.create("prim::ListConstruct", outputs))
             return [packer.output().setType(node.output().type())]
         return outputs
+
+
+def _write_through_slices(node: Any) -> None:
+    """coremltools follows only `copy_` and `fill_` into a slice, and drops any other write."""
+    if not re.fullmatch(r"aten::(?!copy_|fill_)\w*[^_]_", node.kind()):
+        return
+    base, shape = node.inputsAt(0), node.inputsAt(0).type().sizes()
+    if base.node().kind() not in _SLICES or node.output().uses():
+        return
+    while base.node().kind() in _SLICES:
+        base = base.node().inputsAt(0)
+    if base.type().sizes() != shape:
+        raise NotImplementedError("Core ML would lose this write into a part of a tensor.")
+    node.replaceInput(0, base)
+    base.replaceAllUsesAfterNodeWith(node, node.output())
 
 
 def _tensors(node: Any) -> list[Any]:

@@ -1,67 +1,73 @@
 """ONNX, through PyTorch's exporter and ONNX Runtime's quantizer."""
 
 import ast
+import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import onnx
 import torch
 from onnx_ir.passes.common import NameFixPass
-from onnxruntime import quantization
 from onnxruntime.transformers import float16
 from onnxruntime.transformers.onnx_model import OnnxModel
 
-from export.bundle.layers import Operation, layers_among
-from export.contract import Array, Precision
+from export.bundle.layers import MultiplyAdds, Operation, Product, layers_among
+from export.contract import Precision
+from export.convert.modules import Chain, chain_of
+from export.convert.onnx_quantizer import Quantizer
+from export.convert.plans import Level, Plan, Scheme
 from export.convert.saved import Port, Saved
-from export.convert.source import Source
+from export.convert.source import Metadata, Source
 
 OPSET = 18
 IR_VERSION = 8  # the one that came with this op set; runtimes refuse any newer than their own
 
 
-def convert(source: Source, precision: Precision, path: Path) -> None:
-    program = torch.onnx.export(
-        source.in_contract_order(),
-        source.examples(),
-        input_names=source.contract.input_names,
-        output_names=source.contract.output_names,
-        opset_version=OPSET,
-    )
-    assert program
-    # The exporter names values after their operations, so one may be called like a tensor of the
-    # contract, such as `mean`.
-    NameFixPass()(program.model)
-    model = program.model_proto
-    trunk = _trunk_nodes(model, source)
-    if precision == "float16":
-        tail = [node.name for node in model.graph.node if node.name not in trunk]
-        model = float16.convert_float_to_float16(model, keep_io_types=True, node_block_list=tail)
-        # That converter appends its casts, and wraps each float32 node in a lossy pair of them.
-        graph = OnnxModel(model)
-        graph.remove_cascaded_cast_nodes()
-        graph.remove_useless_cast_nodes()
-        graph.topological_sort()
-        model = graph.model
-    elif precision == "int8":
-        quantization.quantize_static(
-            model,
-            path,
-            _Calibration(source),
-            nodes_to_quantize=trunk,
-            per_channel=True,
-            activation_type=quantization.QuantType.QUInt8,
-            weight_type=quantization.QuantType.QInt8,
+class Converter:
+    scheme = Scheme("result")
+
+    def __init__(self, source: Source) -> None:
+        program = torch.onnx.export(
+            source.in_contract_order(),
+            source.examples(),
+            input_names=source.contract.input_names,
+            output_names=source.contract.output_names,
+            opset_version=OPSET,
         )
-        model = onnx.load(path)
-        _make_weights_unsigned(model)
-    _strip_provenance(model)
-    model.ir_version = IR_VERSION
-    model.doc_string = source.contract.description
-    onnx.helper.set_model_props(model, source.metadata)
-    onnx.save(model, path)
+        assert program
+        # The exporter names values after their operations, so one may be called like a tensor of
+        # the contract, such as `mean`.
+        NameFixPass()(program.model)
+        self._source, self._float = source, program.model_proto
+        self._trunk = _trunk_nodes(self._float, source)
+        self._quantizer = Quantizer(source)
+
+    def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
+        model = copy.deepcopy(self._float)
+        if precision == "float16":
+            model = _in_half_precision(model, self._trunk)
+        elif precision == "int8":
+            chosen = [name for name, its in self._trunk.items() if plan.level([its]) == Level.INT8]
+            model = self._quantizer.quantized(model, chosen)
+        _strip_provenance(model)
+        model.ir_version = IR_VERSION
+        model.doc_string = self._source.contract.description
+        onnx.helper.set_model_props(model, metadata)
+        onnx.save(model, path)
+        return inspect(path)
+
+
+def _in_half_precision(model: onnx.ModelProto, trunk: Container[str]) -> Any:
+    tail = [node.name for node in model.graph.node if node.name not in trunk]
+    model = float16.convert_float_to_float16(model, keep_io_types=True, node_block_list=tail)
+    # That converter appends its casts, and wraps each float32 node in a lossy pair of them.
+    graph = OnnxModel(model)
+    graph.remove_cascaded_cast_nodes()
+    graph.remove_useless_cast_nodes()
+    graph.topological_sort()
+    return graph.model
 
 
 def inspect(path: Path) -> Saved:
@@ -84,6 +90,7 @@ def inspect(path: Path) -> Saved:
         metadata={entry.key: entry.value for entry in model.metadata_props},
         precision="int8" if "uint8" in types else "float16" if "float16" in types else "float32",
         layers=layers_among(_operations(model.graph)),
+        multiply_adds=MultiplyAdds.among(_products(model)),
         requires=f"ONNX op set {OPSET}",
         problems=problems,
     )
@@ -98,34 +105,41 @@ def _operations(graph: onnx.GraphProto) -> Iterator[Operation]:
             constants[node.output[0]] = constants[node.input[0]]
 
 
-class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, source: Source) -> None:
-        self.feeds = iter(source.calibration_feeds())
+def _products(model: onnx.ModelProto) -> Iterator[Product]:
+    graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    values = _ports(v for v in (*graph.input, *graph.value_info, *graph.output) if _is_tensor(v))
+    shapes = {name: port.shape for name, port in values.items()}
+    shapes |= {tensor.name: tuple(tensor.dims) for tensor in graph.initializer}
+    int8 = {node.output[0] for node in graph.node if node.op_type == "DequantizeLinear"}
+    stored = {tensor.name for tensor in graph.initializer}
+    int8_weights = {node.output[0] for node in graph.node if stored & {*node.input[:1]}} & int8
+    for node in graph.node:
+        if node.op_type in ("Conv", "ConvTranspose", "Gemm", "MatMul"):
+            x, weights, result = (shapes.get(n, (0,)) for n in (*node.input[:2], node.output[0]))
+            count = {
+                "Conv": math.prod(result) * math.prod(weights[1:]),
+                "ConvTranspose": math.prod(x) * math.prod(weights[1:]),
+                "Gemm": math.prod(x) * result[-1],
+                "MatMul": math.prod(result) * x[-1],
+            }[node.op_type]
+            both = int8 >= {*node.input[:2]}
+            yield count, both or node.input[1] in int8_weights, both
 
-    def get_next(self) -> dict[str, Array] | None:
-        return next(self.feeds, None)
+
+def _is_tensor(value: onnx.ValueInfoProto) -> bool:
+    return bool(value.type.tensor_type.elem_type)
 
 
-def _trunk_nodes(model: onnx.ModelProto, source: Source) -> list[str]:
+def _trunk_nodes(model: onnx.ModelProto, source: Source) -> dict[str, Chain]:
+    """By name. A node's scopes end with its own name."""
     trunk = ".".join(source.trunk_scope)
-    return [
-        node.name
+    return {
+        node.name: chain_of(scopes[:-1])
         for node in model.graph.node
         for entry in node.metadata_props
-        if entry.key == "pkg.torch.onnx.name_scopes" and trunk in ast.literal_eval(entry.value)
-    ]
-
-
-def _make_weights_unsigned(model: onnx.ModelProto) -> None:
-    """Signed weights saturate on x86 processors that lack VNNI.
-
-    The quantizer's own unsigned grid is not the one that tuning prepared the weights for, so the
-    signed weights and their zero points are moved up by 128 instead.
-    """
-    for tensor in model.graph.initializer:
-        if tensor.data_type == onnx.TensorProto.INT8:
-            moved = onnx.numpy_helper.to_array(tensor).astype(np.int16) + 128
-            tensor.CopyFrom(onnx.numpy_helper.from_array(moved.astype(np.uint8), tensor.name))
+        if entry.key == "pkg.torch.onnx.name_scopes"
+        and trunk in (scopes := ast.literal_eval(entry.value))
+    }
 
 
 def _strip_provenance(model: onnx.ModelProto) -> None:

@@ -1,9 +1,9 @@
 """What a saved file says about itself, and holding that to the contract."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from export.base.errors import GateError
-from export.bundle.layers import Layers
+from export.bundle.layers import Layers, MultiplyAdds
 from export.contract import Precision
 from export.convert.source import Source
 
@@ -24,8 +24,10 @@ class Saved:
     metadata: dict[str, str]
     precision: Precision  # the coarsest among its weights
     layers: list[Layers]
+    multiply_adds: MultiplyAdds
     requires: str  # the oldest operating system or runtime that it is held to
     problems: list[str]  # operations, versions or op sets beyond `requires`
+    modules: dict[str, str] = field(default_factory=dict)  # which the file itself does not say
 
 
 def hold_to_contract(saved: Saved, source: Source, precision: Precision) -> None:

@@ -11,6 +11,8 @@ from export.base.errors import InputError
 from export.contract import Array, Contract, Inputs
 from export.run.runners.base import Named, unstacked
 
+Metadata = dict[str, str]
+
 _BATCH = 64
 
 
@@ -26,8 +28,9 @@ class Source:
     contract: Contract
     trunk: str = ""
     calibration: Inputs | None = None
-    metadata: dict[str, str] = field(default_factory=dict)  # embedded in the file
+    metadata: Metadata = field(default_factory=dict)  # embedded in the file
     ios: int = 16  # the oldest iOS that a Core ML file must load on
+    root: str = ""  # the path of the user's own module, if `module` only wraps it
 
     def __post_init__(self) -> None:
         if self.trunk not in dict(self.module.named_modules()):

@@ -1,8 +1,8 @@
 """TFLite, through litert-torch and ai-edge-quantizer."""
 
-import math
-import re
-from collections.abc import Iterator
+import copy
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +12,79 @@ from ai_edge_litert.tools import flatbuffer_utils
 from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer, recipe_manager
 from ai_edge_quantizer.utils import qsv_utils
 
-from export.bundle.layers import Operation, layers_among
+from export.bundle.layers import MultiplyAdds, layers_among
 from export.contract import Precision
+from export.convert.plans import PLAIN, Level, Plan, Scheme
 from export.convert.saved import Port, Saved
-from export.convert.source import Source
+from export.convert.source import Metadata, Source
+from export.convert.tflite_biases import make_room_for_biases
+from export.convert.tflite_layers import operations_of, products_of
+from export.convert.tflite_origins import Origins
 from export.convert.tflite_packing import pack
 from export.convert.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
 _SIGNATURE = "serving_default"
-_ALL_OPS = qtyping.TFLOperationName.ALL_SUPPORTED
+_OPS, _NAMES = qtyping.TFLOperationName, algorithm_manager.AlgorithmName
 
 
-def convert(source: Source, precision: Precision, path: Path) -> None:
-    converted = litert_torch.convert(source.in_contract_order(), source.examples())
-    # Its `export` writes in native code, which ends the process without a word on a full disk.
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(converted.model_content()))
-    _name_signature(model, source)
-    if precision != "float32":
-        model = flatbuffer_utils.read_model_from_bytearray(_quantize(model, source, precision))
-    _embed(model, source.metadata)
-    path.write_bytes(pack(model))
+class Converter:
+    scheme = Scheme("result", dynamic=True)
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        converted = litert_torch.convert(source.in_contract_order(), source.examples())
+        # Its `export` writes in native code, which ends the process without a word on a full disk.
+        model = _read(converted.model_content())
+        self._origins = Origins(model, source)
+        _name_signature(model, source)
+        self._float = bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+    def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
+        model = _read(self._float if precision == "float32" else self._quantized(precision, plan))
+        modules = self._origins.operators_by_module(model)
+        _embed(model, metadata)
+        path.write_bytes(pack(model))
+        return replace(inspect(path), modules=modules)
+
+    def _quantized(self, precision: Precision, plan: Plan) -> bytes:
+        recipe, ranges, content = recipe_manager.RecipeManager(), None, self._float
+        if precision == "float16":
+            casting = _NAMES.FLOAT_CASTING
+            trunk = self._origins.scope(plan, *Level)
+            recipe.add_weight_only_config(trunk, _OPS.ALL_SUPPORTED, 16, algorithm_key=casting)
+        else:
+            ranges = copy.deepcopy(self._ranges)  # the quantizer writes into them
+            content = self._with_room_for_biases
+            recipe.add_static_config(
+                self._origins.scope(plan, Level.INT8), _OPS.ALL_SUPPORTED, 8, 8
+            )
+            # XNNPACK has no int8 kernel for it, and LiteRT's own doubles MobileNetV3's time.
+            recipe.add_quantization_config(".*", _OPS.HARD_SWISH, algorithm_key=_NAMES.NO_QUANTIZE)
+            for op in _OPS.CONV_2D, _OPS.FULLY_CONNECTED:
+                recipe.add_dynamic_config(self._origins.scope(plan, Level.WEIGHTS), op, 8)
+        result = quantizer.Quantizer(bytearray(content), recipe.get_quantization_recipe())
+        return bytes(result.quantize(ranges, enable_progress_report=False).quantized_model)
+
+    @cached_property
+    def _with_room_for_biases(self) -> bytes:
+        model = _read(self._float)
+        make_room_for_biases(model, self._ranges)
+        return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+    @cached_property
+    def _ranges(self) -> Any:
+        recipe = recipe_manager.RecipeManager()
+        recipe.add_static_config(self._origins.scope(PLAIN, *Level), _OPS.ALL_SUPPORTED, 8, 8)
+        # The default calibration averages each picture's range, and so clips dark and light ones.
+        observer = calibrator.Calibrator(
+            self._float, num_threads=1, qsv_update_func=qsv_utils.min_max_update
+        )
+        observer.calibrate({_SIGNATURE: self._source.calibration_feeds()}, recipe)
+        return observer.get_model_qsvs()
 
 
 def inspect(path: Path) -> Saved:
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(path.read_bytes()))
+    model = _read(path.read_bytes())
     signature = model.signatureDefs[0]
     tensors = model.subgraphs[signature.subgraphIndex].tensors
 
@@ -60,26 +109,11 @@ def inspect(path: Path) -> Saved:
             for entry in model.metadata or []
         },
         precision="int8" if "int8" in types else "float16" if "float16" in types else "float32",
-        layers=layers_among(_operations(model)),
+        layers=layers_among(operations_of(model)),
+        multiply_adds=MultiplyAdds.among(products_of(model)),
         requires=OLDEST_RUNTIME,
         problems=problems,
     )
-
-
-def _operations(model: Any) -> Iterator[Operation]:
-    for graph in model.subgraphs:
-        constants = {
-            index: (math.prod(map(int, t.shape)), flatbuffer_utils.type_to_name(t.type).lower())
-            for index, t in enumerate(graph.tensors)
-            if t.shape is not None and model.buffers[t.buffer].data is not None
-        }
-        for op in graph.operators:
-            kind = flatbuffer_utils.opcode_to_name(model, op.opcodeIndex)
-            read = [constants[index] for index in op.inputs if index in constants]
-            if kind == "DEQUANTIZE" and read:
-                constants[op.outputs[0]] = read[0]
-            else:
-                yield kind, read
 
 
 def _name_signature(model: Any, source: Source) -> None:
@@ -93,30 +127,11 @@ def _name_signature(model: Any, source: Source) -> None:
             entry.name = names[int(entry.name.rpartition(b"_")[2])].encode()
 
 
-def _quantize(model: Any, source: Source, precision: Precision) -> bytearray:
-    content = bytes(flatbuffer_utils.convert_object_to_bytearray(model))
-    # Tensor names spell the module path as package.Class_attribute/package.Class_attribute/...
-    trunk = "/".join(rf"[^/;]*_{re.escape(part)}" for part in source.trunk_scope) + "[/;]"
-    recipe = recipe_manager.RecipeManager()
-    ranges = None
-    if precision == "float16":
-        casting = algorithm_manager.AlgorithmName.FLOAT_CASTING
-        recipe.add_weight_only_config(trunk, _ALL_OPS, 16, algorithm_key=casting)
-    else:
-        recipe.add_static_config(trunk, _ALL_OPS, activation_num_bits=8, weight_num_bits=8)
-        # The default calibration averages each picture's range, and so clips dark and light ones.
-        observer = calibrator.Calibrator(
-            content, num_threads=1, qsv_update_func=qsv_utils.min_max_update
-        )
-        observer.calibrate({_SIGNATURE: source.calibration_feeds()}, recipe)
-        ranges = observer.get_model_qsvs()
-    result = quantizer.Quantizer(bytearray(content), recipe.get_quantization_recipe()).quantize(
-        ranges, enable_progress_report=False
-    )
-    return bytearray(result.quantized_model)
+def _read(content: bytes) -> Any:
+    return flatbuffer_utils.read_model_from_bytearray(bytearray(content))
 
 
-def _embed(model: Any, metadata: dict[str, str]) -> None:
+def _embed(model: Any, metadata: Metadata) -> None:
     model.metadata = list(model.metadata or [])
     for key, value in metadata.items():
         model.metadata.append(schema.MetadataT(name=key.encode(), buffer=len(model.buffers)))

@@ -110,6 +110,7 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
         cases=generated(count, _REFERENCE_SEED),
         gates=gates,
         trunk=TRUNK,
+        root=TRUNK,
         calibration=calibration,
         private=PrivateCases(f"held-out {noun}", judging, gates),
         source_sha256=network.sha256,

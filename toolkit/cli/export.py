@@ -95,8 +95,8 @@ def command(
         kind = f"{file.precision} (the first to pass)" if chosen else file.precision
         kilobytes = f"{file.size / 1000:,.0f} KB"
         print(printable(f"{out / file.path}: {kind}, {kilobytes}, needs {file.requires}"))
-        if file.finer_layers:
-            print(printable(f"  {file.finer_layers}"))
+        for note in file.notes:
+            print(printable(f"  {note}"))
 
 
 def _refuse(options: Mapping[str, object], reason: str) -> None:

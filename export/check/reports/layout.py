@@ -73,7 +73,9 @@ def circumstances(report: Report) -> list[str]:
             placements.append(f"Operations of {label(verdict)}: {counts}.")
     settings = [verdict.setting for verdict in report.verdicts if verdict.setting]
     scope = f"Judged against float32 PyTorch on {report.scope}."
-    layers = [f"The {target} file: {words}." for target, words in report.finer_layers.items()]
+    notes = [*report.finer_layers.items()]
+    notes += [(target, words) for target, each in report.int8_notes.items() for words in each]
+    layers = [f"The {target} file: {words[0].lower()}{words[1:]}." for target, words in notes]
     return [scope, *layers, *machines(settings), *placements, *report.not_loaded]
 
 

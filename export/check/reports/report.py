@@ -22,6 +22,7 @@ class Report:
     verdicts: list[Verdict]
     latency_gates: dict[str, list[LatencyVerdict]] = field(default_factory=dict)  # by name
     finer_layers: dict[str, str] = field(default_factory=dict)  # by target, after any model's name
+    int8_notes: dict[str, list[str]] = field(default_factory=dict)  # likewise
     not_loaded: list[str] = field(default_factory=list)  # accelerators that the devices lack
 
     @property
@@ -55,6 +56,7 @@ class Report:
             "parity": [_entry(verdict) for verdict in self.verdicts],
             "latency": [_entry(verdict) for verdict in self.latency],
             "finer_layers": self.finer_layers,
+            "int8_notes": self.int8_notes,
             "not_loaded": self.not_loaded,
         }
         return json.dumps(document, indent=2)

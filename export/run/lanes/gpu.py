@@ -4,16 +4,18 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from export.base.console import step
 from export.base.errors import UnavailableError
 from export.bundle.verdict import Execution
 from export.contract import Target
 from export.run.lanes.hardware import this_machine
 from export.run.lanes.kits import Kit
 from export.run.lanes.lane import Lane, Loaded, Mode
+from export.run.runners.base import Named
 from export.run.runners.host import Driver, RuntimeRefusal
 from export.run.runners.remote import Python, WorkerStopped, launch
 
@@ -48,6 +50,19 @@ class GpuLane(Lane):
                 reasons = "; ".join(line.rstrip(".") for line in refused[1].splitlines())
                 raise RuntimeRefusal(f"Not wholly delegated to the GPU. {reasons}") from None
             raise
+
+    def locate(
+        self, path: Path, mode: Mode, modules: Mapping[str, str], case: Named, refusal: str = ""
+    ) -> list[str]:
+        from export.run.lanes.gpu_faults import Suspect  # LiteRT has no build for some platforms
+
+        def on_gpu(file: Path) -> Named:
+            with self.load(file, mode) as loaded:
+                return loaded.runner.run_one(case)
+
+        with step(f"Finding the operator that fails on the {mode}"):
+            suspect = Suspect(path, modules, case, on_gpu)
+            return suspect.refused(refusal) if refusal else suspect.miscomputed()
 
     def install(self) -> None:
         if sys.platform == "linux":  # elsewhere LiteRT uses the system's Metal or Direct3D

@@ -35,6 +35,9 @@ class HostLane(Lane):
             return [*self.modes(target), Mode(_HALF_PRECISION_ONNX)]
         return self.modes(target)
 
+    def is_native(self, target: Target) -> bool:
+        return execution(self.modes(target)[0]) == "native"
+
     @contextmanager
     def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
         mode.driver.resolve(path)  # importing the runtime is no part of loading a model

@@ -1,6 +1,7 @@
 """The interface of every lane, and running a file on one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from export.base.files import checksum
 from export.bundle.verdict import Execution, Setting
 from export.contract import Arrays, Precision, Target
 from export.run.results import Run, Timings
-from export.run.runners.base import Runner, stacked, unstacked
+from export.run.runners.base import Named, Runner, stacked, unstacked
 from export.run.runners.host import Driver, target_of
 
 
@@ -57,6 +58,12 @@ class Lane(ABC):
     @abstractmethod
     def install(self) -> None:
         """Put what the lane needs into the user's cache, unless it is there."""
+
+    def locate(
+        self, path: Path, mode: Mode, modules: Mapping[str, str], case: Named, refusal: str = ""
+    ) -> list[str]:
+        """The operators to blame for a refusal, or else for a wrong answer. Few lanes tell."""
+        return []
 
     def setting(self, runner: Runner, mode: Mode, device: str, execution: Execution) -> Setting:
         return Setting(

@@ -10,6 +10,7 @@ from PIL import Image
 
 from export.base.errors import UnavailableError
 from export.run.runners.base import Named, Runner
+from export.run.runners.coreml_program import contract_name
 
 # Core ML lets go of an input array about a second after a prediction, on a thread without Python's
 # lock. Freeing the array there corrupts the heap (apple/coremltools#2827). So each input has one
@@ -43,10 +44,10 @@ class CoreMLRunner(Runner):
         feed: dict[str, Any] = dict(self._arrays)
         for name, is_image in self._inputs.items():
             if is_image:
-                feed[name] = Image.fromarray(case[name].astype(np.uint8))
+                feed[name] = Image.fromarray(case[contract_name(name)].astype(np.uint8))
             else:
-                feed[name][0] = case[name]
-        return {name: values[0] for name, values in self._model.predict(feed).items()}
+                feed[name][0] = case[contract_name(name)]
+        return {contract_name(name): y[0] for name, y in self._model.predict(feed).items()}
 
     def placement(self) -> dict[str, str]:
         """The compute unit that Core ML plans for each operation. Empty before macOS 14.4."""

@@ -8,7 +8,7 @@ from coremltools.converters.mil.mil import types
 
 from export.run.runners.base import Named, Runner
 from export.run.runners.coreml_function import Function
-from export.run.runners.coreml_program import load_program
+from export.run.runners.coreml_program import contract_name, load_program
 
 
 class InterpretedRunner(Runner):
@@ -24,14 +24,15 @@ class InterpretedRunner(Runner):
     def run_one(self, case: Named) -> Named:
         names = self._function.output_names
         values = self._function(self._feed(case), keep=names)
-        return {name: values[name][0] for name in names}
+        return {contract_name(name): values[name][0] for name in names}
 
     def tensors(self, case: Named) -> dict[str, Any]:
         """Every value that the program holds or computes for one case, by name."""
         return self._function(self._feed(case))
 
     def _feed(self, case: Named) -> Named:
+        given = {name: case[contract_name(name)] for name in self._inputs}
         return {
-            name: (case[name].transpose(2, 0, 1) if is_image else case[name])[None]
+            name: (given[name].transpose(2, 0, 1) if is_image else given[name])[None]
             for name, is_image in self._inputs.items()
         }

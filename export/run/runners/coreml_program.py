@@ -6,6 +6,14 @@ from typing import Any
 import coremltools as ct
 from coremltools.converters.mil.frontend.milproto import load as milproto
 
+# The language of ML Programs reserves words such as `state`, and coremltools appends this to them.
+RESERVED_SUFFIX = "_workaround"
+
+
+def contract_name(feature: str) -> str:
+    """What the contract calls an input or output of a package."""
+    return feature.removesuffix(RESERVED_SUFFIX)
+
 
 def load_program(path: Path) -> tuple[Any, Any]:
     """The package's specification, and its MIL program."""

@@ -14,7 +14,7 @@ from toolkit.simulator.faces import drawn_faces
 MOST_BYTES_BEYOND_THE_WEIGHTS = 38_000
 UNPACKED = {
     "tflite": {"pack": flatbuffer_utils.convert_object_to_bytearray},
-    "coreml": {"pack": lambda model: model, "_store_sparsely": lambda model: model},
+    "coreml": {"pack": lambda model: model, "_store_sparsely": lambda model, _: model},
 }
 
 

@@ -16,12 +16,16 @@ public final class CoreMLEngine: Engine {
     let configuration = MLModelConfiguration()
     configuration.computeUnits = computeUnits
     model = try MLModel(contentsOf: url, configuration: configuration)
-    var buffers: [String: MLFeatureValue] = [:]
+    let descriptions = model.modelDescription.inputDescriptionsByName
+    var byName: [String: MLFeatureValue] = [:]
+    var byFeature: [String: MLFeatureValue] = [:]
     for name in inputNames {
-      buffers[name] = try Self.allocate(model.modelDescription.inputDescriptionsByName[name])
+      let feature = descriptions.keys.first { Self.contractName($0) == name } ?? name
+      byName[name] = try Self.allocate(descriptions[feature])
+      byFeature[feature] = byName[name]
     }
-    inputs = buffers
-    features = try MLDictionaryFeatureProvider(dictionary: buffers)
+    inputs = byName
+    features = try MLDictionaryFeatureProvider(dictionary: byFeature)
     for (name, description) in model.modelDescription.outputDescriptionsByName {
       options.outputBackings[name] = try Self.allocate(description).multiArrayValue
     }
@@ -54,14 +58,21 @@ public final class CoreMLEngine: Engine {
   public func run() throws -> Tensors {
     let prediction = try model.prediction(from: features, options: options)
     var outputs = Tensors()
-    for name in prediction.featureNames {
-      switch prediction.featureValue(for: name)?.multiArrayValue {
+    for feature in prediction.featureNames {
+      let name = Self.contractName(feature)
+      switch prediction.featureValue(for: feature)?.multiArrayValue {
       case let array? where array.dataType == .float32: outputs.floats[name] = Self.read(array)
       case let array? where array.dataType == .int32: outputs.integers[name] = Self.read(array)
       default: throw ModelError("The model's output \(name) is no float32 or int32 array.")
       }
     }
     return outputs
+  }
+
+  /// Core ML reserves words such as `state`, so a package spells them with this suffix.
+  private static func contractName(_ feature: String) -> String {
+    let suffix = "_workaround"
+    return feature.hasSuffix(suffix) ? String(feature.dropLast(suffix.count)) : feature
   }
 
   private static func read<Number>(_ array: MLMultiArray) -> [Number] {

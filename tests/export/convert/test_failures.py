@@ -1,0 +1,109 @@
+"""What converters cannot do is named, and what they would rename or merge is bound as promised."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import export
+from export.contract import TARGETS
+from export.convert.conversion import converter
+from export.convert.failures import ConverterError
+from export.run.runners.host import open_runner
+
+CASES = np.random.default_rng(0).normal(size=(4, 3, 3)).astype(np.float32)
+GATES = export.within({"float32": 1e-4, "float16": 0.02, "int8": 0.1})
+
+
+class Applying(nn.Module):
+    def __init__(self, finish):
+        super().__init__()
+        self.body, self.finish = nn.Linear(3, 3), finish
+
+    def forward(self, x):
+        return self.finish(self.body(x))
+
+
+def exported(module, out, names=("y",), input_name="x", **options):
+    contract = export.Contract(
+        name="Odd",
+        input=export.Features(name=input_name, shape=(3, 3)),
+        outputs=tuple(export.Tensor(name=name, shape=(3, 3)) for name in names),
+    )
+    return export.export_bundle(module, contract, out, cases=CASES, gates=GATES, **options)
+
+
+def assigned(y):
+    y[:, :, torch.tensor([0, 2])] = 1.0
+    return {"y": y}
+
+
+def partly_assigned(y):
+    y[:, 1:, torch.tensor([0, 2])] = 1.0
+    return {"y": y}
+
+
+def special(y):
+    return {"y": torch.special.zeta(y.abs() + 2, 2.0)}
+
+
+def branching(y):
+    return {"y": y if y.sum() > 0 else -y}
+
+
+@pytest.mark.parametrize(
+    ("target", "finish", "operation", "code"),
+    [
+        ("coreml", partly_assigned, "`index_put`", "y[:, 1:, torch.tensor([0, 2])] = 1.0"),
+        *((target, special, "zeta`", "torch.special.zeta(") for target in TARGETS),
+        ("tflite", branching, "", "y if y.sum() > 0"),
+    ],
+)
+def test_a_failure_names_the_operation_and_the_line(target, finish, operation, code, tmp_path):
+    with pytest.raises(ConverterError) as raised:
+        exported(Applying(finish), tmp_path / "b", targets=[target])
+    opening, place, *_ = str(raised.value).splitlines()
+    assert operation in opening
+    assert f"{__file__}, line {finish.__code__.co_firstlineno + 1}: " in place and code in place
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_torch_export_program_remembers_the_line(target, tmp_path):
+    batch = ({0: torch.export.Dim.AUTO},)
+    program = torch.export.export(Applying(special), (torch.tensor(CASES),), dynamic_shapes=batch)
+    module = torch.export.unflatten(program)
+    module.check_input_constraints = False
+    with pytest.raises(ConverterError, match=r"zeta`.*\n.*test_failures\.py, line \d+"):
+        exported(module, tmp_path / "b", targets=[target])
+
+
+def test_an_assignment_through_whole_slices_reaches_core_ml(tmp_path):
+    bundle = exported(Applying(assigned), tmp_path / "b", targets=["coreml"])
+    assert (open_runner(bundle.model_path("coreml"))(CASES)["y"][:, :, ::2] == 1).all()
+
+
+def test_auto_goes_on_when_a_quantizer_fails_and_stores_no_path(tmp_path, monkeypatch, capfd):
+    def broken(*_, **__):
+        raise ValueError(f"cannot read {tmp_path}/ranges.json")
+
+    converter("onnx")
+    monkeypatch.setattr("onnxruntime.quantization.quantize_static", broken)
+    module = Applying(lambda y: {"y": y})
+    bundle = exported(module, tmp_path / "b", targets=["onnx"], calibration=CASES)
+    file = bundle.record.files["onnx"]
+    assert file.precision == "float16"
+    assert "ValueError: cannot read ranges.json" in file.rejected["int8"]
+    assert "\n  test_failures.py, line " in file.rejected["int8"]
+    assert "Traceback" not in capfd.readouterr().err
+
+
+def test_reserved_names_and_one_tensor_under_two_are_bound_by_the_contract(tmp_path):
+    names = "state", "twin", "state_workaround"
+    module = Applying(lambda y: {"state": y, "twin": y, "state_workaround": -y})
+    bundle = exported(module, tmp_path / "b", names, "tensor", calibration=CASES)
+    expected = module.body(torch.tensor(CASES)).detach().numpy()
+    for target in TARGETS:
+        answers = open_runner(bundle.model_path(target))({"tensor": CASES})
+        assert answers.keys() == set(names)
+        for name, sign in zip(names, (1, 1, -1), strict=True):
+            np.testing.assert_allclose(answers[name], sign * expected, atol=0.1)
