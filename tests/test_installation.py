@@ -55,6 +55,7 @@ def test_an_installed_package_exports_checks_and_predicts(
     assert "Passed: 3 passed" in run(*toolkit, "check", "bundle", cwd=tmp_path)
     assert (tmp_path / "bundle/app/ios/Package.swift").exists()
     assert (tmp_path / "bundle/app/android/build.gradle.kts").exists()
+    assert (tmp_path / "bundle/app/web/engine/worker.js").exists()
     for name in "LICENSE", "NOTICE":
         assert (tmp_path / "bundle/app" / name).read_bytes() == (source / name).read_bytes()
     for model in (), ("--model", "bundle"):

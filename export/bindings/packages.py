@@ -1,4 +1,4 @@
-"""Writes a bundle's `app` folder: a Gradle module and a Swift package, with the self-test."""
+"""Writes a bundle's `app` folder: Gradle, Swift and npm packages, with the self-test."""
 
 from importlib.metadata import distribution
 from pathlib import Path
@@ -13,7 +13,7 @@ from export.bindings.generate import (
     write_kotlin,
     write_swift,
 )
-from export.bindings.web import write_web
+from export.bindings.web import PACKAGE, write_web
 from export.bundle.record import BundleRecord
 
 _HERE = Path(__file__).parent
@@ -86,4 +86,5 @@ def write_papers(folder: Path) -> None:
     for name in ("LICENSE", "NOTICE"):
         if not (text := papers.read_text(f"licenses/{name}")):
             raise InputError(f"The toolkit's own {name} is missing. Install the toolkit again.")
-        (folder / "app" / name).write_text(text, encoding="utf-8", newline="\n")
+        for place in filter(Path.is_dir, (folder / "app", folder / PACKAGE)):  # npm packs its own
+            (place / name).write_text(text, encoding="utf-8", newline="\n")

@@ -14,6 +14,7 @@ from toolkit.cli import (
     cache,
     check,
     compare,
+    demo,
     evaluate,
     export,
     import_sheet,
@@ -35,6 +36,7 @@ app.command("export")(export.command)
 app.command("check", cls=ReportingCommand)(check.command)
 app.command("bench")(bench.command)
 app.command("predict")(predict.command)
+app.command("demo")(demo.command)
 app.command("simulate")(simulate.command)
 app.command("import")(import_sheet.command)
 app.command("train")(train.command)

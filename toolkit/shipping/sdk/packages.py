@@ -1,4 +1,4 @@
-"""Adds the skin model's own code to the Gradle module and the Swift package of any bundle."""
+"""Adds the skin model's own code to the app packages of any bundle."""
 
 from pathlib import Path
 
@@ -8,16 +8,18 @@ from export.bundle.record import BundleRecord, ModelFile
 from toolkit.data import ranking
 from toolkit.domain import contract
 from toolkit.photos import advice
+from toolkit.shipping.sdk.web_package import write_web_package
 
 _HERE = Path(__file__).parent
 
 
 def write_app(folder: Path, record: BundleRecord) -> None:
-    """Write `app/android` for the bundle's TFLite files and `app/ios` for its Core ML packages."""
+    """Write `app/android` and `app/web` for the TFLite files, and `app/ios` for Core ML's."""
     if tflite := record.files.get("tflite"):
         sources = write_module(folder, record, "skintone")
         copy_sources(_HERE / "android", folder / "app/android")
         _write_constants(sources / "core", "kt", tflite, record)
+        write_web_package(folder, record)
     if coreml := record.files.get("coreml"):
         sources = write_package(folder, record, "SkinToneKit")
         copy_sources(_HERE / "ios", folder / "app/ios")

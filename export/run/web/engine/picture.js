@@ -1,11 +1,10 @@
 // From whatever a page holds to upright sRGB pixels.
+import { whyColoursAreUnknown } from "./tags.js";
 
 /** @import { Picture, PictureSource } from "./api.js" */
 
 const MAX_PIXELS = 250e6; // the largest phone sensors have 200 million
 const STRIP_PIXELS = 1 << 22; // read at a time: iOS refuses a canvas of over 1 << 24
-const HEADER_BYTES = 1 << 18;
-const HDR_CURVES = [16, 18]; // PQ and HLG, as H.273 numbers them
 
 export class PictureError extends Error {
   /** @override */
@@ -39,33 +38,9 @@ export async function bitmapOf(source) {
 
 /** @param {PictureSource} source */
 async function decode(source) {
-  if (source instanceof Blob && (await isHdr(source))) {
-    throw new PictureError("The photo is HDR (PQ or HLG). Export it in standard dynamic range.");
-  }
+  const why = source instanceof Blob && (await whyColoursAreUnknown(source));
+  if (why) throw new PictureError(why);
   return createImageBitmap(source); // by default, it applies EXIF's turn and the colour profile
-}
-
-/**
- * Whether a photo's code points say that it is HDR throughout. A browser would map its tones in a
- * way of its own. Only the first tag of each kind counts: a later one may be a gain map's.
- * @param {Blob} file
- */
-async function isHdr(file) {
-  const bytes = new Uint8Array(await file.slice(0, HEADER_BYTES).arrayBuffer());
-  const text = new TextDecoder("latin1").decode(bytes); // a character a byte
-  const curveAfter = (/** @type {string} */ tag, /** @type {number} */ gap, end = text.length) => {
-    const start = text.indexOf(tag);
-    return start >= 0 && start < end ? bytes[start + tag.length + gap] : 0;
-  };
-  const profile = text.indexOf("acsp") - 36;
-  const curves = [
-    curveAfter("\0\0\0\x04cICP", 1),
-    curveAfter("colrnclx", 3, text.indexOf("colr") + 1),
-    profile < 0
-      ? 0
-      : curveAfter("cicp\0\0\0\0", 1, profile + new DataView(bytes.buffer).getUint32(profile)),
-  ];
-  return curves.some((curve) => HDR_CURVES.includes(curve));
 }
 
 /** @type {OffscreenCanvasRenderingContext2D | null} */

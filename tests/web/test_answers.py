@@ -1,0 +1,336 @@
+"""The skin model's npm package gives Python's answers, in Chromium."""
+
+import base64
+import struct
+import zlib
+from dataclasses import replace
+from types import SimpleNamespace
+
+import colour
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial.transform import Rotation
+
+import toolkit
+from export.bindings.web import static_files
+from tests.apps.photos import answer, turned, whole_photos
+from tests.photos.conftest import icc_profile
+from tests.photos.test_formats import avif_coded_as, encoded
+from toolkit.data.ranking import rank
+from toolkit.data.shades import Shades
+from toolkit.domain.colour import lab_to_srgb
+from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.align import align
+from toolkit.photos.decode import decode_photo
+from toolkit.photos.errors import Refusal
+from toolkit.photos.face import Face
+from toolkit.photos.finder import Finder
+from toolkit.photos.finding import Found
+from toolkit.predict.prediction import Prediction
+from toolkit.predict.session import MAX_FRAMES, Session
+from toolkit.shipping.sdk.web_package import listed
+
+pytestmark = pytest.mark.web
+
+START = """async () => {
+  Object.assign(window, await import("./index.js"));
+  window.skinTone = await SkinTone.load();
+  window.blob = (text) => new Blob([Uint8Array.fromBase64(text)]);
+  window.told = (result) => result.refusal ? { reason: result.refusal.reason } : {
+    eyes: [result.eyes.left, result.eyes.right].map(({ x, y }) => [x, y]),
+    faces_found: result.facesFound,
+    lab: [result.lab.l, result.lab.a, result.lab.b],
+    advice: result.advice.map(({ reason }) => reason),
+    ranking: skinTone.rank(result, Bundled.shades).matches.map(({ index }) => index),
+  };
+}"""
+
+
+@pytest.fixture(scope="module")
+def model(bundle):
+    return toolkit.load(bundle.folder)
+
+
+@pytest.fixture(scope="module")
+def page(bundle, serve, chromium):
+    with chromium.new_page() as page:
+        page.goto(serve(static_files(bundle) | {"index.html": b""}))
+        page.evaluate(START)
+        yield page
+
+
+def text(content):
+    return base64.b64encode(content).decode()
+
+
+def png(pixels):
+    return encoded(Image.fromarray(pixels), "PNG", compress_level=1)
+
+
+def estimate(page, content, *eyes):
+    given = dict(zip(("left", "right"), ({"x": x, "y": y} for x, y in eyes), strict=False))
+    script = "([file, eyes]) => skinTone.estimate(blob(file), eyes ?? undefined).then(told, String)"
+    return page.evaluate(script, [text(content), given or None])
+
+
+def assert_same(actual, expected):
+    assert actual.keys() == expected.keys(), actual
+    for key, value in expected.items():
+        if key in ("eyes", "lab"):
+            np.testing.assert_allclose(actual[key], value, atol=0.01)
+        else:
+            assert actual[key] == value
+
+
+def assert_pythons(actual, model, pixels):
+    """The two runtimes round the int8 finder apart, so the rest is compared at the page's eyes."""
+    expected = answer(model, pixels)
+    if "eyes" in expected and "eyes" in actual:
+        assert np.linalg.norm(np.subtract(actual["eyes"], expected["eyes"]), axis=1).max() < 0.5
+        assert np.linalg.norm(np.subtract(actual["lab"], expected["lab"])) < 1
+        found = Found(Face(*map(tuple, actual["eyes"])))
+        finder = SimpleNamespace(find=lambda _: [found] * expected["faces_found"])
+        expected = answer(replace(model, finder=finder), pixels)
+    assert_same(actual, expected)
+
+
+@pytest.mark.parametrize("name", whole_photos())
+def test_a_whole_photo_gives_pythons_eyes_colour_advice_and_ranking(name, page, model):
+    pixels = whole_photos()[name]
+    assert_pythons(estimate(page, png(pixels)), model, pixels)
+
+
+@pytest.mark.parametrize("name", ["turned-3", "tilted", "two-faces", "far", "masked", "room"])
+def test_with_pythons_network_the_search_shows_the_same_views_and_ends_exactly_alike(
+    name, page, model
+):
+    pixels, views, replies = whole_photos()[name], [], []
+
+    def graph(view):
+        outputs = model.finder.graph(view)
+        views.append(view.ravel())
+        replies.append({key: values.squeeze().tolist() for key, values in outputs.items()})
+        return outputs
+
+    expected = Finder(graph=graph).find(pixels)
+    script = """async ([file, replies]) => {
+      const { findFaces } = await import("./skin/finding.js");
+      const views = [];
+      const faces = await findFaces(await readPicture(blob(file)), async ({ image }) => {
+        const reply = replies[views.push(image.toBase64()) - 1];
+        return { ...reply, proposals: Float32Array.from(reply.proposals) };
+      });
+      const flat = ({ eyes: { left: l, right: r }, covered }) => [l.x, l.y, r.x, r.y, covered];
+      return [views, faces.map(flat)];
+    }"""
+    shown, faces = page.evaluate(script, [text(png(pixels)), replies])
+    difference = np.int16([np.frombuffer(base64.b64decode(v), np.uint8) for v in shown]) - views
+    assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
+    rows = [(*one.face.left_eye, *one.face.right_eye, one.covered) for one in expected]
+    np.testing.assert_allclose(np.float64(faces), rows, atol=1e-9)
+
+
+def test_given_eyes_give_pythons_answer_or_refusal(page, model):
+    head, reasons = whole_photos()["head"], set()
+    for eyes in (
+        ((122.5, 151), (203, 148.25)),
+        ((203, 148.25), (122.5, 151)),
+        ((160, 200), (160, 120)),
+        ((-1, 150), (80, 150)),
+        ((0.3, 0.4), (0.6, 0.4)),
+    ):
+        expected = answer(model, head, Face(*eyes))
+        assert_same(estimate(page, png(head), *eyes), expected)
+        reasons.add(expected.get("reason"))
+    assert reasons >= {None, Refusal.EYE_OUTSIDE, Refusal.TOO_SMALL}
+    assert "Give the eyes as" in estimate(page, png(head), (1, 2))
+
+
+def test_the_crop_and_its_advice_are_pythons(page):
+    noise = np.random.default_rng(0).integers(0, 256, (500, 701, 3), dtype=np.uint8)
+    head, eyes = whole_photos()["head"], ((122.5, 151), (203, 148.25))
+    sepia = head.mean(axis=2, keepdims=True) * (1, 0.86, 0.68)
+    cases = [
+        (noise, ((400.2, 300.7), (420.9, 296.1))),  # enlarged
+        (noise, ((0, 3), (60, 0))),  # over a corner
+        (noise, ((701, 500), (20, 440))),  # upside down, and past the densest sampling
+        *((whole_photos()[name], eyes) for name in ("dark", "clipped", "grey")),
+        *((np.uint8(sepia + kept * (head - sepia)), eyes) for kept in (0, 0.05, 0.1, 0.2, 0.4)),
+    ]
+    script = """async ([file, [[a, b], [c, d]]]) => {
+      const { align } = await import("./skin/alignment.js");
+      const { retakeAdvice } = await import("./skin/advice.js");
+      const eyes = { left: { x: a, y: b }, right: { x: c, y: d } };
+      const crop = align(await readPicture(blob(file)), eyes);
+      return [crop.toBase64(), retakeAdvice(crop, Math.hypot(c - a, d - b)).map((a) => a.reason)];
+    }"""
+    advised = set()
+    for pixels, eyes in cases:
+        packed, advice = page.evaluate(script, [text(png(pixels)), eyes])
+        crop = np.frombuffer(base64.b64decode(packed), np.uint8).reshape(128, 128, 3)
+        difference = crop.astype(int) - align(pixels, *eyes)
+        assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
+        assert advice == list(retake_advice(crop, Face(*eyes).eye_distance))
+        advised.update(advice)
+    assert advised == set(Advice)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_orientation_is_honoured(orientation, page, model, clean):
+    stored = Image.fromarray(turned(np.asarray(clean), {6: 8, 8: 6}.get(orientation, orientation)))
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    file = encoded(stored, exif=exif, quality=92)
+    assert_pythons(estimate(page, file), model, decode_photo(file))
+
+
+def read(page, content):
+    script = """async (file) => {
+      const picture = await readPicture(blob(file));
+      return [picture.height, picture.width, rgbOf(picture).toBase64()];
+    }"""
+    height, width, packed = page.evaluate(script, text(content))
+    return np.frombuffer(base64.b64decode(packed), np.uint8).reshape(height, width, 3)
+
+
+@pytest.mark.parametrize("name", ["Display P3", "Adobe RGB (1998)"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_a_colour_profile_is_converted_as_python_converts_it(name, kind, page, model, clean):
+    file = encoded(clean, kind, icc_profile=icc_profile(colour.RGB_COLOURSPACES[name]), quality=92)
+    expected = decode_photo(file)
+    assert np.abs(expected - np.float64(clean)).mean() > 2.5
+    assert np.abs(expected - np.float64(read(page, file))).mean() < 0.3
+    eyes = (122.5, 151), (203, 148.25)
+    lab = estimate(page, file, *eyes)["lab"]
+    assert np.linalg.norm(lab - model.predict(expected, Face(*eyes)).lab) < 0.3
+
+
+def test_a_turned_photo_larger_than_the_canvas_is_read_whole(page, clean):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    file = encoded(clean.resize((2500, 1800)), exif=exif)
+    assert np.array_equal(read(page, file), decode_photo(file))
+
+
+def test_images_canvases_and_frames_give_the_files_answer(page, clean):
+    file = encoded(clean, "PNG")
+    results = page.evaluate(
+        """async (file) => {
+          const image = Object.assign(new Image(), { src: `data:image/png;base64,${file}` });
+          await image.decode();
+          const bitmap = await createImageBitmap(image);
+          const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+          context.drawImage(image, 0, 0);
+          const data = context.getImageData(0, 0, image.width, image.height);
+          const frame = new VideoFrame(bitmap, { timestamp: 0 });
+          const sources = [image, bitmap, bitmap, context.canvas, data, frame];
+          const results = await Promise.all(sources.map((one) => skinTone.estimate(one)));
+          frame.close();
+          return results.map(told);
+        }""",
+        text(file),
+    )
+    assert results == 6 * [estimate(page, file)]
+    unready = "skinTone.estimate(document.createElement('video')).catch(String)"
+    assert "PictureError: The picture has no pixels yet" in page.evaluate(unready)
+
+
+def with_pq_chunk(picture):
+    file, chunk = encoded(picture, "PNG"), b"cICP" + bytes([9, 16, 0, 1])
+    return file[:33] + struct.pack(">I8sI", 4, chunk, zlib.crc32(chunk)) + file[33:]
+
+
+def with_hlg_profile(picture):
+    cicp = b"cicp\0\0\0\0" + bytes([9, 18, 0, 1])
+    return encoded(picture, icc_profile=icc_profile(colour.RGB_COLOURSPACES["sRGB"], cicp=cicp))
+
+
+def marked_adobe_rgb(picture):
+    exif = Image.Exif()
+    exif[0x8769] = {0xA001: 0xFFFF, 0xA005: {1: "R03"}}
+    return encoded(picture, exif=exif)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda picture: b"", "damaged"),
+        (lambda picture: encoded(picture)[:9000], "damaged"),
+        (lambda picture: encoded(picture, "PNG")[:90_000], "damaged"),
+        (lambda picture: avif_coded_as(picture, 9, 16), "HDR"),
+        (with_pq_chunk, "HDR"),
+        (with_hlg_profile, "HDR"),
+        (marked_adobe_rgb, "Adobe RGB"),
+    ],
+)
+def test_a_file_without_known_colours_names_the_cause(content, cause, page, clean):
+    said = estimate(page, content(clean))
+    assert str(said).startswith("PictureError") and cause in said
+
+
+def gaussians(count, seed, spread):
+    random = np.random.default_rng(seed)
+    for _ in range(count):
+        axes = Rotation.random(rng=random).as_matrix()
+        covariance = axes @ np.diag(random.uniform(0.5, 6, 3) ** 2) @ axes.T
+        lab = random.normal((55, 10, 16), spread)
+        yield SimpleNamespace(lab=lab, covariance=covariance, axis=axes[:, 0], advice=())
+
+
+def as_object(frame):
+    lab, axis = (dict(zip("lab", part.tolist(), strict=True)) for part in (frame.lab, frame.axis))
+    advice = [{"reason": str(one)} for one in frame.advice]
+    return {
+        "lab": lab,
+        "axis": axis,
+        "covariance": frame.covariance.ravel().tolist(),
+        "advice": advice,
+    }
+
+
+def test_ranking_and_swatches_are_pythons(page, model):
+    names, lab = model.shades.names, model.shades.lab
+    shades = Shades((*names, "tied", "also tied"), np.concatenate([lab, lab[:2]]))
+    script = """([answer, shades, position]) => {
+      const { matches, nothingClose, lab } = rank(answer, shades, position);
+      return [matches.map((m) => [m.index, m.score, m.deltaE, m.close]), nothingClose, toSrgb(lab)];
+    }"""
+    verdicts = set()
+    for frame, position in zip(gaussians(11, 0, 9), np.linspace(-1, 1, 11).tolist(), strict=True):
+        given = [as_object(frame), listed(shades.names, shades.lab), position]
+        matches, nothing_close, srgb = page.evaluate(script, given)
+        expected = rank(frame, shades, position)
+        rows = [(m.index, m.score, m.delta_e, m.close) for m in expected.matches]
+        np.testing.assert_allclose(np.float64(matches), rows, rtol=1e-9)
+        np.testing.assert_allclose([*srgb.values()], lab_to_srgb(expected.lab), atol=1e-3)
+        assert nothing_close == expected.nothing_close
+        verdicts.add(nothing_close)
+    assert verdicts == {True, False}
+    with pytest.raises(Exception, match="give one from -1 to 1"):
+        page.evaluate(script, [*given[:2], 1.5])
+
+
+def test_a_session_is_pythons(page, model):
+    frames = [*gaussians(MAX_FRAMES + 8, 1, 1.5)]
+    frames[0].advice, frames[1].advice = (Advice.TOO_DARK, Advice.CLIPPED), (Advice.CLIPPED,)
+    frames[6].lab[0] += 25  # somebody else
+    for frame in frames[:4]:
+        frame.covariance *= 9
+    script = "(frames) => { const s = new Session(); return frames.map((frame) => s.add(frame)) }"
+    session, seen = Session(model), set()
+    for frame, actual in zip(frames, page.evaluate(script, [*map(as_object, frames)]), strict=True):
+        prediction = object.__new__(Prediction)
+        vars(prediction).update(vars(frame))
+        expected = session.add(prediction)
+        for key in "lab", "axis":
+            np.testing.assert_allclose([*actual[key].values()], getattr(expected, key), atol=1e-9)
+        np.testing.assert_allclose(actual["covariance"], expected.covariance.ravel(), atol=1e-9)
+        bar = [[*step.values()] for step in actual["bar"]]
+        np.testing.assert_allclose(bar, expected.bar_srgb, atol=1e-3)
+        assert actual["logDet"] == pytest.approx(expected.log_det)
+        assert [one["reason"] for one in actual["advice"]] == [*expected.advice]
+        assert (actual["frames"], actual["leftOut"]) == (expected.frames, [*expected.left_out])
+        assert (actual["settled"], actual["uncertain"]) == (expected.settled, expected.uncertain)
+        seen |= {("settled", expected.settled), ("uncertain", expected.uncertain)}
+    assert len(seen) == 4

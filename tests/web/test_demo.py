@@ -1,0 +1,318 @@
+"""The shade finder, as its users meet it. TOOLKIT_TEST_SCREENS names a folder for screenshots."""
+
+import base64
+import io
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import requests
+from PIL import Image
+from playwright.sync_api import expect
+
+import toolkit
+from export.base.files import checksums
+from export.bundle.folder import open_bundle
+from export.run.web.runtime import files_below
+from toolkit.photos.face import Face
+from toolkit.shipping import demo
+from toolkit.simulator.scenes import room
+
+pytestmark = pytest.mark.web
+
+expect.set_options(timeout=60_000)
+
+SIZES = {"small": (320, 568), "phone": (390, 780), "desktop": (1280, 800)}
+# A camera that shows whatever `film` is given.
+CANVAS_CAMERA = """
+const canvas = Object.assign(document.createElement("canvas"), { width: 320, height: 360 });
+let picture;
+window.film = async (png) => {
+  picture = await createImageBitmap(new Blob([Uint8Array.fromBase64(png)]));
+};
+setInterval(() => picture && canvas.getContext("2d").drawImage(picture, 0, 0), 200);
+navigator.mediaDevices.getUserMedia = async () => (window.stream = canvas.captureStream());
+"""
+EYES = """async (png) => {
+  const skinTone = await (await import("./skintone/index.js")).SkinTone.load();
+  const { eyes } = await skinTone.estimate(new Blob([Uint8Array.fromBase64(png)]));
+  return [eyes.left, eyes.right].map(({ x, y }) => [x, y]);
+}"""
+
+
+def png(pixels):
+    file = io.BytesIO()
+    Image.fromarray(np.asarray(pixels)).save(file, "png")
+    return file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def model(bundle):
+    return toolkit.load(bundle.folder)
+
+
+@pytest.fixture(scope="module")
+def wall():
+    return room(320, 360, np.random.default_rng(0))
+
+
+@pytest.fixture(scope="module")
+def site(bundle, serve, tmp_path_factory):
+    """What `--out` writes, served below a folder of a shop's."""
+    out = tmp_path_factory.mktemp("demo") / "site"
+    demo.write_site(demo.demo_site(bundle.folder), out)
+    return serve(files_below(out, "shop/")) + "shop/index.html"
+
+
+@contextmanager
+def visit(browser, url, script="", **options):
+    """Whatever a test does there, the page must not fail, or ask anything of another origin."""
+    with browser.new_context(viewport={"width": 390, "height": 780}, **options) as context:
+        context.add_init_script(script)
+        page, sent, faults = context.new_page(), [], []
+        context.on("request", lambda request: sent.append((request.method, request.url)))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Content Security" in said.text and faults.append(said))
+        page.goto(url)
+        yield page
+    assert not faults
+    origin = re.match(r"http://[^/]+/", url)[0]
+    assert [one for one in sent if one[0] != "GET" or not one[1].startswith(origin)] == []
+    page.sent = [address for _, address in sent]
+
+
+@pytest.fixture
+def inspect(repository):
+    """Hold the screen in view to axe-core's rules and to the window's width, in both schemes."""
+    axe = (repository / "node_modules/axe-core/axe.min.js").read_text()
+    folder = os.environ.get("TOOLKIT_TEST_SCREENS")
+
+    def check(page, name):
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe)
+        for size, (width, height) in SIZES.items():
+            page.set_viewport_size({"width": width, "height": height})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, size)
+            for scheme in "light", "dark":
+                page.emulate_media(color_scheme=scheme)
+                if size == "small":
+                    broken = page.evaluate("axe.run({ preload: false })")["violations"]
+                    assert [(rule["id"], rule["nodes"][0]["html"]) for rule in broken] == []
+                if folder:
+                    page.screenshot(
+                        path=Path(folder, f"{name}-{size}-{scheme}.png"), full_page=True
+                    )
+
+    return check
+
+
+def choose(page, content):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a photo").press("Enter")
+    chooser.value.set_files({"name": "photo.png", "mimeType": "image/png", "buffer": content})
+
+
+def reaches(page, title):
+    """The screen's heading has the focus, which makes a screen reader announce it."""
+    expect(page.get_by_role("heading", name=title)).to_be_focused()
+
+
+def names(page):
+    return page.get_by_role("list", name="Your best shades").locator(".name").all_text_contents()
+
+
+def lab(page):
+    return np.float64(re.findall(r"-?\d+\.\d", page.inner_text("#lab")))
+
+
+def best(prediction, position=0):
+    return [match.name for match in prediction.ranking(position).matches[:5]]
+
+
+def test_a_photo_gives_pythons_shades_by_keyboard_and_from_one_origin(
+    chromium, site, clean, model, inspect
+):
+    with visit(chromium, site) as page:
+        eyes = page.evaluate(EYES, base64.b64encode(png(clean)).decode())
+        expected = model.predict(np.asarray(clean), Face(*eyes))
+        expect(page.get_by_text("accuracy on real photos is unmeasured")).to_be_visible()
+        inspect(page, "start")
+        choose(page, png(clean))
+        reaches(page, "Your skin colour")
+        np.testing.assert_allclose(lab(page), expected.lab, atol=0.1)
+        assert names(page) == best(expected)
+        inspect(page, "result")
+
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("slider")).to_be_focused()
+        for key, position in ("End", 1), ("Home", -1):
+            page.keyboard.press(key)
+            assert names(page) == best(expected, position)
+            np.testing.assert_allclose(lab(page), expected.ranking(position).lab, atol=0.1)
+        assert best(expected, 1) != best(expected, -1)
+        spoken = page.get_by_role("slider").get_attribute("aria-valuetext")
+        assert spoken == f"Deeper, 100%. Best shade: {names(page)[0]}"
+
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        reaches(page, "Find your shade")
+    assert any(url.endswith(".wasm") for url in page.sent)  # so the worker's requests were seen
+
+
+def test_a_camera_gives_ranked_shades(launch, site, clean, model, tmp_path):
+    frame = cv2.cvtColor(np.asarray(clean), cv2.COLOR_RGB2YUV_I420)
+    header = f"YUV4MPEG2 W{clean.width} H{clean.height} F10:1 Ip A1:1 C420jpeg\n"
+    (tmp_path / "film.y4m").write_bytes(header.encode() + 2 * (b"FRAME\n" + frame.tobytes()))
+    fake = (
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={tmp_path}/film.y4m",
+    )
+    expected = model.predict(np.asarray(clean))
+    with launch(*fake) as browser, visit(browser, site, permissions=["camera"]) as page:
+        page.get_by_role("button", name="Use the camera").click()
+        reaches(page, "Your skin colour")
+        assert np.linalg.norm(lab(page) - expected.lab) < 2  # video halves the colours' detail
+        assert len(names(page)) == 5 and names(page)[0] in best(expected)
+
+
+def test_the_camera_advises_until_the_answer_settles_and_then_goes_off(
+    chromium, site, clean, wall, inspect
+):
+    def film(pixels):
+        page.evaluate("film", base64.b64encode(png(pixels)).decode())
+
+    def is_off():
+        return page.evaluate("stream.getTracks().every((track) => track.readyState === 'ended')")
+
+    with visit(chromium, site, CANVAS_CAMERA) as page:
+        finish, hint = page.get_by_role("button", name="Finish now"), page.locator("#hint")
+        film(wall)
+        page.get_by_role("button", name="Use the camera").click()
+        expect(hint).to_have_text("Bring your face into the oval.")
+        expect(finish).to_be_disabled()
+        page.get_by_role("button", name="Cancel").click()
+        assert is_off()
+
+        film(np.asarray(clean) // 5)
+        page.get_by_role("button", name="Use the camera").click()
+        expect(hint).to_contain_text("too dark")
+        inspect(page, "camera")
+        assert not is_off()
+        finish.click()
+        expect(page.locator("#warnings")).to_contain_text("too dark")
+        inspect(page, "advice")
+
+        page.get_by_role("button", name="Start again").click()
+        page.get_by_role("button", name="Use the camera").click()
+        expect(hint).to_contain_text("too dark")
+        film(clean)
+        reaches(page, "Your skin colour")
+        assert page.locator("#warnings").is_hidden() and is_off()
+
+
+def test_a_missing_or_blocked_camera_is_explained(launch, chromium, site, inspect):
+    if not [*Path("/dev").glob("video*")] and sys.platform == "linux":
+        with visit(chromium, site, permissions=["camera"]) as page:
+            page.get_by_role("button", name="Use the camera").click()
+            reaches(page, "No camera was found")
+            inspect(page, "no-camera")
+    flags = "--use-fake-device-for-media-stream", "--deny-permission-prompts"
+    with launch(*flags) as browser, visit(browser, site) as page:
+        page.get_by_role("button", name="Use the camera").click()
+        reaches(page, "The camera is blocked")
+        inspect(page, "denied")
+
+
+def test_bad_photos_are_explained_and_the_next_one_works(chromium, site, clean, wall, inspect):
+    with visit(chromium, site) as page:
+        choose(page, b"Not a photo")
+        reaches(page, "That file cannot be read")
+        inspect(page, "unreadable")
+        choose(page, png(wall))
+        reaches(page, "No face was found")
+        inspect(page, "no-face")
+        choose(page, png(np.hstack([clean, clean])))
+        expect(page.get_by_text("There are several faces")).to_be_visible()
+
+
+def test_a_slow_download_shows_and_a_failed_one_is_tried_again(chromium, site, clean, inspect):
+    held = []
+    with visit(chromium, site) as page:
+        page.context.route("**/SkinTone.tflite", lambda route: held.append(route))
+        with page.context.expect_event("request", lambda request: "SkinTone" in request.url):
+            page.reload()
+        choose(page, png(clean))
+        reaches(page, "Getting ready")
+        inspect(page, "loading")
+        page.context.route("**/SkinTone.tflite", lambda route: route.abort())
+        held.pop().abort()
+        reaches(page, "did not load")
+        inspect(page, "not-loaded")
+        page.context.unroute_all(behavior="ignoreErrors")
+        choose(page, png(clean))
+        reaches(page, "Your skin colour")
+
+
+def test_the_command_serves_a_catalogue_whose_names_stay_text(
+    bundle, chromium, clean, inspect, tmp_path
+):
+    awkward = ["<img src=x onerror=alert(1)>", "</script>'); ${0}\\", "Crème 象牙 🤎", "W" * 80]
+    rows = [f"{name},#1{index}4080" for index, name in enumerate(awkward)]
+    (tmp_path / "web.csv").write_text("\n".join(["name,hex", *rows]), "utf-8")
+    options = "--shades", tmp_path / "web.csv", "--allow-web-colours", "--no-open"
+    command = [sys.executable, "-m", "toolkit", "demo", bundle.folder, *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().strip()
+            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/", url)
+            assert requests.get(url + "bundle.json").status_code == 404
+            with visit(chromium, url) as page:
+                choose(page, png(clean))
+                expect(page.get_by_text("No shade in this range is close.")).to_contain_text("web")
+                assert sorted(names(page)) == sorted(awkward)
+                inspect(page, "nothing-close")
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 0
+
+
+def test_out_replaces_only_a_site_that_nobody_has_edited(bundle, cli, tmp_path):
+    for _ in range(2):
+        assert cli("demo", bundle.folder, "--out", tmp_path).code == 0
+    assert not any(name.endswith((".npy", ".npz", "bundle.json")) for name in checksums(tmp_path))
+    (tmp_path / "demo.css").write_text("body { color: teal }")
+    before = checksums(tmp_path)
+    outcome = cli("demo", bundle.folder, "--out", tmp_path)
+    assert outcome.code == 2 and "left alone" in outcome.err and checksums(tmp_path) == before
+
+
+def test_without_a_bundle_the_starter_is_exported_once(bundle, cli, tmp_path, monkeypatch):
+    exports = []
+
+    def export_model(**options):
+        exports.append(options["target"])
+        return open_bundle(shutil.copytree(bundle.folder, options["out"]))
+
+    monkeypatch.setattr(toolkit, "export_model", export_model)
+    monkeypatch.setattr(demo, "cache_folder", lambda: tmp_path / "cache")
+    for _ in range(2):
+        assert cli("demo", "--out", tmp_path / "site").code == 0
+    assert exports == ["tflite"] and "Cool 01" in (tmp_path / "site/settings.js").read_text()
+
+
+def test_what_the_demo_lacks_is_named(bundle, cli, tmp_path, monkeypatch):
+    copy = shutil.copytree(bundle.folder, tmp_path / "copy")
+    shutil.rmtree(copy / "app/web")
+    outcome = cli("demo", copy, "--out", tmp_path / "site")
+    assert outcome.code == 2 and "--target tflite" in outcome.err
+    monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path / "empty"))
+    outcome = cli("demo", "--out", tmp_path / "site")
+    assert outcome.code == 3 and "toolkit setup browser" in outcome.err

@@ -1,0 +1,42 @@
+// Shows one of the page's screens at a time.
+
+/**
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} Kind
+ */
+export function element(id, Kind) {
+  const found = document.getElementById(id);
+  if (!(found instanceof Kind)) throw new Error(`The page has no ${Kind.name} with the id ${id}.`);
+  return found;
+}
+
+/**
+ * Text stays text, and an unchanged one is not announced again.
+ * @param {string} id
+ * @param {string} text
+ */
+export function write(id, text) {
+  const target = element(id, HTMLElement);
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/**
+ * The heading takes the focus, so that a keyboard and a screen reader follow.
+ * @param {"start" | "waiting" | "camera" | "problem" | "result"} name
+ */
+export function show(name) {
+  for (const screen of document.querySelectorAll("section")) screen.hidden = screen.id !== name;
+  element(name, HTMLElement).querySelector("h2")?.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+/**
+ * @param {"waiting" | "problem"} name
+ * @param {readonly [title: string, text: string]} message
+ */
+export function tell(name, [title, text]) {
+  write(`${name}-title`, title);
+  write(`${name}-text`, text);
+  show(name);
+}

@@ -1,0 +1,6 @@
+export * from "./bindings/index.js";
+export { Bundled } from "./skin/bundled.js";
+export { labAt, toCss, toSrgb } from "./skin/colour.js";
+export { rank } from "./skin/ranking.js";
+export { Session } from "./skin/session.js";
+export { SkinTone } from "./skin/skin-tone.js";

@@ -1,0 +1,123 @@
+// The search for faces, around the finder's graph.
+import { resample, viewOf } from "./alignment.js";
+import { distance, eyeDistance, midpoint, minus, plus, scaled, times } from "./points.js";
+import * as rules from "./rules.js";
+import { VIEW } from "./rules.js";
+
+/** @import { Eyes, FaceFinderInputs, FaceFinderOutputs, Picture, Point } from "../api.js" */
+/** @import { View } from "./alignment.js" */
+/** @typedef {(view: View) => Promise<FaceFinderOutputs>} Look */
+/** @typedef {{ eyes: Eyes, covered: boolean }} Found */
+
+const QUARTER_TURNS = [
+  { x: 1, y: 0 },
+  { x: 0, y: 1 },
+  { x: -1, y: 0 },
+  { x: 0, y: -1 },
+];
+
+/**
+ * The faces of the first stage that finds any, the largest first.
+ * @param {Picture} picture
+ * @param {(inputs: FaceFinderInputs) => Promise<FaceFinderOutputs>} graph
+ * @returns {Promise<Found[]>}
+ */
+export async function findFaces(picture, graph) {
+  /** @type {Look} */
+  const look = (view) => graph({ image: resample(picture, view, VIEW, rules.VIEW_SAMPLES) });
+  const longest = Math.max(picture.width, picture.height);
+  for (const [zoom, turns] of rules.STAGES.filter(([, , least]) => longest > least)) {
+    const side = longest / zoom;
+    const columns = middles(picture.width, side);
+    const tiles = middles(picture.height, side).flatMap((y) => columns.map((x) => ({ x, y })));
+    const step = scaled(QUARTER_TURNS[turns], side / VIEW);
+    const found = await confirmed(look, await proposals(look, tiles, step));
+    if (found.length) return found.sort((a, b) => eyeDistance(b.eyes) - eyeDistance(a.eyes));
+  }
+  return [];
+}
+
+/**
+ * Where tiles lie along one side of the photo: evenly from end to end, or one in the middle.
+ * @param {number} length
+ * @param {number} side
+ */
+function middles(length, side) {
+  const gaps = Math.ceil((length - side) / (rules.TILE_STRIDE * side) - 1e-6);
+  if (gaps < 1) return [length / 2];
+  return Array.from({ length: gaps + 1 }, (_, i) => side / 2 + ((length - side) * i) / gaps);
+}
+
+/**
+ * Guesses from all the tiles, the likeliest first.
+ * @param {Look} look
+ * @param {Point[]} tiles
+ * @param {Point} step
+ */
+async function proposals(look, tiles, step) {
+  const guesses = [];
+  for (const middle of tiles) {
+    const view = { origin: minus(middle, times(step, { x: VIEW / 2, y: VIEW / 2 })), step };
+    const outputs = await look(view);
+    for (const [cell, score] of outputs.scores.entries()) {
+      if (score >= rules.MIN_SCORE) {
+        guesses.push({ score, eyes: inPhoto(outputs.proposals.subarray(4 * cell), view) });
+      }
+    }
+  }
+  return guesses.sort((a, b) => b.score - a.score).map(({ eyes }) => eyes);
+}
+
+/**
+ * @param {Look} look
+ * @param {Eyes[]} guesses
+ */
+async function confirmed(look, guesses) {
+  /** @type {Found[]} */
+  const found = [];
+  const isKnown = (/** @type {Eyes} */ eyes) =>
+    found.some((one) => distance(midpoint(eyes), midpoint(one.eyes)) < eyeDistance(one.eyes));
+  let tries = 0;
+  for (const guess of guesses) {
+    if (tries < rules.MOST_TRIES && !isKnown(guess)) {
+      tries++;
+      const one = await examine(look, guess);
+      if (one && !isKnown(one.eyes)) found.push(one);
+    }
+  }
+  return found;
+}
+
+/**
+ * Looks closely at a guess, and then at each better guess, until the eyes stay put.
+ * @param {Look} look
+ * @param {Eyes} guess
+ * @returns {Promise<Found | undefined>}
+ */
+async function examine(look, guess) {
+  for (let earlier = 0; earlier < rules.MOST_CLOSE_UPS; earlier++) {
+    const view = viewOf(guess, rules.VIEW_EYES);
+    const outputs = await look(view);
+    if (!(outputs.face >= rules.MIN_HOPE)) return undefined;
+    const eyes = inPhoto(outputs.eyes, view);
+    const moved = Math.max(distance(eyes.left, guess.left), distance(eyes.right, guess.right));
+    if (earlier && moved < rules.SETTLED * eyeDistance(guess)) {
+      const covered = outputs.covered > rules.MAX_COVERED;
+      return outputs.face >= rules.MIN_FACE ? { eyes, covered } : undefined;
+    }
+    guess = eyes;
+  }
+  return undefined;
+}
+
+/**
+ * @param {Float32Array} eyes
+ * @param {View} view
+ * @returns {Eyes}
+ */
+function inPhoto([leftX, leftY, rightX, rightY], { origin, step }) {
+  return {
+    left: plus(origin, times(step, { x: leftX, y: leftY })),
+    right: plus(origin, times(step, { x: rightX, y: rightY })),
+  };
+}

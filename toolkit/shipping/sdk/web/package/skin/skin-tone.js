@@ -1,0 +1,45 @@
+import { FaceFinderModel, SkinToneModel } from "../bindings/models.js";
+import { Calls } from "../engine/calls.js";
+import { bitmapOf } from "../engine/picture.js";
+import { rank } from "./ranking.js";
+
+/** @import { Eyes } from "../api.js" */
+
+/** @type {typeof import("../api.js").SkinTone} */
+export const SkinTone = {
+  async load() {
+    /** @type {Calls<typeof import("./worker.js").handlers>} */
+    const calls = new Calls(
+      new Worker(new URL("./worker.js", import.meta.url), { type: "module" }),
+    );
+    try {
+      await calls.call("open", [SkinToneModel.url, FaceFinderModel.url]);
+    } catch (error) {
+      calls.close();
+      throw error;
+    }
+    return {
+      async estimate(source, given) {
+        const eyes = given && ordered(given);
+        const bitmap = await bitmapOf(source);
+        return calls.call("estimate", { bitmap, eyes }, { transfer: [bitmap] });
+      },
+      rank,
+      close: () => calls.close(),
+    };
+  },
+};
+
+/**
+ * Detectors disagree on whose left is meant, so given eyes are taken for an upright face's.
+ * @param {Eyes} eyes
+ * @returns {Eyes}
+ */
+function ordered(eyes) {
+  const points = [eyes.left, eyes.right].map((eye) => ({ x: eye?.x, y: eye?.y }));
+  if (!points.every(({ x, y }) => Number.isFinite(x) && Number.isFinite(y))) {
+    throw new TypeError("Give the eyes as { left: { x, y }, right: { x, y } }, in pixels.");
+  }
+  const [left, right] = points.sort((a, b) => a.x - b.x || a.y - b.y);
+  return { left, right };
+}
