@@ -52,7 +52,8 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 def _separate_constants(graph: onnx.GraphProto, chosen: Collection[str]) -> None:
     """The exporter stores equal constants once, and the quantizer rounds one for all readers."""
-    read = {name for node in graph.node if node.name in chosen for name in node.input}
+    rounding = (node for node in graph.node if node.name in chosen and node.op_type != "Clip")
+    read = {name for node in rounding for name in node.input}
     shared = {t.name: t for t in graph.initializer if t.name in read and t.data_type == t.FLOAT}
     copies = {}
     for node in graph.node:

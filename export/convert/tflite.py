@@ -21,6 +21,7 @@ from export.convert.tflite_biases import make_room_for_biases
 from export.convert.tflite_layers import operations_of, products_of
 from export.convert.tflite_origins import Origins
 from export.convert.tflite_packing import pack
+from export.convert.tflite_rows import even_out_rows
 from export.convert.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
 _SIGNATURE = "serving_default"
@@ -40,36 +41,36 @@ class Converter:
         self._float = bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
     def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
-        model = _read(self._float if precision == "float32" else self._quantized(precision, plan))
+        if precision == "int8":
+            model = _read(self._in_int8(plan))
+        else:
+            model = _read(self._in_half_precision() if precision == "float16" else self._float)
         modules = self._origins.operators_by_module(model)
         _embed(model, metadata)
         path.write_bytes(pack(model))
         return replace(inspect(path), modules=modules)
 
-    def _quantized(self, precision: Precision, plan: Plan) -> bytes:
-        recipe, ranges, content = recipe_manager.RecipeManager(), None, self._float
-        if precision == "float16":
-            casting = _NAMES.FLOAT_CASTING
-            trunk = self._origins.scope(plan, *Level)
-            recipe.add_weight_only_config(trunk, _OPS.ALL_SUPPORTED, 16, algorithm_key=casting)
-        else:
-            ranges = copy.deepcopy(self._ranges)  # the quantizer writes into them
-            content = self._with_room_for_biases
-            recipe.add_static_config(
-                self._origins.scope(plan, Level.INT8), _OPS.ALL_SUPPORTED, 8, 8
-            )
-            # XNNPACK has no int8 kernel for it, and LiteRT's own doubles MobileNetV3's time.
-            recipe.add_quantization_config(".*", _OPS.HARD_SWISH, algorithm_key=_NAMES.NO_QUANTIZE)
-            for op in _OPS.CONV_2D, _OPS.FULLY_CONNECTED:
-                recipe.add_dynamic_config(self._origins.scope(plan, Level.WEIGHTS), op, 8)
-        result = quantizer.Quantizer(bytearray(content), recipe.get_quantization_recipe())
-        return bytes(result.quantize(ranges, enable_progress_report=False).quantized_model)
+    def _in_half_precision(self) -> bytes:
+        recipe, trunk = recipe_manager.RecipeManager(), self._origins.scope(PLAIN, *Level)
+        casting = _NAMES.FLOAT_CASTING
+        recipe.add_weight_only_config(trunk, _OPS.ALL_SUPPORTED, 16, algorithm_key=casting)
+        return _quantized(self._float, recipe, None)
 
-    @cached_property
-    def _with_room_for_biases(self) -> bytes:
+    def _in_int8(self, plan: Plan) -> bytes:
+        static, dynamic = (self._origins.scope(plan, its) for its in (Level.INT8, Level.WEIGHTS))
         model = _read(self._float)
         make_room_for_biases(model, self._ranges)
-        return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+        even_out_rows(model, dynamic)
+        recipe = recipe_manager.RecipeManager()
+        recipe.add_static_config(static, _OPS.ALL_SUPPORTED, 8, 8)
+        recipe.add_dynamic_config(dynamic, _OPS.CONV_2D, 8)
+        recipe.add_dynamic_config(
+            dynamic, _OPS.FULLY_CONNECTED, 8, qtyping.QuantGranularity.TENSORWISE
+        )
+        # XNNPACK has no int8 kernel for it, and LiteRT's own doubles MobileNetV3's time on x86.
+        recipe.add_quantization_config(".*", _OPS.HARD_SWISH, algorithm_key=_NAMES.NO_QUANTIZE)
+        content = flatbuffer_utils.convert_object_to_bytearray(model)
+        return _quantized(content, recipe, copy.deepcopy(self._ranges))  # it writes into them
 
     @cached_property
     def _ranges(self) -> Any:
@@ -125,6 +126,11 @@ def _name_signature(model: Any, source: Source) -> None:
     ):
         for entry in entries:
             entry.name = names[int(entry.name.rpartition(b"_")[2])].encode()
+
+
+def _quantized(content: bytes, recipe: Any, ranges: Any) -> bytes:
+    ready = quantizer.Quantizer(bytearray(content), recipe.get_quantization_recipe())
+    return bytes(ready.quantize(ranges, enable_progress_report=False).quantized_model)
 
 
 def _read(content: bytes) -> Any:

@@ -58,12 +58,11 @@ def test_a_refused_operator_is_named_with_its_module(tmp_path):
 
 
 def test_among_many_of_its_kind_the_refused_operator_is_found(tmp_path):
-    def shuffled(x):  # the GPU takes no tensor of seven axes
-        for _ in range(3):
-            x = x.reshape(-1, 6, 4, 6).tanh().reshape(-1, 4, 6, 6).sin()
-        return x
+    def shuffled(x):
+        x = x.reshape(-1, 6, 4, 6).softmax(3).reshape(-1, 8, 2, 9).softmax(3)
+        return x.reshape(-1, 4, 6, 6).softmax(3)
 
-    class Wide(nn.Module):
+    class Wide(nn.Module):  # the GPU takes no tensor of seven axes
         def forward(self, x):
             return x.reshape(-1, 2, 2, 2, 3, 2, 3).cumsum(4).reshape(-1, 4, 6, 6)
 

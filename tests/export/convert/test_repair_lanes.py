@@ -1,0 +1,13 @@
+import pytest
+
+import export
+from tests.export.convert.test_repair import GATES, Planted, exported
+
+pytestmark = pytest.mark.mobile
+
+
+def test_dynamic_range_layers_are_right_on_the_oldest_runtime_and_on_phones(tmp_path):
+    bundle = exported(Planted("activations"), tmp_path / "b", targets=["tflite"])
+    assert bundle.record.files["tflite"].repair.float_activations
+    report = export.check_bundle(bundle, GATES, ["tflite-2.14", "arm-a53", "gpu"])
+    assert [verdict.status for verdict in report.verdicts] == ["passed"] * 4
