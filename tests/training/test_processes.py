@@ -92,3 +92,12 @@ def test_mixed_precision_trains_when_the_launcher_asks_for_it(manifest, tmp_path
     err = finish(start([*launch, *arguments(manifest, tmp_path / "model")]))[1]
     history = load_checkpoint(tmp_path / "model").info.history
     assert "cpu (bf16)" in err and history[-1].training_error < 0.8 * history[0].training_error
+
+
+def test_two_processes_cross_validate_one_small_study(manifest, tmp_path):
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    address = ["--master-addr", "127.0.0.1", "--master-port", free_port()]
+    study = [*arguments(manifest, tmp_path / "model"), "--init", "starter", "--epochs", "1"]
+    out, err = finish(start([*torchrun, *address, *study]))
+    assert out.count("Wrote") == err.count("Trying to tune everything") == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
