@@ -59,12 +59,12 @@ jobs:
       matrix:
         include:
           - runner: ubuntu-24.04-arm
-            options: --on arm-a76 --target tflite --target onnx --max-latency-ms 5
+            options: --on arm-a76 --target tflite --target onnx --max-latency-ms 1
           # No budget here: a hosted Mac is a virtual machine that shares its GPU with other jobs.
           - runner: macos-26
             options: --on host
           - runner: windows-2025
-            options: --on host --target tflite --target onnx --max-latency-ms 5
+            options: --on host --target tflite --target onnx --max-latency-ms 1
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     steps:

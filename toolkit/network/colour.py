@@ -25,9 +25,11 @@ class LabToSrgb(nn.Module):
 
     def forward(self, lab: Tensor) -> Tensor:
         f = self.to_f(lab)
+        # f³ if f > knee else 3 knee² (f - 4/29)
         above_knee = f.clamp(min=_LAB_KNEE)
         relative_xyz = above_knee * above_knee * above_knee + 3 * _LAB_KNEE**2 * (f - above_knee)
         linear = self.to_rgb(relative_xyz).relu()
+        # 12.92 c if c <= knee else 1.055 c^(1/2.4) - 0.055; the right one is the smaller.
         curve = 1.055 * torch.exp(torch.log(linear.clamp(min=_SRGB_KNEE)) * (1 / 2.4)) - 0.055
         # The two ends are clipped apart: clamp(0, 1) becomes RELU_0_TO_1, which GPUs refuse.
         return torch.minimum(12.92 * linear, curve).clamp(max=1.0)

@@ -1,6 +1,7 @@
 """From the head's mean, σ and angles to the contract's outputs, in operations that phones accept.
 
 A 3x3 matrix travels as a row of nine values, row by row. Nothing here branches, slices or divides.
+docs/method.md gives the plain formula beside each step.
 """
 
 import math
@@ -46,15 +47,16 @@ class Tail(nn.Module):
         self.shade_score = None if shades is None else ShadeScore(shades)
 
     def forward(self, lab: Tensor, raw_sigma: Tensor, angles: Tensor) -> dict[str, Tensor]:
-        sigma = (self.sigma_scale * raw_sigma).clamp(min=SIGMA_FLOOR)
+        sigma = (self.sigma_scale * raw_sigma).clamp(min=SIGMA_FLOOR)  # max(√β σ, floor)
         log_sigma = torch.log(sigma)
         rotation = self.rotation(angles)
 
-        log_det = self.twice_the_sum(log_sigma)
+        log_det = self.twice_the_sum(log_sigma)  # log(σ₁² σ₂² σ₃²)
+        # min(exp(log_det), ceiling), capped before the exp too, which would overflow.
         det = torch.exp(log_det.clamp(max=math.log(1.05 * DET_CEILING))).clamp(max=DET_CEILING)
         excess = log_det if self.offset is None else log_det - self.offset(lab)
         axis = self.axis(sigma, rotation)
-        bar_lab = self.bar(torch.cat([lab, axis], dim=1))
+        bar_lab = self.bar(torch.cat([lab, axis], dim=1))  # lab + step * axis
         bar_srgb = self.to_srgb(bar_lab.reshape(-1, 3))
 
         outputs = {
@@ -66,7 +68,7 @@ class Tail(nn.Module):
             "axis": axis,
             "bar_lab": bar_lab.reshape(-1, BAR_STEPS, 3),
             "bar_srgb": bar_srgb.reshape(-1, BAR_STEPS, 3),
-            "uncertain": is_negative(self.threshold - excess),
+            "uncertain": is_negative(self.threshold - excess),  # log_det > threshold + offset
         }
         if self.shade_score is not None:
             outputs["shade_score"] = self.shade_score(lab, log_sigma, rotation)
@@ -74,12 +76,12 @@ class Tail(nn.Module):
 
 
 def is_negative(z: Tensor) -> Tensor:
-    """Exactly 1 or 0. A steep ramp would give fractions close to a tie."""
+    """z < 0, as exactly 1 or 0. A steep ramp would give fractions close to a tie."""
     return torch.floor(z).clamp(-1.0, 0.0).abs()
 
 
 class Offset(nn.Module):
-    """The threshold's offset at the predicted L*, as a sum of ramps that each span one segment."""
+    """np.interp(L*, knots, heights), as a sum of ramps that each span one segment."""
 
     def __init__(self, offsets: Offsets) -> None:
         super().__init__()
@@ -160,7 +162,8 @@ class Axis(nn.Module):
     def forward(self, sigma: Tensor, rotation: Tensor) -> Tensor:
         smaller = is_negative(self.differences(sigma))
         largest = self.beats_first(smaller) * self.beats_second(smaller)
-        column = self.sum_rows(rotation * largest)
+        column = self.sum_rows(rotation * largest)  # U[:, argmax σ]
+        # -column if column[0] < 0 else column
         axis: Tensor = column * self.to_sign(is_negative(self.lightness(column)))
         return axis
 
