@@ -46,10 +46,13 @@ def static_files(bundle: Bundle) -> runtime.Files:
         raise InputError(
             f"{bundle.folder} has no {PACKAGE} folder. Export it again, with --target tflite."
         )
-    # Only what export wrote: the folder may also hold node_modules, or a user's notes.
-    names = (name for name in bundle.record.checksums if name.startswith(f"{PACKAGE}/"))
+    # Only what export wrote: the folder may also hold node_modules, a user's notes, or links.
+    package = bundle.folder.resolve() / PACKAGE
+    paths = {name: (bundle.folder / name).resolve() for name in bundle.record.checksums}
     files: runtime.Files = {
-        name.removeprefix(f"{PACKAGE}/"): bundle.folder / name for name in names
+        name.removeprefix(f"{PACKAGE}/"): path
+        for name, path in paths.items()
+        if path.is_relative_to(package) and path.is_file()
     }
     return runtime.with_runtime(files, "engine")
 

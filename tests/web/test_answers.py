@@ -95,10 +95,10 @@ def assert_pythons(actual, model, pixels):
     assert_same(actual, expected)
 
 
-@pytest.mark.parametrize("name", whole_photos())
-def test_a_whole_photo_gives_pythons_eyes_colour_advice_and_ranking(name, page, model):
-    pixels = whole_photos()[name]
-    assert_pythons(estimate(page, png(pixels)), model, pixels)
+def test_whole_photos_give_pythons_eyes_colour_advice_and_ranking(page, model, subtests):
+    for name, pixels in whole_photos().items():
+        with subtests.test(name):
+            assert_pythons(estimate(page, png(pixels)), model, pixels)
 
 
 @pytest.mark.parametrize("name", ["turned-3", "tilted", "two-faces", "far", "masked", "room"])

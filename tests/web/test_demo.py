@@ -28,8 +28,6 @@ from toolkit.simulator.scenes import room
 
 pytestmark = pytest.mark.web
 
-expect.set_options(timeout=60_000)
-
 SIZES = {"small": (320, 568), "phone": (390, 780), "desktop": (1280, 800)}
 # A camera that shows whatever `film` is given.
 CANVAS_CAMERA = """
@@ -292,6 +290,15 @@ def test_out_replaces_only_a_site_that_nobody_has_edited(bundle, cli, tmp_path):
     before = checksums(tmp_path)
     outcome = cli("demo", bundle.folder, "--out", tmp_path)
     assert outcome.code == 2 and "left alone" in outcome.err and checksums(tmp_path) == before
+
+
+def test_a_site_takes_nothing_that_export_did_not_write(bundle, tmp_path):
+    copy = shutil.copytree(bundle.folder, tmp_path / "copy")
+    (copy / "app/web/notes.txt").write_text("private")
+    (copy / "app/web/NOTICE").unlink()
+    (copy / "app/web/NOTICE").symlink_to(copy / "MODEL_CARD.md")
+    lost = demo.demo_site(bundle.folder).keys() ^ demo.demo_site(copy).keys()
+    assert lost == {"skintone/NOTICE"}
 
 
 def test_without_a_bundle_the_starter_is_exported_once(bundle, cli, tmp_path, monkeypatch):

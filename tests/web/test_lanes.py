@@ -1,5 +1,6 @@
 """The `browser` and `phone` lanes, with Chromium as the phone, on loopback."""
 
+import http.client
 import json
 import re
 import socket
@@ -20,16 +21,15 @@ from export.check.reports.layout import circumstances
 from export.run.lanes import phone
 from export.run.lanes.choices import LANES, lanes_named
 from export.run.runners.host import RuntimeRefusal
+from export.run.web import server
+from export.run.web.runtime import ENGINE
 
 pytestmark = pytest.mark.web
 
 ANDROID = (
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 Chrome/140.0.0.0 Mobile Safari/537.36"
 )
-# What a page lacks over plain HTTP, and a clock as coarse as Safari's.
-INSECURE = """
-Object.defineProperty(globalThis, "isSecureContext", { value: false });
-delete Crypto.prototype.subtle;
+COARSE_CLOCK = """
 const now = performance.now.bind(performance);
 performance.now = () => Math.floor(now());
 """
@@ -93,20 +93,28 @@ def waiting(bundle, monkeypatch):
     return start
 
 
-@contextmanager
-def on_a_phone(chromium, link, script=""):
-    """Open the link, with `script` ahead of the worker's code."""
+@pytest.fixture
+def on_a_phone(launch, monkeypatch):
+    """Open a link, with `script` ahead of the worker's code, and a clock as coarse as Safari's.
 
-    def prepend(route):
-        response = route.fetch()
-        route.fulfill(response=response, body=INSECURE + script + response.text())
+    Under another name loopback is no secure context, just as an address in a network is none.
+    """
+    monkeypatch.setattr(server, "_ALIASES", ("phone.test",))
 
-    size = {"width": 360, "height": 640}
-    with chromium.new_context(user_agent=ANDROID, viewport=size) as context:
-        context.route("**/engine/download.js", prepend)
-        page = context.new_page()
-        page.goto(link)
-        yield page
+    @contextmanager
+    def open_link(link, script=""):
+        code = COARSE_CLOCK + script + (ENGINE / "download.js").read_text()
+        with launch("--host-resolver-rules=MAP phone.test 127.0.0.1, MAP * ~NOTFOUND") as browser:
+            page = browser.new_page(user_agent=ANDROID, viewport={"width": 360, "height": 640})
+            page.context.route(
+                "**/engine/download.js",
+                lambda route: route.fulfill(body=code, content_type="text/javascript"),
+            )
+            page.goto(link.replace("127.0.0.1", "phone.test"))
+            assert page.evaluate("[isSecureContext, 'subtle' in crypto]") == [False, False]
+            yield page
+
+    return open_link
 
 
 def is_listening(link):
@@ -114,9 +122,9 @@ def is_listening(link):
         return client.connect_ex(("127.0.0.1", urlsplit(link).port)) == 0
 
 
-def test_a_phone_passes_both_gates_and_then_nothing_listens(waiting, chromium, bundle):
-    with waiting(max_latency_ms=60_000) as (link, future), on_a_phone(chromium, link) as page:
-        expect(page.get_by_role("status")).to_contain_text("Done", timeout=60_000)
+def test_a_phone_passes_both_gates_and_then_nothing_listens(waiting, on_a_phone, bundle):
+    with waiting(max_latency_ms=60_000) as (link, future), on_a_phone(link) as page:
+        expect(page.get_by_role("status")).to_contain_text("Done")
         expect(page.get_by_role("listitem")).to_have_count(len(bundle.models))
         report = future.result()
     assert report.status == "passed" and len(report.verdicts) == len(bundle.models)
@@ -129,7 +137,7 @@ def test_a_phone_passes_both_gates_and_then_nothing_listens(waiting, chromium, b
     assert not is_listening(link)
 
 
-def test_a_phone_whose_canvas_alters_pixels_fails(waiting, chromium):
+def test_a_phone_whose_canvas_alters_pixels_fails(waiting, on_a_phone):
     tint = """
     const canvas = OffscreenCanvasRenderingContext2D.prototype, read = canvas.getImageData;
     canvas.getImageData = function (...region) {
@@ -138,15 +146,15 @@ def test_a_phone_whose_canvas_alters_pixels_fails(waiting, chromium):
       return image;
     };
     """
-    with waiting() as (link, future), on_a_phone(chromium, link, tint) as page:
-        expect(page.get_by_role("status")).to_contain_text("Done", timeout=60_000)
+    with waiting() as (link, future), on_a_phone(link, tint) as page:
+        expect(page.get_by_role("status")).to_contain_text("Done")
     assert future.result().exit_code == 1
 
 
-def test_a_phone_that_cannot_start_the_runtime_says_so_on_both_screens(waiting, chromium):
+def test_a_phone_that_cannot_start_the_runtime_says_so_on_both_screens(waiting, on_a_phone):
     broken = "WebAssembly.instantiate = WebAssembly.instantiateStreaming = () => { throw 'old' };"
-    with waiting() as (link, future), on_a_phone(chromium, link, broken) as page:
-        expect(page.get_by_role("status")).to_contain_text("did not start", timeout=60_000)
+    with waiting() as (link, future), on_a_phone(link, broken) as page:
+        expect(page.get_by_role("status")).to_contain_text("did not start")
     assert future.result().exit_code == 3
     assert "did not start" in future.result().verdicts[0].why_not_run
 
@@ -157,7 +165,9 @@ def test_the_link_opens_the_page_models_and_cases_and_nothing_else(waiting, bund
         assert requests.get(link + job["url"]).content == bundle.model_path("tflite").read_bytes()
         for path in "bundle.json", "verify/expected.npz", "MODEL_CARD.md":
             assert requests.get(link + path).status_code == 404
-        assert requests.post(link + "results", b" " * 2_000_000).status_code == 413
+        large = http.client.HTTPConnection(urlsplit(link).netloc)
+        large.request("POST", f"{urlsplit(link).path}results", None, {"Content-Length": "2000000"})
+        assert large.getresponse().status == 413
         assert not future.done()
         requests.post(link + "results", b'{"format": 2}')
         with pytest.raises(InputError, match="The page's answer is damaged"):

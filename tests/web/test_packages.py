@@ -79,8 +79,8 @@ def vite_app(bundle, node, clean, repository, tmp_path_factory):
     """A new app with the packed package, whose code is the example in the bundle's README."""
     app = tmp_path_factory.mktemp("vite")
     (app / "package.json").write_text('{"name": "shop", "type": "module"}')
-    packed = node("npm", "pack", "--silent", bundle.folder / "app/web", cwd=app).strip()
-    node("npm", "install", "--prefer-offline", "--ignore-scripts", f"./{packed}", cwd=app)
+    packed = node("npm", "pack", bundle.folder / "app/web", cwd=app).strip()
+    node("npm", "install", "--prefer-offline", "--ignore-scripts", packed, cwd=app)
     (example,) = re.findall(r"```js\n(.*?)```", (bundle.folder / "app/README.md").read_text(), re.S)
     assert example in (repository / "docs/web.md").read_text("utf-8")
     (app / "public").mkdir()
@@ -123,7 +123,7 @@ def test_the_packed_package_works_in_a_fresh_vite_app(
         assert len([*vite_app.glob("dist/assets/*.wasm")]) == 1
     with vite(repository, vite_app, mode, "--base=/shop/") as url, chromium.new_page() as page:
         page.goto(url)
-        expect(page.locator("body")).to_contain_text('"l"', timeout=60_000)
+        expect(page.locator("body")).to_contain_text('"l"')
         lab, shade = json.loads(page.inner_text("body"))
     expected = toolkit.load(bundle.folder).predict(np.asarray(clean))
     assert np.linalg.norm([lab[part] for part in "lab"] - expected.lab) < 1  # each finds its eyes

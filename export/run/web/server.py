@@ -19,6 +19,7 @@ from export.run.web.runtime import Files, content_of
 
 LOOPBACK = "127.0.0.1"
 
+_ALIASES = ("localhost",)  # as through an SSH tunnel
 # Not from `mimetypes`, which on Windows takes whatever the registry says for `.js`.
 _TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -72,7 +73,7 @@ class _Server(socketserver.ThreadingTCPServer):
     def __init__(self, site: Site, address: str, port: int) -> None:
         super().__init__((address, port), _Handler)
         self.site = site
-        self.hosts = {address, "localhost"}
+        self.hosts = {address, *_ALIASES}
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that hangs up is not worth a traceback."""
