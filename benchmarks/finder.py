@@ -229,7 +229,7 @@ def main(
     portraits: Path | None = None,
     faceless: Path | None = None,
     mesh: Path | None = None,
-    most: int = 1400,
+    most: int = 700,
     choosing: bool = False,
     failures: Path | None = None,
 ) -> None:

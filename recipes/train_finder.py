@@ -17,7 +17,7 @@ from safetensors.torch import save
 from export.base.console import say, track
 from export.base.files import replacing
 from recipes.finder.cutouts import Cutout, cut_out
-from recipes.finder.fitting import fit
+from recipes.finder.fitting import fit, round_to_int8
 from recipes.finder.heads import FaceMesh, drawn_heads, real_heads
 from recipes.finder.scenery import below_the_face, faceless_photos, recoloured, texture
 from recipes.finder.views import Views
@@ -57,6 +57,7 @@ def main(
         for row in split_portraits(portraits)[0].rows[::2].itertuples()
     ]
     network = fit(Views(_cutouts(FaceMesh(mesh), portraits, fairface, rng), scenery, rng), steps)
+    round_to_int8(network)
     weights = {name: values.contiguous() for name, values in network.state_dict().items()}
     with replacing(out) as temporary:
         temporary.write_bytes(save(weights))

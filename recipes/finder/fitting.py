@@ -56,6 +56,19 @@ def fit(views: Views, steps: int) -> FinderNetwork:
     return network.eval()
 
 
+def round_to_int8(network: FinderNetwork) -> None:
+    """Put the kernels on int8's grid, so that quantizing them changes nothing.
+
+    Each weight's rounding error passes to the next. That keeps a kernel's sum, without which the
+    first layer would answer to the picture's brightness, and the eyes would shift.
+    """
+    for kernel in (p.detach() for p in network.convolutions.parameters() if p.ndim == 4):
+        weights = kernel.flatten(1).double()
+        unit = weights.abs().amax(1, keepdim=True) / 127
+        sums = functional.pad((weights / unit).cumsum(1).round(), (1, 0))
+        kernel.copy_((sums.diff() * unit).view(kernel.shape))
+
+
 def _matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
 

@@ -19,7 +19,6 @@ from toolkit.simulator.drawing import draw_head
 from toolkit.simulator.faces import drawn_faces
 
 EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
-first_weights = pytest.mark.xfail(reason="Briefly trained, it is up to 11 px off behind glasses.")
 
 
 def refusal(picture):
@@ -34,7 +33,6 @@ def eyes_in(picture, finder=BUILT_IN):
 
 @pytest.mark.parametrize("gain", [1, 0.55, 0.25])
 @pytest.mark.parametrize("degrees", [-45, -20, 0, 20, 70, 135])
-@first_weights
 def test_the_eyes_are_found_in_dim_and_tilted_photos(gain, degrees, clean):
     picture = clean.point(lambda level: gain * level).rotate(degrees, Image.Resampling.BICUBIC)
     centre = complex(*clean.size) / 2
@@ -50,7 +48,6 @@ def test_an_untagged_sideways_photo_gives_the_upright_colour(turns, clean, model
 
 @pytest.mark.parametrize("size", [(640, 480), (1500, 2000), (4000, 3000), (3000, 400)])
 @pytest.mark.parametrize("place", [(0, 0), (0.37, 0.6), (1, 1)])
-@first_weights
 def test_a_face_is_found_anywhere_in_a_large_photo(size, place, clean):
     photo = Image.new("RGB", size, (90, 110, 130))
     corner = np.int64(place * np.subtract(size, clean.size))
@@ -91,7 +88,6 @@ def test_pictures_without_a_face_get_no_colour(clean):
 
 
 @pytest.mark.parametrize("colour", ["white", "black", "lightblue", "red", (215, 150, 115)])
-@first_weights
 def test_a_mask_of_any_colour_is_refused_unless_it_is_under_the_chin(colour, clean):
     def masked(lowered):
         corners = [(85, 180), (165, 168), (245, 178), (235, 250), (170, 295), (100, 250)]
@@ -111,7 +107,6 @@ def test_one_least_eye_distance_holds_for_found_and_given_eyes(clean, model):
         model.predict(np.asarray(clean.reduce(4)), Face.at(*EYES / 4))
 
 
-@first_weights
 def test_another_detectors_eyes_are_moved_onto_the_pupils(clean, monkeypatch):
     monkeypatch.setattr(yunet, "detect", lambda *_: [Face.at(*EYES + np.array([-6 - 7j, 5 - 8j]))])
     assert abs(eyes_in(clean, Finder("yunet.onnx")) - eyes_in(clean)).max() < 1.5

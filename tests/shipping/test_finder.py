@@ -82,7 +82,6 @@ def test_a_bundle_predicts_with_its_own_finder_and_checks_it(bundle, bundle_with
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.xfail(reason="The briefly trained finder is unsteady behind glasses.")
 def test_a_whole_search_ends_within_a_pixel_of_the_packaged_finders(target, bundle, clean):
     rng, finder = np.random.default_rng(1), toolkit.load(bundle.folder, target=target).finder
     assert finder.fingerprint() != BUILT_IN.fingerprint()

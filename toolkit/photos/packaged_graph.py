@@ -23,8 +23,8 @@ def run(view: Pixels) -> dict[str, Array]:
     """The outputs for one view, (1, 64, 64, 3)."""
     cells = np.log(view[0] / np.float32(8) + 1)
     for index, stride in enumerate(_STRIDES):
-        cells = _stage(f"cells.{index}", np.pad(cells, ((1, 1), (1, 1), (0, 0))), stride)
-    whole = _stage("whole.1", _stage("whole.0", cells, 1), 1)
+        cells = _stage(f"cells.{index}", cells, stride, padding=1)
+    whole = _stage("whole.1", _stage("whole.0", cells, 1, padding=0), 1, padding=0)
     beliefs = {"scores": cells, "face": whole, "covered": whole}
     return {name: 0.5 + np.tanh(_head(name, maps) / 2) / 2 for name, maps in beliefs.items()} | {
         "proposals": _weights()["anchors"] + PROPOSAL_REACH * _head("proposals", cells),
@@ -32,16 +32,24 @@ def run(view: Pixels) -> dict[str, Array]:
     }
 
 
-def _stage(name: str, maps: Array, stride: int) -> Array:
+def _stage(name: str, maps: Array, stride: int, padding: int) -> Array:
     """A convolution of (H, W, C) maps, its batch norm and ReLU6."""
-    kernel = _weights()[f"convolutions.{name}.0.weight"]
-    gain, bias, mean, variance = (
-        _weights()[f"convolutions.{name}.1.{part}"]
-        for part in ("weight", "bias", "running_mean", "running_var")
-    )
-    windows = sliding_window_view(maps, kernel.shape[2:], (0, 1))[::stride, ::stride]
-    sums = np.tensordot(windows, kernel, ((2, 3, 4), (1, 2, 3)))
-    return np.asarray(((sums - mean) * (gain / np.sqrt(variance + 1e-5)) + bias).clip(0, 6))
+    kernel, bias = _folded(name)
+    side, inside = len(maps) + 2 * padding, slice(padding, padding + len(maps))
+    padded = np.zeros((side, side, maps.shape[2]), np.float32)
+    padded[inside, inside] = maps
+    windows = sliding_window_view(padded, kernel.shape[:3])[::stride, ::stride]
+    sums = windows.reshape(len(windows) ** 2, -1) @ kernel.reshape(-1, len(bias)) + bias
+    return np.asarray(sums.clip(0, 6).reshape(len(windows), len(windows), -1))
+
+
+@cache
+def _folded(name: str) -> tuple[Array, Array]:
+    """A stage's kernel, (H, W, in, out), and its bias, with the batch norm in them."""
+    parts = ("0.weight", "1.weight", "1.bias", "1.running_mean", "1.running_var")
+    kernel, gain, bias, mean, variance = (_weights()[f"convolutions.{name}.{p}"] for p in parts)
+    gain = gain / np.sqrt(variance + 1e-5)
+    return np.ascontiguousarray(kernel.transpose(2, 3, 1, 0) * gain), bias - mean * gain
 
 
 def _head(name: str, maps: Array) -> Array:
