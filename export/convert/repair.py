@@ -30,7 +30,9 @@ from export.run.runners.base import stacked, unstacked
 MARGIN = 0.75  # a trial must keep to this share of each limit, since new cases will do worse
 _MOST_TRIED_ON = 128  # cases
 _MOST_RANKED = 20
-_SLOWER = 1.1, 0.2  # a file is slower than another if it takes this ratio and these ms more
+_NOTICEABLE = 0.1  # a difference in time
+_SHORTEST_MS = 1.0  # below this, a time says more about the call than about the model
+_FLOAT16_SIZE = 0.5  # of float32's
 
 
 class Diagnosis:
@@ -77,13 +79,13 @@ class Repairer:
         harms = self.diagnosis.ranking(self.conversion)
         plans = ladder(*self.diagnosis.measured, self.conversion.scheme)
         if not plans:
-            raise GateError(_hopeless("No layer can be taken out of int8"))
+            raise GateError(_hopeless("No layer can be kept in float"))
         say(describe_ranking(harms))
         plain = shutil.move(self.path, self._beside("plain"))
         first, last = self._first_to_pass(plans), len(plans) - 1
         for judged, index in enumerate(dict.fromkeys([first, (first + last + 1) // 2, last]), 1):
             plan = plans[index]
-            with step(f"Checking {self.label.file} with {_count(plan)} taken out of int8"):
+            with step(f"Checking {self.label.file} with {_count(plan)}"):
                 saved = self.conversion.write("int8", self.path, plan)
                 try:
                     verdicts = self.verdicts(self.path)
@@ -100,15 +102,17 @@ class Repairer:
                 **self._times(Path(plain)),
             )
             return saved, verdicts, repair
-        raise GateError(f"With {_count(plan)} taken out of int8 it still fails. {failure}")
+        raise GateError(f"With {_count(plan)} it still fails. {failure}")
 
     def _first_to_pass(self, plans: Sequence[Plan]) -> int:
         """By bisection. The most cautious plan goes first, so that a lost cause costs one trial."""
         low, high = 0, len(plans) - 1
         verdict = self._trial(plans[high])
         if verdict.failures:
-            opening = f"Even with {_count(plans[high])} taken out of int8, {verdict.failures[0]}"
-            raise GateError(_hopeless(f"{opening} on the calibration inputs. No more can be"))
+            opening = f"Even with {_count(plans[high])}, {verdict.failures[0]}"
+            raise GateError(
+                _hopeless(f"{opening} on the calibration inputs. No more can be kept in float")
+            )
         while low < high and _has_margin(verdict):
             middle = (low + high) // 2
             if _has_margin(self._trial(plans[middle])):
@@ -119,7 +123,7 @@ class Repairer:
 
     def _trial(self, plan: Plan) -> Verdict:
         lane, judge, path = HostLane(), self.diagnosis.judge, self._beside("trial")
-        with step(f"Trying {self.label.file} with {_count(plan)} taken out of int8"):
+        with step(f"Trying {self.label.file} with {_count(plan)}"):
             self.conversion.write("int8", path, plan)
             run = lane.run(path, lane.modes(self.label.target)[0], judge.cases.inputs)
         return judge.verdict(run, self.label)
@@ -131,10 +135,13 @@ class Repairer:
             self.conversion.write("float32", self._beside("float32"))
             case = unstacked(self.diagnosis.judge.cases.inputs)[0]
             own, int8, float32 = median_times([self.path, plain, self._beside("float32")], case)
-        if own > _SLOWER[0] * float32 and own > float32 + _SLOWER[1]:
+        size = size_of(self.path) / size_of(self._beside("float32"))
+        slower = own > (1 + _NOTICEABLE) * float32
+        no_gain = own > (1 - _NOTICEABLE) * float32 and size > _FLOAT16_SIZE
+        if own > _SHORTEST_MS and (slower or no_gain):
             raise GateError(
                 f"The repair that passes takes {own / float32:.2f} times as long as float32 on "
-                "this CPU, so it gains nothing."
+                f"this CPU and is {size:.2f} times as large, so float16 is the better file."
             )
         return {"time_to_plain": own / int8, "time_to_float32": own / float32}
 
@@ -147,7 +154,8 @@ def _has_margin(verdict: Verdict) -> bool:
 
 
 def _count(plan: Plan) -> str:
-    return "1 layer" if len(plan.levels) == 1 else f"{len(plan.levels)} layers"
+    count = len(plan.levels)
+    return f"float activations or weights in {count} {'layer' if count == 1 else 'layers'}"
 
 
 def _hopeless(opening: str) -> str:

@@ -27,9 +27,9 @@ DOUBLER = {
     "inputDescriptionsByName": {"numbers": array([1, 2, 3])},
     "outputDescriptionsByName": {"twice": array([1, 3, 2])},
 }
-MINUS = {
-    "inputDescriptionsByName": {"a": array([1, 2]), "b": array([1, 2])},
-    "outputDescriptionsByName": {"whole": array([1, 2, 1], INT32)},
+MINUS = {  # the suffix is that of a name which Core ML reserves
+    "inputDescriptionsByName": {"a": array([1, 2]), "b_workaround": array([1, 2])},
+    "outputDescriptionsByName": {"whole_workaround": array([1, 2, 1], INT32)},
 }
 
 

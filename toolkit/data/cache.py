@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from export.base.errors import InputError, UnavailableError
-from export.base.files import cache_folder
+from export.base.files import cache_folder, size_of
 from toolkit.domain.contract import SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import Crop
@@ -100,8 +100,8 @@ def cache_usage() -> list[Usage]:
     faces, runs = FaceCache().folder, comparisons_folder()
     crops = sum(path.stat().st_size // _CROP_BYTES for path in faces.glob("*.rgb"))
     return [
-        Usage("aligned faces", crops, faces, _size(faces)),
-        Usage("resumable comparisons", len([*runs.glob("*/")]), runs, _size(runs)),
+        Usage("aligned faces", crops, faces, size_of(faces)),
+        Usage("resumable comparisons", len([*runs.glob("*/")]), runs, size_of(runs)),
     ]
 
 
@@ -112,7 +112,3 @@ def clear_cache() -> list[Usage]:
         if usage.folder.exists():
             shutil.rmtree(usage.folder)
     return held
-
-
-def _size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

@@ -10,7 +10,9 @@ private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Func
   let description = try JSONDecoder().decode(
     MLModelDescription.self, from: contents(of: "\(name).json"))
   if name == "Doubler" { return (description, { ["twice": $0["numbers"]!.map { 2 * $0 }] }) }
-  if name == "Minus" { return (description, { ["whole": zip($0["a"]!, $0["b"]!).map(-)] }) }
+  if name == "Minus" {
+    return (description, { ["whole_workaround": zip($0["a"]!, $0["b_workaround"]!).map(-)] })
+  }
   let engine = DesktopEngine()
   func run(_ inputs: [String: [Float]]) throws -> [String: [Float]] {
     try engine.write(.image(inputs["image"]!.map { UInt8($0) }), to: "image")

@@ -167,11 +167,12 @@ def test_held_out_cases_overrule_the_calibration_inputs(tmp_path):
     assert "still fails. On the brighter cases" in file.rejected["int8"]
 
 
-def test_a_repair_that_is_slower_than_float32_is_dropped(tmp_path, monkeypatch):
-    monkeypatch.setattr("export.convert.repair.median_times", lambda *_: [15.0, 5.0, 10.0])
+@pytest.mark.parametrize("ms", [15.0, 10.0])  # slower; or no faster, and larger than float16
+def test_a_repair_that_gains_nothing_is_dropped(ms, tmp_path, monkeypatch):
+    monkeypatch.setattr("export.convert.repair.median_times", lambda *_: [ms, 5.0, 10.0])
     file = exported(Planted("weights"), tmp_path / "b", targets=["onnx"]).record.files["onnx"]
     assert file.precision == "float16"
-    assert "1.50 times as long as float32" in file.rejected["int8"]
+    assert f"{ms / 10:.2f} times as long as float32" in file.rejected["int8"]
 
 
 class Sharing(nn.Module):
