@@ -25,7 +25,7 @@ Place = tuple[Rounded, Node]
 
 _MOST_RANGED, _MOST_MEASURED = 64, 24  # cases
 _FUSED = {"batch_norm", "native_batch_norm_legit_no_training", "relu", "relu6", "hardtanh"}
-_MOVES = {"clone", "dropout", "getitem", "pad", "repeat", "roll", "unsafe_view"}
+_MOVES = {"clone", "dropout", "getitem", "max_pool2d", "pad", "repeat", "roll", "unsafe_view"}
 _CORE_ML_ROUNDS = {*CONVOLUTIONS, "linear", "add", "avg_pool2d", "max_pool2d"}
 
 

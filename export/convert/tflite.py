@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import litert_torch
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer, recipe_manager
@@ -18,7 +19,7 @@ from export.convert.plans import PLAIN, Level, Plan, Scheme
 from export.convert.saved import Port, Saved
 from export.convert.source import Metadata, Source
 from export.convert.tflite_biases import make_room_for_biases
-from export.convert.tflite_layers import operations_of, products_of
+from export.convert.tflite_layers import operations_of, operator_code, products_of
 from export.convert.tflite_origins import Origins
 from export.convert.tflite_packing import pack
 from export.convert.tflite_rows import even_out_rows
@@ -46,6 +47,7 @@ class Converter:
         else:
             model = _read(self._in_half_precision() if precision == "float16" else self._float)
         modules = self._origins.operators_by_module(model)
+        _separate_outputs(model)
         _embed(model, metadata)
         path.write_bytes(pack(model))
         return replace(inspect(path), modules=modules)
@@ -126,6 +128,26 @@ def _name_signature(model: Any, source: Source) -> None:
     ):
         for entry in entries:
             entry.name = names[int(entry.name.rpartition(b"_")[2])].encode()
+
+
+def _separate_outputs(model: Any) -> None:
+    """`CompiledModel` loses an output whose tensor has another name too, so that one is copied."""
+    signature, reshape = model.signatureDefs[0], schema.BuiltinOperator.RESHAPE
+    graph = model.subgraphs[signature.subgraphIndex]
+    named = {entry.tensorIndex for entry in signature.inputs}
+    for entry in signature.outputs:
+        if entry.tensorIndex in named:
+            tensor, result = copy.copy(graph.tensors[entry.tensorIndex]), len(graph.tensors)
+            shape = schema.TensorT([len(tensor.shape)], schema.TensorType.INT32, len(model.buffers))
+            model.buffers.append(schema.BufferT(np.array(tensor.shape, np.int32).view(np.uint8)))
+            graph.tensors += [tensor, shape]
+            code = operator_code(model, reshape)
+            graph.operators.append(
+                schema.OperatorT(code, [entry.tensorIndex, result + 1], [result])
+            )
+            entry.tensorIndex = result
+            graph.outputs = [each.tensorIndex for each in signature.outputs]
+        named.add(entry.tensorIndex)
 
 
 def _quantized(content: bytes, recipe: Any, ranges: Any) -> bytes:

@@ -12,6 +12,14 @@ from export.bundle.layers import Operation, Product
 PRODUCTS = "CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL"
 
 
+def operator_code(model: Any, builtin: int) -> int:
+    """The model's number for a kind of operator, which is added if it is new."""
+    codes = [code.builtinCode for code in model.operatorCodes]
+    if builtin not in codes:
+        model.operatorCodes.append(schema.OperatorCodeT(builtin, builtinCode=builtin))
+    return [*codes, builtin].index(builtin)
+
+
 def operations_of(model: Any) -> Iterator[Operation]:
     for graph in model.subgraphs:
         constants = {

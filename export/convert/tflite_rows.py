@@ -13,6 +13,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
+from export.convert.tflite_layers import operator_code
+
 _SMALLEST = 2**-6  # of the largest row's size, so that results still fit half precision
 
 
@@ -58,15 +60,12 @@ def _restoring(model: Any, graph: Any, linear: Any, sizes: Any) -> Any:
     )
     graph.tensors += [evened, factors]
     model.buffers.append(schema.BufferT(data=sizes.view(np.uint8)))
-    mul = schema.BuiltinOperator.MUL
-    if mul not in [code.builtinCode for code in model.operatorCodes]:
-        model.operatorCodes.append(schema.OperatorCodeT(deprecatedBuiltinCode=mul, builtinCode=mul))
     options = schema.MulOptionsT(linear.builtinOptions.fusedActivationFunction)
     linear.builtinOptions.fusedActivationFunction = schema.ActivationFunctionType.NONE
     linear.builtinOptions.asymmetricQuantizeInputs = True
     linear.outputs = [first]
     return schema.OperatorT(
-        opcodeIndex=[code.builtinCode for code in model.operatorCodes].index(mul),
+        opcodeIndex=operator_code(model, schema.BuiltinOperator.MUL),
         inputs=[first, first + 1],
         outputs=[result],
         builtinOptionsType=schema.BuiltinOptions.MulOptions,
