@@ -48,7 +48,6 @@ dependencies {
     implementation("androidx.compose.material3:material3")
     implementation("androidx.lifecycle:lifecycle-runtime-compose:2.10.0")
     implementation("androidx.lifecycle:lifecycle-viewmodel-compose:2.10.0")
-    implementation("com.google.mlkit:face-detection:16.1.7")
 
     // CameraX returns a ListenableFuture. LiteRT brings Guava at run time only, which swaps that
     // class's own artifact for an empty one at compile time too (google/ExoPlayer#7993).

@@ -1,42 +1,64 @@
+import AVFoundation
 import SwiftUI
 import UIKit
 
-/// The system's front camera. The photo never reaches the library; nil means cancelled.
-struct CameraView: UIViewControllerRepresentable {
-  let onFinish: (UIImage?) -> Void
+/// The live front camera, with advice over it.
+struct CameraView: View {
+  let capture: AVCaptureSession
+  let screen: Screen.Camera
+  let onLeave: (Screen) -> Void
 
-  func makeUIViewController(context: Context) -> UIImagePickerController {
-    let picker = UIImagePickerController()
-    picker.sourceType = .camera
-    picker.cameraDevice = .front
-    picker.delegate = context.coordinator
-    return picker
+  var body: some View {
+    ZStack(alignment: .bottom) {
+      LivePicture(capture: capture).ignoresSafeArea().accessibilityLabel("Camera preview")
+      VStack(spacing: 12) {
+        if screen.severalFaces {
+          Text("There are several faces. Show only yours.")
+        } else if screen.advice.isEmpty {
+          Text("Measuring. Look at the camera.")
+        } else {
+          ForEach(screen.advice, id: \.self) { Text($0) }
+        }
+        HStack(spacing: 24) {
+          Button("Cancel") { onLeave(.start) }
+          Button("Finish now") { if let colour = screen.soFar { onLeave(.colour(colour)) } }
+            .buttonStyle(.borderedProminent)
+            .disabled(screen.soFar == nil)
+        }
+      }
+      .frame(maxWidth: .infinity)
+      .padding(16)
+      .background(.regularMaterial, in: RoundedRectangle(cornerRadius: 12))
+      .padding(24)
+    }
+  }
+}
+
+private struct LivePicture: UIViewRepresentable {
+  let capture: AVCaptureSession
+
+  func makeUIView(context: Context) -> PreviewView {
+    let view = PreviewView()
+    view.preview?.session = capture
+    view.preview?.videoGravity = .resizeAspectFill
+    return view
   }
 
-  func updateUIViewController(_ picker: UIImagePickerController, context: Context) {}
+  func updateUIView(_ view: PreviewView, context: Context) {}
+}
 
-  func makeCoordinator() -> Coordinator {
-    Coordinator(onFinish: onFinish)
-  }
+private final class PreviewView: UIView {
+  override class var layerClass: AnyClass { AVCaptureVideoPreviewLayer.self }
 
-  final class Coordinator: NSObject, UIImagePickerControllerDelegate,
-    UINavigationControllerDelegate
-  {
-    private let onFinish: (UIImage?) -> Void
+  var preview: AVCaptureVideoPreviewLayer? { layer as? AVCaptureVideoPreviewLayer }
 
-    init(onFinish: @escaping (UIImage?) -> Void) {
-      self.onFinish = onFinish
-    }
-
-    func imagePickerController(
-      _ picker: UIImagePickerController,
-      didFinishPickingMediaWithInfo info: [UIImagePickerController.InfoKey: Any]
-    ) {
-      onFinish(info[.originalImage] as? UIImage)
-    }
-
-    func imagePickerControllerDidCancel(_ picker: UIImagePickerController) {
-      onFinish(nil)
+  override func layoutSubviews() {
+    super.layoutSubviews()
+    // The two enumerations number the orientations alike.
+    if let number = window?.windowScene?.interfaceOrientation.rawValue, number > 0,
+      let orientation = AVCaptureVideoOrientation(rawValue: number)
+    {
+      preview?.connection?.videoOrientation = orientation
     }
   }
 }

@@ -3,35 +3,46 @@ import Combine
 import SkinToneKit
 
 /// Nil in a release build, which leaves the reference cases out.
-let referenceCases = Bundle.main.url(forResource: "inputs", withExtension: "npy")
+let referenceCases = Bundle.main.url(forResource: "verify", withExtension: nil)
 
 /// Holds the screen, and does all work off the main thread.
 @MainActor
 final class DemoModel: ObservableObject {
   @Published var screen = Screen.start
-  @Published var showsCamera = false
+  @Published private(set) var camera: Camera?
 
   func openCamera() async {
-    showsCamera = await AVCaptureDevice.requestAccess(for: .video)
-    if !showsCamera { screen = .cameraDenied }
+    screen = .working
+    guard await AVCaptureDevice.requestAccess(for: .video) else { return show(.cameraDenied) }
+    do {
+      let opened = try Camera(skinTone: await SkinTone())
+      camera = opened
+      screen = .camera(.init())
+      for await next in opened.screens where camera === opened { show(next) }
+    } catch {
+      show(.failed(error.localizedDescription))
+    }
+  }
+
+  /// Any screen but the camera's stops the camera.
+  func show(_ next: Screen) {
+    screen = next
+    if case .camera = next { return }
+    camera?.stop()
+    camera = nil
   }
 
   func analyse(_ read: @escaping @Sendable () async throws -> Data?) {
     work {
       guard let file = try await read() else { throw CocoaError(.fileReadUnknown) }
-      let photo = try decodePhoto(file)
-      return try await Screen.showing(findEyes(in: photo), shades: Bundled.shades) { eyes in
-        let skinTone = try await SkinTone()
-        return try await skinTone.estimate(
-          image: photo, leftEye: CGPoint(x: eyes.left.x, y: eyes.left.y),
-          rightEye: CGPoint(x: eyes.right.x, y: eyes.right.y))
-      }
+      let outcome = try await SkinTone().estimate(image: decodePhoto(file))
+      return Screen.showing(outcome, shades: Bundled.shades)
     }
   }
 
-  func selfTest(inputs: URL) {
+  func selfTest(cases: URL) {
     work {
-      let results = try await SkinTone.selfTest(inputs: inputs)
+      let results = try await SkinTone.selfTest(cases: cases)
       let file = URL.temporaryDirectory.appendingPathComponent("results.json")
       try results.json().write(to: file, options: .atomic)
       return .tested(summary: results.summary, file: file)

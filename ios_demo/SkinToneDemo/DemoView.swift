@@ -8,6 +8,14 @@ struct DemoView: View {
   @State private var picked: PhotosPickerItem?
 
   var body: some View {
+    if case .camera(let screen) = model.screen, let camera = model.camera {
+      CameraView(capture: camera.capture, screen: screen) { model.show($0) }
+    } else {
+      page
+    }
+  }
+
+  private var page: some View {
     ScrollView {
       VStack(spacing: 12) {
         outcome
@@ -15,14 +23,6 @@ struct DemoView: View {
       }
       .frame(maxWidth: .infinity)
       .padding(24)
-    }
-    .fullScreenCover(isPresented: $model.showsCamera) {
-      CameraView { photo in
-        model.showsCamera = false
-        // JPEG carries the orientation and the colour profile, as a picked photo does.
-        if let photo { model.analyse { photo.jpegData(compressionQuality: 1) } }
-      }
-      .ignoresSafeArea()
     }
     .onChange(of: picked) { item in
       guard let item else { return }
@@ -33,16 +33,14 @@ struct DemoView: View {
 
   @ViewBuilder private var outcome: some View {
     switch model.screen {
-    case .start:
-      Text("Face a window, in even light. The photo never leaves this phone.")
+    case .start, .camera:
+      Text("Face a window, in even light. No picture leaves this phone.")
     case .cameraDenied:
       Text("The app may not use the camera. Allow it in Settings, or pick a photo.")
     case .working:
       ProgressView("Working")
-    case .noFace:
-      Text("No face was found. Look straight at the camera, with both eyes in view.")
-    case .retake(let advice):
-      ForEach(advice, id: \.self) { Text($0.message) }
+    case .refused(let reason):
+      Text(reason.message)
     case .failed(let reason):
       Text("That did not work: \(reason)")
     case .tested(let summary, let file):
@@ -56,14 +54,14 @@ struct DemoView: View {
 
   private var actions: some View {
     VStack(spacing: 12) {
-      if UIImagePickerController.isCameraDeviceAvailable(.front) {
-        Button("Take a selfie") { Task { await model.openCamera() } }
+      if Camera.front != nil {
+        Button("Use the camera") { Task { await model.openCamera() } }
           .buttonStyle(.borderedProminent)
       }
       PhotosPicker("Pick a photo", selection: $picked, matching: .images)
         .buttonStyle(.bordered)
-      if let inputs = referenceCases {
-        Button("Run the self-test") { model.selfTest(inputs: inputs) }
+      if let cases = referenceCases {
+        Button("Run the self-test") { model.selfTest(cases: cases) }
       }
     }
   }

@@ -4,10 +4,10 @@ import XCTest
 final class SelfTestOnPhone: XCTestCase {
   /// Passing says that the model ran. Whether it ran right is for `toolkit check --results`.
   func testWritesTheResultsFile() async throws {
-    let inputs = try XCTUnwrap(
-      Bundle.main.url(forResource: "inputs", withExtension: "npy"),
+    let cases = try XCTUnwrap(
+      Bundle.main.url(forResource: "verify", withExtension: nil),
       "Only a debug build holds the reference cases.")
-    let results = try await SkinTone.selfTest(inputs: inputs)
+    let results = try await SkinTone.selfTest(cases: cases)
     print(results.summary)
 
     let file = XCTAttachment(data: try results.json(), uniformTypeIdentifier: "public.json")

@@ -44,7 +44,7 @@ def build_once(bundle, repository, shared_folder):
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
                 folder.mkdir()
-                shutil.copy(bundle.folder / "verify/inputs.npy", folder)
+                shutil.copytree(bundle.folder / "verify", folder / "verify")
                 shutil.copy(files("ai_edge_litert") / "libLiteRt.so", folder)
                 shim = ["gcc", "-shared", "-fPIC", repository / "tests/apps/litert/litert.c"]
                 link = ["-L.", "-lLiteRt", f"-Wl,-rpath,{folder}", "-o", "liblitert.so"]

@@ -1,5 +1,6 @@
 """A bundle's whole Android module, compiled and run against standins/, and the demo's resources."""
 
+import json
 import re
 import shutil
 from zipfile import ZipFile
@@ -7,12 +8,15 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
+import toolkit
 from export.base.files import cache_folder
 from export.run.results import read_results
+from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 
 pytestmark = pytest.mark.mobile
 
 FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+ENCODINGS = ["601-full"]
 PLATFORM = ["android", "litert"]
 MISUSES = [
     "fun a(image: android.graphics.Bitmap) = image.getPixels(ByteArray(1), 0, 1, 0, 0, 1, 1)",
@@ -59,11 +63,12 @@ def built(build_once, bundle, selfie, tool, kotlinc, run_app, repository):
     def build(folder):
         shutil.copytree(bundle.folder / "app/android", folder / "module")
         selfie.write(folder)
+        write_frames(folder, frames(ENCODINGS))
         options = ["--release", "8", "-Xlint:all,-options", "-Werror", "-d", folder / "android"]
         tool("javac", *options, *here.glob("standins/android/**/*.java"))
         kotlinc(folder, "litert", [here / "standins/litert"], ["android"])
         kotlinc(folder, "skintone", ["module/src/main/kotlin"], PLATFORM)
-        app = here / "shells/App.kt", here / "kotlin/DesktopEngine.kt"
+        app = here / "shells/App.kt", here / "shells/Frames.kt", here / "kotlin/DesktopEngine.kt"
         kotlinc(folder, "app", app, [*PLATFORM, "skintone"], target="-jvm-target=1.8")
         run_app(folder, folder / "debug", [*PLATFORM, "skintone", "app"])
 
@@ -72,6 +77,21 @@ def built(build_once, bundle, selfie, tool, kotlinc, run_app, repository):
 
 def test_software_and_hardware_bitmaps_get_pythons_colour(built, selfie):
     np.testing.assert_allclose(np.loadtxt(built / "debug/colours.txt"), [selfie.lab] * 2, atol=0.05)
+
+
+def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
+    answers = read_answers(built / "debug/frames.txt")
+    assert_pythons_answers(answers, frames(ENCODINGS), toolkit.load(bundle.folder))
+
+
+def test_the_self_test_of_the_skin_model_alone_leaves_the_finder_not_run(built, bundle, cli):
+    outcome = cli("check", bundle.folder, "--results", built / "debug/skin-alone.json", "--json")
+    statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
+    assert statuses == {("SkinTone", "passed"), ("FaceFinder", "not run")}
+
+
+def test_given_eyes_that_are_too_close_are_refused(built):
+    assert (built / "debug/refusal.txt").read_text() == "too_small"
 
 
 def test_check_passes_the_self_test_of_a_phone_without_a_gpu(built, bundle, cli):
@@ -119,7 +139,8 @@ def release(built, tool, run_app, tmp_path):
 
 def test_a_shrunk_app_gives_the_same_colours_and_passes_the_check(built, release, bundle, cli):
     answers = release("@module/consumer-rules.pro")
-    assert (answers / "colours.txt").read_text() == (built / "debug/colours.txt").read_text()
+    for name in "colours.txt", "frames.txt":
+        assert (answers / name).read_text() == (built / "debug" / name).read_text()
     assert cli("check", bundle.folder, "--results", answers / "results.json").code == 0
 
 

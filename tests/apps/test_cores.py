@@ -7,22 +7,26 @@ import json
 import re
 import shutil
 from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+import toolkit
 from export.base.files import cache_folder, checksum
 from export.bindings.generate import write_kotlin, write_swift
 from export.contract import Contract, Features, Image, Tensor
 from export.run.results import read_results
-from export.run.runners.host import open_runner
+from tests.apps.photos import answer, whole_photos
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
 from toolkit.domain.bands import BANDS
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
+from toolkit.photos.face import Face
+from toolkit.predict.session import MAX_FRAMES
 from toolkit.shipping.sdk.packages import write_app
 from toolkit.simulator.faces import drawn_faces
 
@@ -61,7 +65,8 @@ def photos():
     eyes = (92.16, 107.52), (163.84, 107.52)
     sepia = face.mean(axis=2, keepdims=True) * (1, 0.86, 0.68)
     return [
-        (noise, (400.2, 300.7), (420.9, 296.1)),  # enlarged
+        (noise, (400.2, 300.7), (420.9, 296.1)),  # too small
+        (noise, (400.2, 300.7), (425.9, 296.1)),  # enlarged
         (noise, (400.0, 300.0), (435.84, 300.0)),  # one to one
         (noise, (300.5, 280.25), (410.0, 350.0)),  # tilted
         (noise, (520.0, 250.0), (440.0, 290.0)),  # right eye first
@@ -89,6 +94,20 @@ def predictions():
         covariance = np.float16(axes @ np.diag(np.square(sigma)) @ axes.T)  # as a GPU rounds it
         values = {"lab": lab, "axis": axes[:, np.argmax(sigma)], "covariance": covariance}
         yield SimpleNamespace(**{name: np.float32(v) for name, v in values.items()}), position
+
+
+def session_frames():
+    """(session, advice as bits, lab, covariance): short ones of every kind, and an overlong one."""
+    random = np.random.default_rng(0)
+    for session, count in enumerate([*random.integers(1, 12, 30), MAX_FRAMES + 9]):
+        person, scatter = random.uniform([15, 5, 8], [85, 15, 22]), random.choice([0.1, 1, 4])
+        size, poor_share = random.uniform(0.6, 2), random.choice([0.1, 0.9])
+        for _ in range(count):
+            axes = Rotation.random(rng=random).as_matrix()
+            covariance = axes @ np.diag(np.square(size * random.uniform(1, 3, 3))) @ axes.T
+            lab = person + random.normal(0, 15 if random.random() < 0.1 else scatter, 3)
+            advice = random.integers(1, 4) * (random.random() < poor_share)
+            yield session, advice, np.float32(lab), np.float32(covariance)
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +144,9 @@ def write_sources(folder, bundle, shades):
 
 
 def write_questions(folder, bundle):
-    shutil.copy(folder / "app/android/src/main/assets/SkinTone.tflite", folder / "model.tflite")
+    shutil.copytree(folder / "app/android/src/main/assets", folder, dirs_exist_ok=True)
+    whole_photos()["portrait"].tofile(folder / "portrait.rgb")
+    np.savetxt(folder / "sessions.txt", [(*f[:2], *f[2], *f[3].flat) for f in session_frames()])
     np.save(folder / "one-case.npy", bundle.inputs()["image"][:1])
     np.save(folder / "level.npy", np.float32([[0], [127.5]]))
     np.save(folder / "pixel.npy", np.uint8([[[[9, 9, 0]]], [[[9, 9, 255]]]]))
@@ -168,7 +189,7 @@ def run_kotlin(folder, tool, repository):
         tool("java", *options, "AnswersKt", *arguments, cwd=folder)
 
     def run_swapped():
-        swap(module / "skintone/core/Alignment.kt", "sum[0] +=", "sum[2] +=")
+        swap(module / "skintone/core/Alignment.kt", "rgb[start] =", "rgb[start + 2] =")
         build(module / "skintone/core/Alignment.kt")
         run("self-test")
 
@@ -198,7 +219,7 @@ def run_swift(folder, tool, repository):
 
     def run_swapped():
         alignment = folder / "app/ios/Sources/SkinToneKit/Core/Alignment.swift"
-        swap(alignment, "sum.red +=", "sum.blue +=")
+        swap(alignment, "rgb[0] =", "rgb[2] =")
         run("CoreTests.Answers/testSelfTest")
 
     run_twice(folder, lambda: (folder / "xctest.log").write_text(run()), run_swapped)
@@ -243,19 +264,42 @@ def test_check_fails_a_core_with_red_and_blue_swapped(core, bundle, cli):
     assert "lab: mean" in outcome.out + outcome.err
 
 
-def test_crop_advice_and_colour_are_pythons(core, bundle):
-    runner, advised = open_runner(bundle.model_path("tflite")), set()
+def test_crop_advice_and_colour_for_given_eyes_are_pythons(core, bundle):
+    model, seen = toolkit.load(bundle.folder), set()
     for index, (pixels, *eyes) in enumerate(photos()):
-        crop, advice, lab, model_id = answers(core, f"photo-{index}")
+        crop, advice, (word, *lab) = answers(core, f"photo-{index}")
         crop = np.array(crop, dtype=np.uint8).reshape(128, 128, 3)
-        difference = crop.astype(int) - align(pixels, *sorted(eyes))
+        difference = crop.astype(int) - align(pixels, *eyes)
         assert np.abs(difference).max() <= 1
-        assert np.mean(difference != 0) < 0.01  # only exact halves may round the other way
-        assert advice == list(retake_advice(crop, np.linalg.norm(np.subtract(*eyes))))
-        np.testing.assert_allclose(np.float64(lab), runner(crop[None])["lab"][0], atol=1e-3)
-        assert model_id == [bundle.record.model_id]
-        advised.update(advice)
-    assert advised == set(Advice)
+        assert np.mean(difference != 0) < 0.01  # only near halves may round the other way
+        assert advice == list(retake_advice(crop, np.inf))
+        expected = answer(model, pixels, Face(*eyes))
+        assert word == expected.get("reason", bundle.record.model_id)
+        np.testing.assert_allclose(np.float64(lab), expected.get("lab", []), atol=0.15)
+        if lab and eyes == sorted(eyes):
+            np.testing.assert_allclose(np.float64(lab), model.run(crop[None])["lab"][0], atol=1e-3)
+        seen.update(advice, [word])
+    assert seen >= set(Advice)
+
+
+def test_sessions_are_pythons(core, bundle, shades):
+    model, sessions, kinds = toolkit.load(bundle.folder, shades), {}, set()
+    some = model.predict(whole_photos()["head"])
+    for theirs, frame in zip(answers(core, "sessions"), session_frames(), strict=True):
+        number, bits, lab, covariance = frame
+        advice = tuple(one for bit, one in enumerate(Advice) if bits >> bit & 1)
+        new = replace(some, lab=np.float64(lab), covariance=np.float64(covariance), advice=advice)
+        ours = sessions.setdefault(number, toolkit.Session(model)).add(new)
+        expected = [*ours.lab, *ours.axis, ours.log_det, *ours.covariance.flat]
+        expected += [ours.uncertain, ours.settled, ours.frames]
+        expected.append(sum(1 << bit for bit, one in enumerate(Advice) if one in ours.advice))
+        expected += [ours.ranking().matches[0].index, *ours.left_out]
+        np.testing.assert_allclose(np.float64(theirs[1:]), expected, atol=1e-6)
+        assert float(theirs[0]) == pytest.approx(ours.bar_srgb[0, 0], abs=1e-3)
+        kinds.update(
+            enumerate(map(bool, (ours.uncertain, ours.settled, ours.advice, ours.left_out)))
+        )
+    assert len(kinds) == 2 * 4
 
 
 def test_ranking_is_pythons(core, shades):
@@ -324,4 +368,4 @@ def test_xcode_leaves_the_reference_cases_out_of_a_release(xcode_objects):
         configuration["name"]: configuration["buildSettings"].get("EXCLUDED_SOURCE_FILE_NAMES")
         for configuration in map(xcode_objects.get, listed)
     }
-    assert excluded == {"Debug": None, "Release": "inputs.npy"}
+    assert excluded == {"Debug": None, "Release": "verify"}

@@ -7,7 +7,11 @@ import shutil
 import numpy as np
 import pytest
 
+import toolkit
 from export.run.results import read_results
+from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
+from tests.apps.photos import frame
+from toolkit.photos.align import align
 
 pytestmark = pytest.mark.mobile
 
@@ -16,6 +20,7 @@ FRAMEWORKS = ["AppleFoundation", "CoreGraphics", "CoreVideo", "CoreML", "CryptoK
 RESOURCES = """import Foundation
 extension Bundle { static let module = Bundle(path: "SkinToneKit")! }
 """
+ENCODINGS = ["bgra", "601-full", "601-video", "709-full", "709-video"]
 FLOAT32, INT32 = 0x10020, 0x20020
 
 
@@ -78,12 +83,15 @@ def built(build_once, bundle, selfie, tool, swiftc, repository):
 
         header = here / "litert/include/litert.h"
         (folder / "module.modulemap").write_text(f'module LiteRT {{ header "{header}" }}')
-        app = here / "shells/App.swift", here / "swift/Tests/CoreTests/Desktop.swift"
+        app = [here / "shells/App.swift", here / "shells/Frames.swift"]
+        app.append(here / "swift/Tests/CoreTests/Desktop.swift")
         libraries = [f"-l{name}" for name in ("SkinToneKit", *reversed(FRAMEWORKS), "litert")]
         swiftc(folder, "6", "-O", *app, *libraries, "-Xlinker", f"-rpath={folder}", "-o", "app")
 
         selfie.write(folder)
-        shutil.copy(bundle.model_path("tflite"), folder / "model.tflite")
+        write_frames(folder, [*frames(ENCODINGS), frame("head", "p3")])
+        for model in bundle.models.values():
+            shutil.copy(model.model_path("tflite"), folder)
         for package in folder.glob("SkinToneKit/Model/*.mlpackage"):
             (folder / f"{package.stem}.json").write_text(json.dumps(describe(package)))
         (folder / "Doubler.json").write_text(json.dumps(DOUBLER))
@@ -96,8 +104,41 @@ def built(build_once, bundle, selfie, tool, swiftc, repository):
 
 def test_an_image_gets_pythons_colour_from_a_fresh_and_from_a_cached_model(built, selfie, bundle):
     np.testing.assert_allclose(np.loadtxt(built / "colours.txt"), [selfie.lab] * 2, atol=0.05)
-    cached = [path.name for path in (built / "caches").iterdir()]
-    assert cached == [f"{bundle.record.files['coreml'].sha256}.mlmodelc"]
+    cached = {path.name for path in (built / "caches").iterdir()}
+    assert cached == {f"{model.files['coreml'].sha256}.mlmodelc" for model in bundle.record.models}
+
+
+def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
+    answers = read_answers(built / "answers.txt")[:-1]
+    assert_pythons_answers(answers, frames(ENCODINGS), toolkit.load(bundle.folder))
+
+
+def test_a_frame_in_display_p3_is_converted(built, bundle):
+    import colour
+
+    theirs = read_answers(built / "answers.txt")[-1]
+    crop = align(frame("head", "p3").upright, *theirs["eyes"])
+    curves = {"apply_cctf_decoding": True, "apply_cctf_encoding": True}
+    srgb = colour.RGB_to_RGB(crop / 255, "Display P3", "sRGB", **curves)
+    crops = np.stack([np.uint8(255 * srgb.clip(0, 1) + 0.5), crop])
+    labs = toolkit.load(bundle.folder).run(crops)["lab"]
+    converted, unconverted = np.linalg.norm(labs - theirs["lab"], axis=1)
+    assert converted < 0.15 < unconverted
+
+
+def test_a_buffer_whose_colours_are_unknown_is_refused(built):
+    format_error, matrix_error = (built / "errors.txt").read_text().splitlines()
+    assert "format 32 cannot be read" in format_error and "MatrixKey is missing" in matrix_error
+
+
+def test_the_self_test_of_the_skin_model_alone_leaves_the_finder_not_run(built, bundle, cli):
+    outcome = cli("check", bundle.folder, "--results", built / "skin-alone.json", "--json")
+    statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
+    assert statuses == {("SkinTone", "passed"), ("FaceFinder", "not run")}
+
+
+def test_given_eyes_that_are_too_close_are_refused(built):
+    assert (built / "refusal.txt").read_text() == "too_small"
 
 
 def test_check_passes_the_self_test_of_a_phone_without_a_neural_engine(built, bundle, cli):

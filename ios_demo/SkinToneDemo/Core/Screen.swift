@@ -1,28 +1,29 @@
 import Foundation
 import SkinToneKit
 
-struct Eyes: Equatable {
-  let left: Point
-  let right: Point
-
-  var distance: Double { hypot(right.x - left.x, right.y - left.y) }
-}
-
 /// Everything that the app can show.
 enum Screen: Equatable {
   case start
+  case camera(Camera)
   case cameraDenied
   case working
-  case noFace
-  case retake([Advice])
+  case refused(Refusal)
   case failed(String)
   case tested(summary: String, file: URL)
   case colour(Colour)
 
+  struct Camera: Equatable {
+    /// For the latest frame.
+    var advice: [String] = []
+    var severalFaces = false
+    /// The user may take it before it has settled.
+    var soFar: Colour?
+  }
+
   struct Colour: Equatable {
-    let estimate: Estimate
+    let estimate: Combined
     let shades: [Shade]
-    let severalFaces: Bool
+    var severalFaces = false
     var sliderRequested = false
     var sliderPosition = 0.0
 
@@ -30,16 +31,15 @@ enum Screen: Equatable {
     var ranking: Ranking { estimate.rank(shades, sliderPosition: sliderPosition) }
   }
 
-  /// What to show for a photo in which the detector found `faces`. The largest one counts.
-  static func showing(
-    _ faces: [Eyes], shades: [Shade], estimate: (Eyes) async throws -> Estimate
-  ) async rethrows -> Screen {
-    guard let largest = faces.max(by: { $0.distance < $1.distance }) else { return .noFace }
-    let result = try await estimate(largest)
-    // No slider can mend these two, so they get no colour at all.
-    if result.advice.contains(.noColour) || result.advice.contains(.tooSmall) {
-      return .retake(result.advice)
+  /// What to show for a picked photo, which is a session of one frame.
+  static func showing(_ photo: Outcome, shades: [Shade]) -> Screen {
+    switch photo {
+    case .failure(let reason):
+      return .refused(reason)
+    case .success(let face):
+      var session = Session()
+      let answer = session.add(face)
+      return .colour(Colour(estimate: answer, shades: shades, severalFaces: face.facesFound > 1))
     }
-    return .colour(Colour(estimate: result, shades: shades, severalFaces: faces.count > 1))
   }
 }

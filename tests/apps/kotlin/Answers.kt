@@ -7,38 +7,47 @@ import skintone.core.Advice
 import skintone.core.Bundled
 import skintone.core.Estimate
 import skintone.core.Estimator
+import skintone.core.Eyes
 import skintone.core.Packaged
 import skintone.core.PackagedFile
 import skintone.core.Picture
 import skintone.core.Point
-import skintone.core.Region
+import skintone.core.Refusal
 import skintone.core.Results
 import skintone.core.SelfTest
+import skintone.core.Session
+import skintone.core.align
+import skintone.core.level
 import skintone.core.photoRoutes
 import skintone.core.rank
+import skintone.core.retakeAdvice
 import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneOutputs
 import toolkit.bindings.Tensors
 
-val model = File("model.tflite")
+val model = File("SkinTone.tflite")
+val finder = File("FaceFinder.tflite")
+val eyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
 internal val routes = photoRoutes { RgbPicture(it, 128) }
 
-class RgbPicture(private val rgb: ByteArray, override val width: Int) : Picture {
-    override val height = rgb.size / 3 / width
-
-    override fun argb(region: Region) = IntArray(region.width * region.height) { index ->
-        val column = region.left + index % region.width
-        check(column in 0 until width)
-        val start = ((region.top + index / region.width) * width + column) * 3
-        (0..2).fold(0xFF) { argb, channel -> argb shl 8 or (rgb[start + channel].toInt() and 0xFF) }
+class RgbPicture(private val rgb: ByteArray, width: Int) :
+    Picture(width, rgb.size / 3 / width, 0, false) {
+    override fun argb(column: Int, row: Int): Int {
+        check(column in 0 until columns)
+        val start = (row * columns + column) * 3
+        return (rgb.level(start) shl 16) or (rgb.level(start + 1) shl 8) or rgb.level(start + 2)
     }
 }
 
+private val realOutputs = DesktopEngine(model).use {
+    it.write("image", FloatArray(128 * 128 * 3) { 128f })
+    it.run().floats
+}
+
 fun realEstimate(advice: List<Advice> = listOf(), vararg replaced: Pair<String, FloatArray>) =
-    DesktopEngine(model).use {
-        it.write("image", FloatArray(128 * 128 * 3) { 128f })
-        Estimate(SkinToneOutputs(Tensors(it.run().floats + replaced)), advice)
-    }
+    Estimate(SkinToneOutputs(Tensors(realOutputs + replaced)), advice, eyes, facesFound = 1)
+
+private fun List<Double>.floats(range: IntRange) = slice(range).map { it.toFloat() }.toFloatArray()
 
 private fun questions(name: String) =
     File("$name.txt").readLines().map { line -> line.split(" ").map { it.toDouble() } }
@@ -55,16 +64,16 @@ private class StoppingEngine(private val engine: Engine) : Engine by engine {
 
 private fun selfTest() {
     val platform = Results.Platform("kotlin", "A \"JVM\"\\\n", "LiteRT's C library", "native")
-    val test = SelfTest(platform, routes) { File("inputs.npy").readBytes() }
-    val results = test.run({ model.readBytes() }) { _, accelerator ->
+    val test = SelfTest(platform, routes) { File("verify/$it").readBytes() }
+    val results = test.run({ File(it.name).readBytes() }) { file, accelerator ->
         if (accelerator != Accelerator.CPU) throw AcceleratorAbsent("No GPU here.")
-        DesktopEngine(model)
+        DesktopEngine(File(file.name))
     }
     File("answers/results.json").writeText(results.toJson())
-    val refused = test.run({ model.readBytes() }) { _, accelerator ->
+    val refused = test.run({ File(it.name).readBytes() }) { file, accelerator ->
         when (accelerator) {
-            Accelerator.CPU -> DesktopEngine(model)
-            Accelerator.GPU_FLOAT32 -> StoppingEngine(DesktopEngine(model))
+            Accelerator.CPU -> DesktopEngine(File(file.name))
+            Accelerator.GPU_FLOAT32 -> StoppingEngine(DesktopEngine(File(file.name)))
             Accelerator.GPU_FLOAT16 -> error("Unknown operation.")
         }
     }
@@ -104,26 +113,40 @@ private fun twoModels() {
     File("answers/two-models.json").writeText(both.toJson())
 }
 
-private fun photos() = DesktopEngine(model).use { engine ->
+private fun photos() {
+    val estimator = Estimator(DesktopEngine(model), DesktopEngine(finder))
     for ((index, photo) in questions("photos").withIndex()) {
-        val (width, leftX, leftY, rightX, rightY) = photo
-        val picture = RgbPicture(File("photo-$index.rgb").readBytes(), width.toInt())
-        val result = Estimator(engine).estimate(picture, Point(leftX, leftY), Point(rightX, rightY))
-        val lines = listOf(
-            engine.input.map { it.toInt() },
-            result.advice.map { it.name.lowercase() },
-            listOf(result.lab.l, result.lab.a, result.lab.b),
-            listOf(result.modelId)
-        )
-        answer("photo-$index", lines)
+        val picture = RgbPicture(File("photo-$index.rgb").readBytes(), photo[0].toInt())
+        val (one, other) = photo.drop(1).chunked(2) { (x, y) -> Point(x, y) }
+        val crop = picture.align(Eyes(one, other), ByteArray(128 * 128 * 3))
+        val outcome = when (val result = estimator.estimate(picture, one, other)) {
+            is Estimate -> listOf(result.modelId, result.lab.l, result.lab.a, result.lab.b)
+            is Refusal -> listOf(result.name.lowercase())
+        }
+        val advice = retakeAdvice(crop).map { it.name.lowercase() }
+        answer("photo-$index", listOf(crop.indices.map(crop::level), advice, outcome))
     }
+}
+
+private fun sessions() {
+    val sessions = mutableMapOf<Double, Session>()
+    val lines = questions("sessions").map { numbers ->
+        val advice = Advice.entries.filter { (numbers[1].toInt() shr it.ordinal) % 2 == 1 }
+        val tensors = arrayOf("lab" to numbers.floats(2..4), "covariance" to numbers.floats(5..13))
+        with(sessions.getOrPut(numbers[0], ::Session).add(realEstimate(advice, *tensors))) {
+            val flags = listOf(uncertain, settled).map { if (it) 1 else 0 }
+            listOf<Any>(bar[0].red, lab.l, lab.a, lab.b, axis.l, axis.a, axis.b, logDet) +
+                covariance + flags + frames + this.advice.sumOf { 1 shl it.ordinal } +
+                rank(Bundled.shades).matches[0].index + leftOut
+        }
+    }
+    answer("sessions", lines)
 }
 
 private fun rankings() {
     for ((index, numbers) in questions("rankings").withIndex()) {
-        fun part(range: IntRange) = numbers.slice(range).map { it.toFloat() }.toFloatArray()
-        val tensors =
-            arrayOf("lab" to part(0..2), "axis" to part(3..5), "covariance" to part(6..14))
+        val tensors = listOf("lab" to 0..2, "axis" to 3..5, "covariance" to 6..14)
+            .map { (name, range) -> name to numbers.floats(range) }.toTypedArray()
         val ranking = realEstimate(listOf(), *tensors).rank(Bundled.shades, numbers[15])
         val lines = ranking.matches.map {
             listOf(it.index, it.score, it.deltaE, if (it.close) 1 else 0)
@@ -145,6 +168,7 @@ fun main(arguments: Array<String>) {
     if ("self-test" in arguments) return
     twoModels()
     photos()
+    sessions()
     rankings()
     shades()
     answer("behaviours", behaviours.map { (name, test) -> listOf(name, runCatching(test)) })

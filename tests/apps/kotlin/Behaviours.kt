@@ -1,4 +1,7 @@
+import com.sun.management.ThreadMXBean
 import java.io.File
+import java.lang.management.ManagementFactory
+import java.nio.ByteBuffer
 import kotlin.test.assertContentEquals
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
@@ -12,11 +15,15 @@ import skintone.core.Bundled
 import skintone.core.Estimate
 import skintone.core.Estimator
 import skintone.core.Lab
+import skintone.core.Outcome
+import skintone.core.Packaged
 import skintone.core.Point
+import skintone.core.Refusal
 import skintone.core.Results
 import skintone.core.SelfTest
 import skintone.core.Shade
-import skintone.demo.core.Eyes
+import skintone.core.YuvFrame
+import skintone.demo.core.Scan
 import skintone.demo.core.Screen
 import skintone.demo.core.screenFor
 import toolkit.bindings.Engine
@@ -37,40 +44,90 @@ private class FixedEngine(private val outputs: Tensors) : Engine {
     override fun close() = Unit
 }
 
+/** Gives the first run's outputs again and again, and so allocates nothing itself. */
+private class Replay(private val engine: Engine, private val runs: MutableList<Tensors>) :
+    Engine by engine {
+    var next = 0
+
+    override fun write(name: String, values: FloatArray) {
+        if (next == runs.size) engine.write(name, values)
+    }
+
+    override fun run(integers: Set<String>) =
+        runs.getOrElse(next++) { engine.run().also(runs::add) }
+}
+
+private fun plane(size: Int, rowStride: Int) =
+    YuvFrame.Plane(ByteBuffer.allocate(size), rowStride, 1)
+
 private val grey = RgbPicture(ByteArray(100 * 100 * 3) { 100 }, 100)
-private val eyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
 private val sure = realEstimate(listOf(), "uncertain" to floatArrayOf(0f))
 private val broken =
     FixedEngine(Tensors(sure.outputs.byName.floats + ("det" to floatArrayOf(Float.NaN))))
 private val emulator = Results.Platform("kotlin", "JVM", "none", "emulated")
 
-private fun screen(estimate: Estimate) = screenFor(listOf(eyes), Bundled.shades) { estimate }
+private val crowd = Estimate(sure.outputs, listOf(), eyes, facesFound = 2)
 
-private fun colour(estimate: Estimate) = assertIs<Screen.Colour>(screen(estimate))
+private fun colour(estimate: Estimate) =
+    assertIs<Screen.Colour>(screenFor(estimate, Bundled.shades))
+
+/** The screens after frames that come a second apart, once the camera has warmed up. */
+private fun scanned(frames: List<Outcome>): List<Screen?> {
+    val scan = Scan(Bundled.shades).apply { next(0) { fail() } }
+    return frames.mapIndexed { index, frame -> scan.next(1000L + 1000 * index) { frame } }
+}
 
 val behaviours = mapOf<String, () -> Unit>(
-    "no face runs no model" to {
-        assertEquals(Screen.NoFace, screenFor(listOf(), Bundled.shades) { fail() })
+    "a refused photo gets its reason and no colour" to {
+        assertEquals(Screen.Refused(Refusal.NO_FACE), screenFor(Refusal.NO_FACE, Bundled.shades))
     },
-    "the largest of several faces counts and the screen says so" to {
-        val small = Eyes(Point(1.0, 1.0), Point(9.0, 1.0))
-        val shown = screenFor(listOf(small, eyes, small), Bundled.shades) {
-            assertEquals(eyes, it)
-            sure
-        }
-        assertTrue(assertIs<Screen.Colour>(shown).severalFaces)
+    "the screen says when a photo has several faces" to {
+        assertTrue(colour(crowd).severalFaces)
         assertFalse(colour(sure).severalFaces)
+    },
+    "a scan waits for the exposure, and then takes four frames a second" to {
+        val scan = Scan(listOf())
+        val taken = (5000L..6600 step 50).filter { scan.next(it) { Refusal.NO_FACE } != null }
+        assertEquals(listOf(6000L, 6250, 6500), taken)
+    },
+    "a scan advises while the user moves, and ends on five good frames" to {
+        val dark = realEstimate(listOf(Advice.TOO_DARK))
+        val screens = scanned(listOf(Refusal.TOO_SMALL, crowd, dark) + List(5) { sure })
+        val live = screens.dropLast(1).map { assertIs<Screen.Camera>(it) }
+        assertEquals(Screen.Camera(listOf(Refusal.TOO_SMALL.message)), live[0])
+        assertEquals(Screen.Camera(severalFaces = true), live[1])
+        assertEquals(listOf(Advice.TOO_DARK.message), live[2].advice)
+        assertEquals(true, live[2].soFar?.showsSlider)
+        assertEquals(listOf(), live[3].advice)
+        assertEquals(sure.lab.l, assertIs<Screen.Colour>(screens.last()).estimate.lab.l, 1e-6)
+    },
+    "a frame allocates less than one crop's floats" to {
+        val engines = listOf(model, finder).map { Replay(DesktopEngine(it), mutableListOf()) }
+        val estimator = Estimator(engines[0], engines[1])
+        val frame = RgbPicture(File("portrait.rgb").readBytes(), 512)
+        val threads = ManagementFactory.getThreadMXBean() as ThreadMXBean
+        val bytes = List(2) {
+            engines.forEach { it.next = 0 }
+            val before = threads.currentThreadAllocatedBytes
+            assertIs<Estimate>(estimator.estimate(frame))
+            threads.currentThreadAllocatedBytes - before
+        }
+        assertTrue(bytes[1] < 64_000 && bytes[0] > 196_000, "$bytes")
+    },
+    "planes that do not hold the frame are refused" to {
+        val planes = listOf(plane(24, 6), plane(6, 3), plane(6, 3))
+        assertEquals(4, YuvFrame(6, 4, planes, -90).width)
+        assertFailsWith<IllegalArgumentException> { YuvFrame(4, 6, planes) }
+        assertFailsWith<IllegalArgumentException> { YuvFrame(7, 2, planes) }
+        assertFailsWith<IllegalArgumentException> { YuvFrame(0, 0, planes) }
+        assertFailsWith<IllegalArgumentException> { YuvFrame(6, 4, planes.take(1)) }
+        assertFailsWith<IllegalArgumentException> { YuvFrame(6, 4, planes, 1) }
     },
     "the slider shows when uncertain, after a poor photo and on request" to {
         assertFalse(colour(sure).showsSlider)
         assertTrue(colour(sure).copy(sliderRequested = true).showsSlider)
         assertTrue(colour(realEstimate(listOf(), "uncertain" to floatArrayOf(1f))).showsSlider)
-        assertTrue(colour(Estimate(sure.outputs, listOf(Advice.CLIPPED))).showsSlider)
-    },
-    "a grey or tiny face gets no colour" to {
-        for (advice in listOf(listOf(Advice.NO_COLOUR), listOf(Advice.TOO_SMALL))) {
-            assertEquals(Screen.Retake(advice), screen(Estimate(sure.outputs, advice)))
-        }
+        assertTrue(colour(realEstimate(listOf(Advice.CLIPPED))).showsSlider)
     },
     "the shades follow the slider to the ends of the model's bar" to {
         val ends = listOf(0, 30).map { start ->
@@ -85,21 +142,23 @@ val behaviours = mapOf<String, () -> Unit>(
         assertFailsWith<IllegalArgumentException> { sure.labAt(50.0) }
     },
     "eyes that are normalised, outside or not numbers are refused" to {
-        val estimator = Estimator(FixedEngine(sure.outputs.byName))
-        for (right in listOf(Point(0.7, 0.4), Point(101.0, 40.0), Point(Double.NaN, 40.0))) {
-            assertFailsWith<IllegalArgumentException> {
-                estimator.estimate(grey, Point(0.3, 0.4), right)
-            }
-        }
+        val estimator = Estimator(broken, broken)
+        val reasons = listOf(Point(0.7, 0.4), Point(101.0, 40.0), Point(Double.NaN, 40.0))
+            .map { estimator.estimate(grey, Point(0.3, 0.4), it) }
+        assertEquals(listOf(Refusal.TOO_SMALL, Refusal.EYE_OUTSIDE, Refusal.EYE_OUTSIDE), reasons)
     },
     "a catalogue of web colours says so" to { assertTrue(Bundled.WEB_COLOURS) },
     "NaN never reaches the user" to {
-        assertFailsWith<IllegalStateException> {
-            Estimator(broken).estimate(grey, eyes.left, eyes.right)
-        }
+        val noFaces = DesktopEngine(finder).run().floats + ("face" to floatArrayOf(Float.NaN))
+        val estimator = Estimator(broken, FixedEngine(Tensors(noFaces)))
+        val black = RgbPicture(ByteArray(100 * 100 * 3), 100)
+        assertFailsWith<IllegalStateException> { estimator.estimate(black, eyes.left, eyes.right) }
+        assertFailsWith<IllegalStateException> { estimator.estimate(black) }
     },
     "the self-test keeps NaN and does not time an emulator" to {
-        val test = SelfTest(emulator, routes) { File("one-case.npy").readBytes() }
+        val test = SelfTest(emulator, routes, listOf(Packaged.skinTone)) {
+            File("one-case.npy").readBytes()
+        }
         val results = test.run({ byteArrayOf() }) { _, _ -> broken }
         assertEquals(3, results.runs.size)
         assertNull(results.runs[0].timings)
@@ -107,7 +166,7 @@ val behaviours = mapOf<String, () -> Unit>(
         assertTrue(nan in results.toJson())
     },
     "cut-off reference cases are refused" to {
-        val whole = File("inputs.npy").readBytes()
+        val whole = File("verify/inputs.npy").readBytes()
         for (size in listOf(0, 50, whole.size - 1)) {
             assertFailsWith<IllegalArgumentException> {
                 SelfTest(emulator) { whole.copyOf(size) }.run({ whole }) { _, _ -> fail() }

@@ -3,13 +3,13 @@
 import android.content.Context
 import android.content.res.AssetManager
 import android.graphics.Bitmap
-import android.graphics.Color
 import android.graphics.PointF
 import com.google.ai.edge.litert.CompiledModel
 import com.google.ai.edge.litert.StandIn
 import com.google.ai.edge.litert.loadStandIn
 import java.io.File
 import skintone.SkinTone
+import skintone.core.RefusedException
 import skintone.runSelfTest
 import toolkit.bindings.android.LiteRtEngine
 
@@ -40,24 +40,32 @@ private fun differences(): String {
     }
 }
 
-private fun colours() = SkinTone(context).use { skinTone ->
+private fun colours(skinTone: SkinTone): List<String> {
     val (width, leftX, leftY, rightX, rightY) = File("photo.txt").readLines().map { it.toFloat() }
-    val levels = File("photo.rgb").readBytes().map { it.toUByte().toInt() }
-    val pixels = levels.chunked(3) { (red, green, blue) -> Color.rgb(red, green, blue) }
-    val height = pixels.size / width.toInt()
-    val photo =
-        Bitmap.createBitmap(pixels.toIntArray(), width.toInt(), height, Bitmap.Config.ARGB_8888)
-    listOf(photo, photo.copy(Bitmap.Config.HARDWARE, false)).map {
-        skinTone.estimate(it, PointF(leftX, leftY), PointF(rightX, rightY)).lab
+    val photo = bitmapOf(File("photo.rgb").readBytes(), width.toInt())
+    return listOf(photo, photo.copy(Bitmap.Config.HARDWARE, false)).map {
+        val lab = skinTone.estimate(it, PointF(leftX, leftY), PointF(rightX, rightY)).lab
+        "${lab.l} ${lab.a} ${lab.b}"
     }
+}
+
+private fun refusal(skinTone: SkinTone) = try {
+    skinTone.estimate(bitmapOf(ByteArray(300), 10), PointF(3f, 4f), PointF(6f, 4f)).toString()
+} catch (refused: RefusedException) {
+    refused.reason.name.lowercase()
 }
 
 fun main(arguments: Array<String>) {
     loadStandIn = ::desktopModel
     val answers = File(arguments.single())
-    val lines = colours().joinToString("\n") { "${it.l} ${it.a} ${it.b}" }
-    answers.resolve("colours.txt").writeText(lines)
-    val results = runSelfTest(context, File("inputs.npy").readBytes())
+    SkinTone(context).use {
+        answers.resolve("colours.txt").writeText(colours(it).joinToString("\n"))
+        answers.resolve("frames.txt").writeText(frameAnswers(it).joinToString("\n"))
+        answers.resolve("refusal.txt").writeText(refusal(it))
+    }
+    val results = runSelfTest(context) { File("verify/$it").readBytes() }
     answers.resolve("results.json").writeText(results.toJson())
+    val alone = runSelfTest(context, File("verify/inputs.npy").readBytes())
+    answers.resolve("skin-alone.json").writeText(alone.toJson())
     answers.resolve("differences.txt").writeText(differences())
 }

@@ -5,7 +5,7 @@
 import Foundation
 import SkinToneKit
 
-/// The TFLite file stands in for the skin model, "Doubler" doubles an array, and "Minus" subtracts.
+/// TFLite files stand in for the two models, "Doubler" doubles an array, and "Minus" subtracts.
 private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Function) {
   let description = try JSONDecoder().decode(
     MLModelDescription.self, from: contents(of: "\(name).json"))
@@ -13,7 +13,7 @@ private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Func
   if name == "Minus" {
     return (description, { ["whole_workaround": zip($0["a"]!, $0["b_workaround"]!).map(-)] })
   }
-  let engine = DesktopEngine()
+  let engine = DesktopEngine("\(name).tflite")
   func run(_ inputs: [String: [Float]]) throws -> [String: [Float]] {
     try engine.write(.image(inputs["image"]!.map { UInt8($0) }), to: "image")
     return engine.run().floats
@@ -24,12 +24,7 @@ private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Func
 private func colours() async throws -> [Lab] {
   let numbers = try String(contentsOfFile: "photo.txt", encoding: .utf8)
     .split(separator: "\n").map { Double($0)! }
-  let (rgb, width) = (try contents(of: "photo.rgb"), Int(numbers[0]))
-  let photo = CGImage(
-    width: width, height: rgb.count / 3 / width, bitsPerComponent: 8, bitsPerPixel: 24,
-    bytesPerRow: width * 3, space: CGColorSpace(name: CGColorSpace.sRGB)!, bitmapInfo: [],
-    provider: CGDataProvider(data: rgb as CFData)!, decode: nil, shouldInterpolate: false,
-    intent: .defaultIntent)!
+  let photo = image(rgb: try contents(of: "photo.rgb"), width: Int(numbers[0]))
   var colours: [Lab] = []
   for _ in ["compiles the model", "finds it in the caches"] {
     let result = try await SkinTone().estimate(
@@ -38,6 +33,20 @@ private func colours() async throws -> [Lab] {
     colours.append(result.lab)
   }
   return colours
+}
+
+private func refusal(_ skinTone: SkinTone) async throws -> String {
+  let (left, right) = (CGPoint(x: 3, y: 4), CGPoint(x: 6, y: 4))
+  do {
+    let photo = image(rgb: Data(count: 300), width: 10)
+    return "\(try await skinTone.estimate(image: photo, leftEye: left, rightEye: right))"
+  } catch let refusal as Refusal {
+    return refusal.rawValue
+  }
+}
+
+private func write(_ lines: [String], to name: String) throws {
+  try Data(lines.joined(separator: "\n").utf8).write(to: URL(fileURLWithPath: name))
 }
 
 /// Two runs on one engine, read only after it is gone and the caller's inputs are overwritten.
@@ -65,11 +74,16 @@ struct App {
   static func main() async throws {
     MLModel.standIn = standIn
     SHA256.standIn = sha256sum
-    let lines = try await colours().map { "\($0.l) \($0.a) \($0.b)\n" }
-    try Data(lines.joined().utf8).write(to: URL(fileURLWithPath: "colours.txt"))
+    try write(await colours().map { "\($0.l) \($0.a) \($0.b)" }, to: "colours.txt")
+    let skinTone = try await SkinTone()
+    try write(await frameAnswers(skinTone), to: "answers.txt")
+    try write([await refusal(skinTone)], to: "refusal.txt")
+    try write(bufferErrors(skinTone), to: "errors.txt")
     try await JSONEncoder().encode(doubled()).write(to: URL(fileURLWithPath: "doubled.json"))
     try await JSONEncoder().encode(differences()).write(to: URL(fileURLWithPath: "minus.json"))
-    let results = try await SkinTone.selfTest(inputs: URL(fileURLWithPath: "inputs.npy"))
+    let results = try await SkinTone.selfTest(cases: URL(fileURLWithPath: "verify"))
     try results.json().write(to: URL(fileURLWithPath: "results.json"))
+    let alone = try await SkinTone.selfTest(inputs: URL(fileURLWithPath: "verify/inputs.npy"))
+    try alone.json().write(to: URL(fileURLWithPath: "skin-alone.json"))
   }
 }

@@ -5,9 +5,7 @@ from pathlib import Path
 from export.bindings.generate import copy_sources, render
 from export.bindings.packages import write_module, write_package, write_papers
 from export.bundle.record import BundleRecord, ModelFile
-from toolkit.data import ranking
-from toolkit.domain import contract
-from toolkit.photos import advice
+from toolkit.shipping.sdk.rules import rules_of
 from toolkit.shipping.sdk.web_package import write_web_package
 
 _HERE = Path(__file__).parent
@@ -29,7 +27,6 @@ def write_app(folder: Path, record: BundleRecord) -> None:
 
 
 def _write_constants(folder: Path, suffix: str, file: ModelFile, record: BundleRecord) -> None:
-    """The apps' rules take their numbers from Python's, so that the three cannot drift apart."""
     for name in ("Bundled", "Rules"):
         render(
             _HERE / f"templates/{name}.{suffix}.jinja",
@@ -38,7 +35,5 @@ def _write_constants(folder: Path, suffix: str, file: ModelFile, record: BundleR
             model_file=Path(file.path).name,
             precision=file.precision,
             metadata=record.contract.metadata,
-            contract=contract,
-            advice=advice,
-            ranking=ranking,
+            **rules_of(record.contract),
         )

@@ -5,6 +5,7 @@ import android.content.Context
 import android.os.Build
 import sdk.core.Accelerator
 import sdk.core.AcceleratorAbsent
+import sdk.core.Packaged
 import sdk.core.PackagedFile
 import sdk.core.Results
 import sdk.core.Route
@@ -16,6 +17,7 @@ private const val OPENGL_ES_3_1 = 0x30001 // the first with compute shaders
 internal fun testDevice(
     context: Context,
     routes: Map<String, Route> = emptyMap(),
+    files: List<PackagedFile> = Packaged.allFiles,
     cases: (String) -> ByteArray
 ): Results {
     val emulated = Build.HARDWARE in setOf("goldfish", "ranchu", "cutf_cvm", "gce_x86")
@@ -25,7 +27,7 @@ internal fun testDevice(
         runtime = RUNTIME,
         execution = if (emulated) "emulated" else "device"
     )
-    val test = SelfTest(platform, routes, cases = cases)
+    val test = SelfTest(platform, routes, files, cases)
     fun contents(file: PackagedFile) = context.assets.open(file.name).use { it.readBytes() }
     return test.run(::contents) { file, accelerator ->
         try {

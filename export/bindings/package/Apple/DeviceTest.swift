@@ -3,7 +3,8 @@ import Foundation
 
 /// Runs `SelfTest` on this phone.
 func testDevice(
-  routes: [String: Route] = [:], cases: @escaping (String) throws -> Data
+  routes: [String: Route] = [:], files: [PackagedFile] = Packaged.allFiles,
+  cases: @escaping (String) throws -> Data
 ) async throws -> Results {
   #if targetEnvironment(simulator)
     let execution = "emulated"
@@ -11,13 +12,13 @@ func testDevice(
     let execution = "device"
   #endif
   var packages: [String: CompiledPackage] = [:]
-  for file in Packaged.allFiles { packages[file.name] = try await CompiledPackage(file) }
+  for file in files { packages[file.name] = try await CompiledPackage(file) }
   // An ML Program is typed: no unit runs a tensor coarser than the file declares it.
   let test = SelfTest(
     lane: "ios", device: hardware(),
     runtime: "Core ML, \(ProcessInfo.processInfo.operatingSystemVersionString)",
     execution: execution, arithmetic: { $0.precision == "float32" ? "float32" : "float16" },
-    sha256: sha256, routes: routes, cases: cases)
+    sha256: sha256, routes: routes, files: files, cases: cases)
   return try test.run { file in
     try file.location()
   } load: { file, accelerator in

@@ -13,10 +13,11 @@ public final class CGColorSpace: Sendable {
 
 public enum CGImageAlphaInfo: UInt32, Sendable {
   case none = 0
-  case noneSkipLast = 5
+  case noneSkipFirst = 6
 }
 
 public struct CGBitmapInfo: OptionSet, Sendable {
+  public static let byteOrder32Little = Self(rawValue: 2 << 12)
   public let rawValue: UInt32
 
   public init(rawValue: UInt32) { self.rawValue = rawValue }
@@ -36,8 +37,6 @@ public final class CGImage: Sendable {
   public let width: Int
   public let height: Int
   private let bytes: [UInt8]
-  private let start: Int
-  private let bytesPerPixel: Int
   private let bytesPerRow: Int
 
   public init?(
@@ -45,30 +44,18 @@ public final class CGImage: Sendable {
     space: CGColorSpace, bitmapInfo: CGBitmapInfo, provider: CGDataProvider,
     decode: UnsafePointer<CGFloat>?, shouldInterpolate: Bool, intent: CGColorRenderingIntent
   ) {
-    let alpha = CGImageAlphaInfo(rawValue: bitmapInfo.rawValue)
-    guard let alpha, bitsPerComponent == 8, bitsPerPixel == (alpha == .none ? 24 : 32),
-      bytesPerRow >= width * bitsPerPixel / 8, provider.bytes.count >= bytesPerRow * height
+    guard bitmapInfo.rawValue == CGImageAlphaInfo.none.rawValue, bitsPerComponent == 8,
+      bitsPerPixel == 24, bytesPerRow >= width * 3, provider.bytes.count >= bytesPerRow * height
     else { return nil }
     (self.width, self.height, self.bytesPerRow) = (width, height, bytesPerRow)
-    (bytes, start, bytesPerPixel) = (provider.bytes, 0, bitsPerPixel / 8)
+    bytes = provider.bytes
   }
 
-  private init(_ whole: CGImage, _ part: CGRect) {
-    (width, height) = (Int(part.width), Int(part.height))
-    (bytes, bytesPerPixel, bytesPerRow) = (whole.bytes, whole.bytesPerPixel, whole.bytesPerRow)
-    start = whole.start + Int(part.minY) * bytesPerRow + Int(part.minX) * bytesPerPixel
-  }
-
-  /// `rect` is measured from the top left.
-  public func cropping(to rect: CGRect) -> CGImage? {
-    let part = rect.integral.intersection(CGRect(x: 0, y: 0, width: width, height: height))
-    return part.isEmpty ? nil : CGImage(self, part)
-  }
-
+  /// As blue, green and red.
   func copyPixel(x: Int, y: Int, to target: UnsafeMutableRawPointer) {
-    bytes.withUnsafeBytes {
-      let source = $0.baseAddress! + start + y * bytesPerRow + x * bytesPerPixel
-      target.copyMemory(from: source, byteCount: 3)
+    for channel in 0..<3 {
+      let level = bytes[y * bytesPerRow + x * 3 + channel]
+      target.storeBytes(of: level, toByteOffset: 2 - channel, as: UInt8.self)
     }
   }
 }
@@ -83,8 +70,9 @@ public final class CGContext {
     bytesPerRow: Int, space: CGColorSpace, bitmapInfo: UInt32
   ) {
     // Core Graphics has no context of three bytes a pixel.
+    let bgrx = CGImageAlphaInfo.noneSkipFirst.rawValue | CGBitmapInfo.byteOrder32Little.rawValue
     guard let data, bitsPerComponent == 8, bytesPerRow >= width * 4,
-      bitmapInfo == CGImageAlphaInfo.noneSkipLast.rawValue
+      bitmapInfo == bgrx
     else { return nil }
     (self.data, self.bytesPerRow) = (data, bytesPerRow)
     bounds = CGRect(x: 0, y: 0, width: width, height: height)

@@ -11,7 +11,6 @@ public final class Bitmap {
     private final int[] colors;
     private final int width;
     private final Config config;
-    private boolean recycled;
 
     private Bitmap(int[] colors, int width, Config config) {
         this.colors = colors;
@@ -25,7 +24,6 @@ public final class Bitmap {
     }
 
     public Bitmap copy(Config config, boolean isMutable) {
-        if (recycled) throw new IllegalStateException("The bitmap is recycled.");
         return new Bitmap(colors, width, config);
     }
 
@@ -43,8 +41,8 @@ public final class Bitmap {
 
     public void getPixels(
             int[] pixels, int offset, int stride, int x, int y, int width, int height) {
-        if (recycled || config == Config.HARDWARE) {
-            throw new IllegalStateException("The bitmap is recycled, or held by the GPU.");
+        if (config == Config.HARDWARE) {
+            throw new IllegalStateException("The bitmap is held by the GPU.");
         }
         boolean inside = x >= 0 && y >= 0 && x + width <= getWidth() && y + height <= getHeight();
         if (!inside || Math.abs(stride) < width) {
@@ -54,9 +52,5 @@ public final class Bitmap {
             int start = (y + row) * getWidth() + x;
             System.arraycopy(colors, start, pixels, offset + row * stride, width);
         }
-    }
-
-    public void recycle() {
-        recycled = true;
     }
 }

@@ -3,8 +3,10 @@ import XCTest
 @testable import SkinToneKit
 
 private final class StoppingEngine: Engine {
-  private let engine = DesktopEngine()
+  private let engine: DesktopEngine
   private var runs = 0
+
+  init(_ engine: DesktopEngine) { self.engine = engine }
 
   func write(_ input: ModelInput, to name: String) throws { try engine.write(input, to: name) }
 
@@ -33,23 +35,23 @@ private final class EchoingEngine: Engine {
 /// Answers the questions that test_cores.py leaves in the working folder, for it to judge.
 final class Answers: XCTestCase {
   func testSelfTest() throws {
-    let results = try desktopSelfTest(execution: "native", cases: "inputs.npy").run(
+    let results = try desktopSelfTest(execution: "native").run(
       location: desktopModel
-    ) { _, accelerator in
+    ) { file, accelerator in
       guard accelerator == .cpu else { throw AcceleratorAbsent(reason: "No GPU here.") }
-      return DesktopEngine()
+      return DesktopEngine(desktopModel(file).path)
     }
     XCTAssertEqual(results.runs.map(\.accelerator), [.cpu])
     try results.json().write(to: URL(fileURLWithPath: "answers/results.json"))
   }
 
   func testRefusals() throws {
-    let results = try desktopSelfTest(execution: "native", cases: "inputs.npy").run(
+    let results = try desktopSelfTest(execution: "native").run(
       location: desktopModel
-    ) { _, accelerator in
+    ) { file, accelerator in
       switch accelerator {
-      case .cpu: return DesktopEngine()
-      case .gpu: return StoppingEngine()
+      case .cpu: return DesktopEngine(desktopModel(file).path)
+      case .gpu: return StoppingEngine(DesktopEngine(desktopModel(file).path))
       case .neuralEngine: throw ModelError("Unknown operation.")
       }
     }
@@ -62,7 +64,7 @@ final class Answers: XCTestCase {
       PackagedFile.Input(name: "level", shape: [1], isImage: false, cases: "level.npy"),
       PackagedFile.Input(name: "pixel", shape: [1, 1, 3], isImage: true, cases: "pixel.npy"),
     ]
-    var test = desktopSelfTest(execution: "emulated", cases: "one-case.npy")
+    var test = desktopSelfTest(execution: "emulated", skinCases: "one-case.npy")
     test.files = [
       Packaged.skinTone,
       PackagedFile(name: "second", modelId: "second", precision: "float32", inputs: inputs),
@@ -74,17 +76,40 @@ final class Answers: XCTestCase {
   }
 
   func testPhotos() throws {
-    let engine = DesktopEngine()
-    for (index, photo) in try questions("photos").enumerated() {
-      let picture = RGBPicture(
-        rgb: Array(try contents(of: "photo-\(index).rgb")), width: Int(photo[0]))
-      let result = try Estimator(engine: engine).estimate(
-        picture, leftEye: Point(x: photo[1], y: photo[2]), rightEye: Point(x: photo[3], y: photo[4])
-      )
-      let lab = [result.lab.l, result.lab.a, result.lab.b]
-      try answer(
-        "photo-\(index)", [engine.rgb, result.advice.map(\.rawValue), lab, [result.modelId]])
+    let estimator = Estimator(
+      skinTone: DesktopEngine(), faceFinder: DesktopEngine("FaceFinder.tflite"))
+    var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
+    for (index, numbers) in try questions("photos").enumerated() {
+      let photo = picture(try contents(of: "photo-\(index).rgb"), width: Int(numbers[0]))
+      let (one, other) = (Point(x: numbers[1], y: numbers[2]), Point(x: numbers[3], y: numbers[4]))
+      photo.align(Eyes(left: one, right: other), into: &crop)
+      let outcome: [Any]
+      switch try estimator.estimate(photo, leftEye: one, rightEye: other) {
+      case .success(let result):
+        outcome = [result.modelId, result.lab.l, result.lab.a, result.lab.b]
+      case .failure(let refusal): outcome = [refusal.rawValue]
+      }
+      try answer("photo-\(index)", [crop, retakeAdvice(crop: crop).map(\.rawValue), outcome])
     }
+  }
+
+  func testSessions() throws {
+    var sessions: [Double: Session] = [:]
+    func bit(_ advice: Advice) -> Int { 1 << Advice.allCases.firstIndex(of: advice)! }
+    let lines = try questions("sessions").map { numbers -> [Any] in
+      func part(_ range: ClosedRange<Int>) -> [Float] { numbers[range].map { Float($0) } }
+      let advice = Advice.allCases.filter { Int(numbers[1]) & bit($0) != 0 }
+      let frame = try realEstimate(
+        advice: advice, with: ["lab": part(2...4), "covariance": part(5...13)])
+      let all = sessions[numbers[0], default: Session()].add(frame)
+      let colour = [all.bar[0].red, all.lab.l, all.lab.a, all.lab.b]
+      let spread = [all.axis.l, all.axis.a, all.axis.b, all.logDet] + all.covariance
+      let flags: [Int] = [all.uncertain ? 1 : 0, all.settled ? 1 : 0, all.frames]
+      let rest = [all.advice.map(bit).reduce(0, +), all.rank(Bundled.shades).matches[0].index]
+      let whole: [Int] = flags + rest + all.leftOut
+      return colour + spread + whole.map { Double($0) }
+    }
+    try answer("sessions", lines)
   }
 
   func testRankings() throws {

@@ -19,51 +19,66 @@ private final class FixedEngine: Engine {
 }
 
 final class Behaviours: XCTestCase {
-  private let grey = RGBPicture(rgb: [UInt8](repeating: 100, count: 30_000), width: 100)
-  private let eyes = Eyes(left: Point(x: 30, y: 40), right: Point(x: 70, y: 40))
+  private let black = picture(Data(count: 30_000), width: 100)
 
-  private func colour(uncertain: Float = 0, advice: [Advice] = []) throws -> Screen.Colour {
-    let estimate = try realEstimate(advice: advice, with: ["uncertain": [uncertain]])
-    return Screen.Colour(estimate: estimate, shades: [], severalFaces: false)
+  private func colour(_ estimate: Estimate, shades: [Shade] = []) throws -> Screen.Colour {
+    guard case .colour(let colour) = Screen.showing(.success(estimate), shades: shades) else {
+      throw ModelError("The screen shows no colour.")
+    }
+    return colour
+  }
+
+  private func estimate(variance: Float, advice: [Advice] = []) throws -> Estimate {
+    try realEstimate(
+      advice: advice, with: ["covariance": [2 * variance, 0, 0, 0, variance, 0, 0, 0, variance]])
   }
 
   private func brokenEngine() throws -> FixedEngine {
     FixedEngine(try realEstimate(with: ["det": [.nan]]).outputs.byName)
   }
 
-  func testNoFaceRunsNoModel() async throws {
-    let screen = try await Screen.showing([], shades: []) { _ in throw ModelError("It ran.") }
-    XCTAssertEqual(screen, .noFace)
+  func testARefusedPhotoGetsItsReasonAndNoColour() {
+    XCTAssertEqual(Screen.showing(.failure(.noFace), shades: []), .refused(.noFace))
   }
 
-  func testTheLargestOfSeveralFacesCountsAndTheScreenSaysSo() async throws {
-    let small = Eyes(left: Point(x: 1, y: 1), right: Point(x: 9, y: 1))
-    let estimate = try realEstimate()
-    for (faces, several) in [([small, eyes, small], true), ([eyes], false)] {
-      let screen = await Screen.showing(faces, shades: []) { face in
-        XCTAssertEqual(face, eyes)
-        return estimate
-      }
-      XCTAssertEqual(screen, .colour(.init(estimate: estimate, shades: [], severalFaces: several)))
+  func testTheScreenSaysWhenAPhotoHasSeveralFaces() throws {
+    XCTAssertTrue(try colour(realEstimate(faces: 2)).severalFaces)
+    XCTAssertFalse(try colour(realEstimate()).severalFaces)
+  }
+
+  func testAScanWaitsForTheExposureAndThenTakesFourFramesASecond() {
+    var scan = Scan(shades: [])
+    let times = stride(from: 5, through: 6.625, by: 0.125)
+    let taken = times.filter { scan.next(seconds: $0, estimate: { .failure(.noFace) }) != nil }
+    XCTAssertEqual(taken, [6, 6.25, 6.5])
+  }
+
+  func testAScanAdvisesWhileTheUserMovesAndEndsOnFiveGoodFrames() throws {
+    let (good, dark) = (try realEstimate(), try realEstimate(advice: [.tooDark]))
+    var frames: [Outcome] = [.failure(.noFace), .failure(.tooSmall)]
+    frames += try [realEstimate(faces: 2), dark, good, good, good, good, good].map { .success($0) }
+    var scan = Scan(shades: [])
+    let screens = frames.enumerated().map { second, frame in
+      scan.next(seconds: Double(second)) { frame }
     }
+    XCTAssertEqual(screens[1], .camera(.init(advice: [Refusal.tooSmall.message])))
+    XCTAssertEqual(screens[2], .camera(.init(severalFaces: true)))
+    XCTAssertEqual(
+      screens[3], .camera(.init(advice: [Advice.tooDark.message], soFar: try colour(dark))))
+    guard case .camera(let last) = screens[7], case .colour(let result) = screens[8] else {
+      return XCTFail("It ended too soon, or not at all.")
+    }
+    XCTAssertEqual(last.advice, [])
+    XCTAssertEqual(result.estimate.lab.l, good.lab.l, accuracy: 1e-6)
   }
 
   func testTheSliderShowsWhenUncertainAfterAPoorPhotoAndOnRequest() throws {
-    var sure = try colour()
+    var sure = try colour(estimate(variance: 0.1))
     XCTAssertFalse(sure.showsSlider)
     sure.sliderRequested = true
     XCTAssertTrue(sure.showsSlider)
-    XCTAssertTrue(try colour(uncertain: 1).showsSlider)
-    XCTAssertTrue(try colour(advice: [.clipped]).showsSlider)
-  }
-
-  func testAGreyOrTinyFaceGetsNoColour() async throws {
-    for advice in [Advice.noColour, .tooSmall] {
-      let screen = try await Screen.showing([eyes], shades: []) { _ in
-        try realEstimate(advice: [advice])
-      }
-      XCTAssertEqual(screen, .retake([advice]))
-    }
+    XCTAssertTrue(try colour(estimate(variance: 100)).showsSlider)
+    XCTAssertTrue(try colour(estimate(variance: 0.1, advice: [.clipped])).showsSlider)
   }
 
   func testTheShadesFollowTheSliderToTheEndsOfTheModelsBar() throws {
@@ -72,7 +87,7 @@ final class Behaviours: XCTestCase {
     let ends = [0, 30].map { (start: Int) in
       Shade(name: "\(start)", lab: Lab(l: bar[start], a: bar[start + 1], b: bar[start + 2]))
     }
-    var screen = Screen.Colour(estimate: estimate, shades: ends, severalFaces: false)
+    var screen = try colour(estimate, shades: ends)
     for (end, position) in zip(ends, [-1.0, 1.0]) {
       screen.sliderPosition = position
       XCTAssertEqual(screen.ranking.matches[0].shade, end)
@@ -80,12 +95,12 @@ final class Behaviours: XCTestCase {
     }
   }
 
-  func testEyesThatAreNormalisedOutsideOrNotNumbersAreRefused() {
-    let estimator = Estimator(engine: DesktopEngine())
-    for right in [Point(x: 0.7, y: 0.4), Point(x: 101, y: 40), Point(x: .nan, y: 40)] {
-      XCTAssertThrowsError(
-        try estimator.estimate(grey, leftEye: Point(x: 0.3, y: 0.4), rightEye: right))
+  func testEyesThatAreNormalisedOutsideOrNotNumbersAreRefused() throws {
+    let estimator = try Estimator(skinTone: brokenEngine(), faceFinder: brokenEngine())
+    let reasons = try [Point(x: 0.7, y: 0.4), Point(x: 101, y: 40), Point(x: .nan, y: 40)].map {
+      try estimator.estimate(black, leftEye: Point(x: 0.3, y: 0.4), rightEye: $0)
     }
+    XCTAssertEqual(reasons, [.failure(.tooSmall), .failure(.eyeOutside), .failure(.eyeOutside)])
   }
 
   func testACatalogueOfWebColoursSaysSo() {
@@ -93,12 +108,16 @@ final class Behaviours: XCTestCase {
   }
 
   func testNaNNeverReachesTheUser() throws {
-    let estimator = Estimator(engine: try brokenEngine())
-    XCTAssertThrowsError(try estimator.estimate(grey, leftEye: eyes.left, rightEye: eyes.right))
+    var noFaces = DesktopEngine("FaceFinder.tflite").run()
+    noFaces.floats["face"] = [.nan]
+    let estimator = Estimator(skinTone: try brokenEngine(), faceFinder: FixedEngine(noFaces))
+    XCTAssertThrowsError(
+      try estimator.estimate(black, leftEye: someEyes.left, rightEye: someEyes.right))
+    XCTAssertThrowsError(try estimator.estimate(black))
   }
 
   func testTheSelfTestKeepsNaNAndDoesNotTimeASimulator() throws {
-    let results = try desktopSelfTest(execution: "emulated", cases: "one-case.npy").run(
+    let results = try desktopSelfTest(execution: "emulated", skinCases: "one-case.npy").run(
       location: desktopModel
     ) { _, _ in try brokenEngine() }
     XCTAssertEqual(results.runs.count, 3)
@@ -108,7 +127,7 @@ final class Behaviours: XCTestCase {
   }
 
   func testCutOffReferenceCasesAreRefused() throws {
-    let whole = try contents(of: "inputs.npy")
+    let whole = try contents(of: "verify/inputs.npy")
     for size in [0, 50, whole.count - 1] {
       XCTAssertThrowsError(
         try ReferenceCases(npy: whole.prefix(size), of: Packaged.skinTone.inputs[0]))

@@ -3,16 +3,16 @@ import LiteRT
 
 @testable import SkinToneKit
 
-/// LiteRT's C library, where a phone has Core ML. It keeps the last input.
+/// LiteRT's C library, where a phone has Core ML.
 final class DesktopEngine: Engine {
-  private let session = litert_open("model.tflite")
-  private(set) var rgb: [UInt8] = []
+  private let session: OpaquePointer?
+
+  init(_ file: String = "SkinTone.tflite") { session = litert_open(file) }
 
   deinit { litert_close(session) }
 
   func write(_ input: ModelInput, to name: String) throws {
     guard case .image(let rgb) = input else { throw ModelError("The model takes an image.") }
-    self.rgb = rgb
     litert_write(session, rgb.map { Float($0) }, Int32(rgb.count))
   }
 
@@ -28,40 +28,54 @@ final class DesktopEngine: Engine {
   }
 }
 
-struct RGBPicture: Picture {
+struct RGBPixels: Pixels {
   let rgb: [UInt8]
   let width: Int
-  var height: Int { rgb.count / 3 / width }
 
-  func rgbx(in region: Region) -> [UInt8] {
-    precondition(region.left >= 0 && region.left + region.width <= width)
-    var pixels: [UInt8] = []
-    for index in 0..<region.width * region.height {
-      let (row, column) = index.quotientAndRemainder(dividingBy: region.width)
-      let start = ((region.top + row) * width + region.left + column) * 3
-      pixels += [rgb[start], rgb[start + 1], rgb[start + 2], 0]
-    }
-    return pixels
+  func argb(column: Int, row: Int) -> Int {
+    precondition(column >= 0 && column < width)
+    let start = (row * width + column) * 3
+    return Int(rgb[start]) &* 65536 &+ Int(rgb[start + 1]) &* 256 &+ Int(rgb[start + 2])
   }
 }
 
-func realEstimate(advice: [Advice] = [], with replaced: [String: [Float]] = [:]) throws -> Estimate
-{
-  let engine = DesktopEngine()
-  try engine.write(.image([UInt8](repeating: 128, count: SkinToneModel.inputSize)), to: "image")
-  let tensors = Tensors(floats: engine.run().floats.merging(replaced) { $1 })
-  return Estimate(outputs: try SkinToneOutputs(tensors), advice: advice)
+func picture(_ rgb: Data, width: Int) -> Picture<RGBPixels> {
+  Picture(
+    pixels: RGBPixels(rgb: Array(rgb), width: width), columns: width, rows: rgb.count / 3 / width)
 }
 
-func desktopSelfTest(execution: String, cases: String) -> SelfTest {
+let someEyes = Eyes(left: Point(x: 30, y: 40), right: Point(x: 70, y: 40))
+
+private let realOutputs = {
+  let engine = DesktopEngine()
+  try? engine.write(.image([UInt8](repeating: 128, count: SkinToneModel.inputSize)), to: "image")
+  return engine.run().floats
+}()
+
+func realEstimate(advice: [Advice] = [], faces: Int = 1, with replaced: [String: [Float]] = [:])
+  throws -> Estimate
+{
+  let outputs = try SkinToneOutputs(Tensors(floats: realOutputs.merging(replaced) { $1 }))
+  return Estimate(outputs: outputs, advice: advice, eyes: someEyes, facesFound: faces)
+}
+
+/// With `skinCases`, the skin model runs alone on that file.
+func desktopSelfTest(execution: String, skinCases: String? = nil) -> SelfTest {
   SelfTest(
     lane: "swift", device: "Linux", runtime: "LiteRT's C library", execution: execution,
     arithmetic: { _ in "float32" }, sha256: sha256sum,
-    routes: photoRoutes { RGBPicture(rgb: Array($0), width: 128) },
-    cases: { try contents(of: $0 == "inputs.npy" ? cases : $0) })
+    routes: photoRoutes { picture($0, width: 128).align(Rules.cropEyes, into: &$1) },
+    files: skinCases == nil ? Packaged.allFiles : [Packaged.skinTone],
+    cases: {
+      try contents(of: skinCases == nil ? "verify/\($0)" : $0 == "inputs.npy" ? skinCases! : $0)
+    })
 }
 
-func desktopModel(_ file: PackagedFile) -> URL { URL(fileURLWithPath: "model.tflite") }
+func desktopModel(_ file: PackagedFile) -> URL {
+  URL(
+    fileURLWithPath: file.name == Packaged.faceFinder.name ? "FaceFinder.tflite" : "SkinTone.tflite"
+  )
+}
 
 /// Linux has no CryptoKit.
 func sha256sum(_ data: Data) throws -> String {

@@ -1,14 +1,15 @@
 <?xml version="1.0" encoding="utf-8"?>
 <resources>
     <string name="app_name">Skin tone</string>
-    <string name="welcome">Face a window, in even light. The photo never leaves this phone.</string>
-    <string name="take_selfie">Take a selfie</string>
+    <string name="welcome">Face a window, in even light. No picture leaves this phone.</string>
+    <string name="take_selfie">Use the camera</string>
     <string name="pick_photo">Pick a photo</string>
     <string name="preview">Camera preview</string>
-    <string name="shutter">Take the photo</string>
+    <string name="measuring">Measuring. Look at the camera.</string>
+    <string name="one_face">There are several faces. Show only yours.</string>
+    <string name="finish_now">Finish now</string>
     <string name="working">Working</string>
     <string name="camera_denied">The app may not use the camera. Allow it in Settings, or pick a photo.</string>
-    <string name="no_face">No face was found. Look straight at the camera, with both eyes in view.</string>
     <string name="failed">That did not work: %1$s</string>
     <string name="several_faces">There are several faces. This is the largest.</string>
     <string name="your_colour">Your skin colour</string>

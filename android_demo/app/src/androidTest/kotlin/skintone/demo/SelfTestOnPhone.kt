@@ -12,7 +12,7 @@ class SelfTestOnPhone {
     @Test
     fun writesTheResultsFile() {
         val app = InstrumentationRegistry.getInstrumentation().targetContext
-        val results = runSelfTest(app, app.assets.open(REFERENCE_CASES).use { it.readBytes() })
+        val results = runSelfTest(app) { path -> app.assets.open(path).use { it.readBytes() } }
         Log.i("SkinTone", results.summary())
 
         // Gradle names a folder and copies it back; a device farm is told to pull the other.

@@ -1,23 +1,22 @@
 package skintone.demo
 
 import androidx.camera.core.CameraSelector
-import androidx.camera.core.ImageCapture
-import androidx.camera.core.ImageCaptureException
 import androidx.camera.view.CameraController
 import androidx.camera.view.LifecycleCameraController
 import androidx.camera.view.PreviewView
+import androidx.compose.foundation.layout.Arrangement
 import androidx.compose.foundation.layout.Box
+import androidx.compose.foundation.layout.Column
 import androidx.compose.foundation.layout.fillMaxSize
+import androidx.compose.foundation.layout.fillMaxWidth
 import androidx.compose.foundation.layout.padding
 import androidx.compose.foundation.layout.safeDrawingPadding
 import androidx.compose.material3.Button
+import androidx.compose.material3.Card
 import androidx.compose.material3.Text
 import androidx.compose.runtime.Composable
 import androidx.compose.runtime.DisposableEffect
-import androidx.compose.runtime.getValue
-import androidx.compose.runtime.mutableStateOf
 import androidx.compose.runtime.remember
-import androidx.compose.runtime.setValue
 import androidx.compose.ui.Alignment
 import androidx.compose.ui.Modifier
 import androidx.compose.ui.platform.LocalContext
@@ -27,17 +26,17 @@ import androidx.compose.ui.semantics.semantics
 import androidx.compose.ui.unit.dp
 import androidx.compose.ui.viewinterop.AndroidView
 import androidx.lifecycle.compose.LocalLifecycleOwner
-import java.io.ByteArrayOutputStream
+import skintone.demo.core.Screen
 
-/** The front camera. The photo comes back as JPEG bytes, and never reaches the gallery. */
+/** The live front camera, with advice over it. No frame is stored. */
 @Composable
-fun CameraView(onPhoto: (ByteArray) -> Unit, onFailure: (String) -> Unit) {
+fun CameraView(screen: Screen.Camera, model: DemoViewModel) {
     val context = LocalContext.current
     val owner = LocalLifecycleOwner.current
     val camera = remember { LifecycleCameraController(context) }
-    var ready by remember { mutableStateOf(false) }
     DisposableEffect(owner) {
-        camera.setEnabledUseCases(CameraController.IMAGE_CAPTURE)
+        camera.setEnabledUseCases(CameraController.IMAGE_ANALYSIS)
+        camera.setImageAnalysisAnalyzer(model.worker, model.analyzer)
         var shown = true
         val starting = camera.initializationFuture
         starting.addListener({
@@ -46,27 +45,13 @@ fun CameraView(onPhoto: (ByteArray) -> Unit, onFailure: (String) -> Unit) {
                 starting.get()
                 camera.cameraSelector = CameraSelector.DEFAULT_FRONT_CAMERA
                 camera.bindToLifecycle(owner)
-                ready = true
-            }.onFailure { onFailure(it.message ?: it.toString()) }
+            }.onFailure { model.screen = Screen.Failed(it.message ?: it.toString()) }
         }, context.mainExecutor)
         onDispose {
             shown = false
+            camera.clearImageAnalysisAnalyzer()
             camera.unbind()
         }
-    }
-
-    fun takePhoto() {
-        ready = false
-        val jpeg = ByteArrayOutputStream()
-        val callback = object : ImageCapture.OnImageSavedCallback {
-            override fun onImageSaved(outputFileResults: ImageCapture.OutputFileResults) =
-                onPhoto(jpeg.toByteArray())
-
-            override fun onError(exception: ImageCaptureException) =
-                onFailure(exception.message ?: exception.toString())
-        }
-        val destination = ImageCapture.OutputFileOptions.Builder(jpeg).build()
-        camera.takePicture(destination, context.mainExecutor, callback)
     }
 
     val label = stringResource(R.string.preview)
@@ -75,8 +60,28 @@ fun CameraView(onPhoto: (ByteArray) -> Unit, onFailure: (String) -> Unit) {
             factory = { PreviewView(it).apply { controller = camera } },
             modifier = Modifier.fillMaxSize().semantics { contentDescription = label }
         )
-        Button({ takePhoto() }, Modifier.safeDrawingPadding().padding(24.dp), enabled = ready) {
-            Text(stringResource(R.string.shutter))
+        Card(Modifier.safeDrawingPadding().padding(24.dp)) {
+            Guidance(screen) { model.screen = it }
+        }
+    }
+}
+
+@Composable
+private fun Guidance(screen: Screen.Camera, onTake: (Screen.Colour) -> Unit) {
+    Column(
+        Modifier.fillMaxWidth().padding(16.dp),
+        Arrangement.spacedBy(12.dp),
+        Alignment.CenterHorizontally
+    ) {
+        Notice(
+            when {
+                screen.severalFaces -> stringResource(R.string.one_face)
+                screen.advice.isEmpty() -> stringResource(R.string.measuring)
+                else -> screen.advice.joinToString("\n")
+            }
+        )
+        Button({ screen.soFar?.let(onTake) }, enabled = screen.soFar != null) {
+            Text(stringResource(R.string.finish_now))
         }
     }
 }

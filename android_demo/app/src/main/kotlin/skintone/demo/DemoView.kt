@@ -32,7 +32,7 @@ import skintone.demo.core.Screen
 @Composable
 fun DemoView(model: DemoViewModel) {
     val permission = rememberLauncherForActivityResult(RequestPermission()) { granted ->
-        model.screen = if (granted) Screen.Camera else Screen.CameraDenied
+        if (granted) model.openCamera() else model.screen = Screen.CameraDenied
     }
     val picker = rememberLauncherForActivityResult(PickVisualMedia()) { photo ->
         if (photo != null) model.analyse(photo)
@@ -40,11 +40,10 @@ fun DemoView(model: DemoViewModel) {
     val saver = rememberLauncherForActivityResult(CreateDocument("application/json")) { file ->
         if (file != null) model.saveResults(file)
     }
-    if (model.screen == Screen.Camera) {
+    val screen = model.screen
+    if (screen is Screen.Camera) {
         BackHandler { model.screen = Screen.Start }
-        CameraView(onPhoto = {
-            model.analyse(it)
-        }, onFailure = { model.screen = Screen.Failed(it) })
+        CameraView(screen, model)
     } else {
         Column(
             Modifier.safeDrawingPadding().verticalScroll(rememberScrollState()).padding(24.dp),
@@ -72,13 +71,11 @@ fun DemoView(model: DemoViewModel) {
 @Composable
 private fun Outcome(model: DemoViewModel, onSave: () -> Unit) {
     when (val screen = model.screen) {
-        Screen.Start, Screen.Camera -> Text(stringResource(R.string.welcome))
+        Screen.Start, is Screen.Camera -> Text(stringResource(R.string.welcome))
 
         Screen.CameraDenied -> Notice(stringResource(R.string.camera_denied))
 
-        Screen.NoFace -> Notice(stringResource(R.string.no_face))
-
-        is Screen.Retake -> screen.advice.forEach { Notice(it.message) }
+        is Screen.Refused -> Notice(screen.reason.message)
 
         is Screen.Failed -> Notice(stringResource(R.string.failed, screen.reason))
 

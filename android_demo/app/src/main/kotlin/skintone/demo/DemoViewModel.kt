@@ -2,44 +2,55 @@ package skintone.demo
 
 import android.app.Application
 import android.graphics.ImageDecoder
-import android.graphics.PointF
 import android.net.Uri
+import android.os.SystemClock
+import androidx.camera.core.ImageAnalysis
 import androidx.compose.runtime.getValue
 import androidx.compose.runtime.mutableStateOf
 import androidx.compose.runtime.setValue
 import androidx.lifecycle.AndroidViewModel
-import androidx.lifecycle.viewModelScope
-import java.nio.ByteBuffer
-import kotlinx.coroutines.Dispatchers
-import kotlinx.coroutines.launch
-import kotlinx.coroutines.withContext
+import java.util.concurrent.ExecutorService
+import java.util.concurrent.Executors
 import skintone.SkinTone
 import skintone.core.Bundled
-import skintone.core.Point
+import skintone.demo.core.Scan
 import skintone.demo.core.Screen
 import skintone.demo.core.screenFor
 import skintone.runSelfTest
 
-const val REFERENCE_CASES = "inputs.npy"
-
-/** Holds the screen across rotation, and does all work off the main thread. */
+/** Holds the screen across rotation, and does all work on one other thread. */
 class DemoViewModel(private val app: Application) : AndroidViewModel(app) {
     var screen by mutableStateOf<Screen>(Screen.Start)
-    val canSelfTest = REFERENCE_CASES in app.assets.list("").orEmpty()
+    val canSelfTest = "inputs.npy" in app.assets.list("").orEmpty()
+    val worker: ExecutorService = Executors.newSingleThreadExecutor()
+    private val skinTone = lazy { SkinTone(app) }
 
-    fun analyse(photo: Uri) = analyse(ImageDecoder.createSource(app.contentResolver, photo))
+    @Volatile private var scan = Scan(Bundled.shades)
 
-    fun analyse(jpeg: ByteArray) = analyse(ImageDecoder.createSource(ByteBuffer.wrap(jpeg)))
-
-    private fun analyse(source: ImageDecoder.Source) = work {
-        val photo = decodePhoto(source)
-        screenFor(findEyes(photo), Bundled.shades) { eyes ->
-            SkinTone(app).use { it.estimate(photo, eyes.left.toPointF(), eyes.right.toPointF()) }
+    val analyzer = ImageAnalysis.Analyzer { image ->
+        val its = scan
+        val next = attempt {
+            image.use {
+                its.next(SystemClock.elapsedRealtime()) { skinTone.value.estimate(frameOf(image)) }
+            }
+        }
+        app.mainExecutor.execute {
+            if (next != null && its === scan && screen is Screen.Camera) screen = next
         }
     }
 
+    fun openCamera() {
+        scan = Scan(Bundled.shades)
+        screen = Screen.Camera()
+    }
+
+    fun analyse(photo: Uri) = work {
+        val bitmap = decodePhoto(ImageDecoder.createSource(app.contentResolver, photo))
+        screenFor(skinTone.value.estimate(bitmap), Bundled.shades)
+    }
+
     fun selfTest() = work {
-        Screen.Tested(runSelfTest(app, app.assets.open(REFERENCE_CASES).use { it.readBytes() }))
+        Screen.Tested(runSelfTest(app) { path -> app.assets.open(path).use { it.readBytes() } })
     }
 
     fun saveResults(file: Uri) {
@@ -51,14 +62,19 @@ class DemoViewModel(private val app: Application) : AndroidViewModel(app) {
         }
     }
 
-    private fun work(next: () -> Screen) {
+    override fun onCleared() {
+        worker.execute { if (skinTone.isInitialized()) skinTone.value.close() }
+        worker.shutdown()
+    }
+
+    private fun work(task: () -> Screen) {
         screen = Screen.Working
-        viewModelScope.launch {
-            screen = withContext(Dispatchers.IO) {
-                runCatching(next).getOrElse { Screen.Failed(it.message ?: it.toString()) }
-            }
+        worker.execute {
+            val next = attempt(task)
+            app.mainExecutor.execute { if (next != null) screen = next }
         }
     }
 }
 
-private fun Point.toPointF() = PointF(x.toFloat(), y.toFloat())
+private fun attempt(task: () -> Screen?): Screen? =
+    runCatching(task).getOrElse { Screen.Failed(it.message ?: it.toString()) }

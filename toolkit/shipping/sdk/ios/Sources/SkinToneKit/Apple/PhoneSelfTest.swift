@@ -2,9 +2,26 @@ import CoreGraphics
 import Foundation
 
 extension SkinTone {
-  /// Runs `inputs`, the bundle's `verify/inputs.npy`, on each accelerator. Takes some seconds.
+  /// Runs both models' reference cases on each accelerator, which takes some seconds. `cases` is
+  /// the bundle's `verify` folder.
+  public static func selfTest(cases: URL) async throws -> Results {
+    try await testDevice(routes: imageRoutes()) {
+      try Data(contentsOf: cases.appendingPathComponent($0))
+    }
+  }
+
+  /// Tests the skin model alone, on `inputs`, the bundle's `verify/inputs.npy`.
   public static func selfTest(inputs: URL) async throws -> Results {
-    try await testDevice(routes: photoRoutes(picture: image)) { _ in try Data(contentsOf: inputs) }
+    try await testDevice(routes: imageRoutes(), files: [Packaged.skinTone]) { _ in
+      try Data(contentsOf: inputs)
+    }
+  }
+}
+
+private func imageRoutes() -> [String: Route] {
+  let canvas = Canvas()
+  return photoRoutes { rgb, crop in
+    try canvas.read(image(rgb: rgb)) { $0.align(Rules.cropEyes, into: &crop) }
   }
 }
 

@@ -1,26 +1,67 @@
 import CoreGraphics
+import CoreVideo
+import Foundation
+import ImageIO
 
 /// Estimates skin colour from a selfie, on the phone. As an actor it works off the main thread.
 public actor SkinTone {
-  private let estimator: Estimator
+  private let shared: SharedEstimator
+  private let canvas = Canvas()
 
   public init(accelerator: Accelerator = .cpu) async throws {
-    let model = try await CompiledPackage(Packaged.skinTone)
-    estimator = Estimator(engine: try model.engine(on: accelerator))
+    let skinTone = try await CompiledPackage(Packaged.skinTone)
+    let faceFinder = try await CompiledPackage(Packaged.faceFinder)
+    // Each of the finder's small runs waits for the last, which leaves other units nothing to gain.
+    let estimator = try Estimator(
+      skinTone: skinTone.engine(on: accelerator), faceFinder: faceFinder.engine(on: .cpu))
+    shared = SharedEstimator(estimator)
   }
 
-  /// `image` must be upright; any colour space will do. The eyes are in its pixels, measured from
-  /// the top left (Vision measures from the bottom left).
+  /// The colour of the largest face, or why there is none. Any colour space will do.
+  public func estimate(image: CGImage, orientation: CGImagePropertyOrientation = .up) throws
+    -> Outcome
+  {
+    try canvas.read(image, orientation: orientation) { picture in
+      try shared.use { try $0.estimate(picture) }
+    }
+  }
+
+  /// The same for a camera's frame: 32BGRA, or 420YpCbCr8BiPlanar in either range.
+  ///
+  /// A pixel buffer is not `Sendable`, so this runs on the caller's queue, and blocks it.
+  public nonisolated func estimate(
+    pixelBuffer: CVPixelBuffer, orientation: CGImagePropertyOrientation = .up
+  ) throws -> Outcome {
+    try shared.use { try $0.estimate(pixelBuffer, orientation: orientation) }
+  }
+
+  /// With eyes from your own detector, in an upright image's pixels from the top left (Vision
+  /// measures from the bottom left). Throws a `Refusal` if the face there gets no colour.
   public func estimate(image: CGImage, leftEye: CGPoint, rightEye: CGPoint) throws -> Estimate {
-    try estimator.estimate(
-      image, leftEye: Point(x: leftEye.x, y: leftEye.y),
-      rightEye: Point(x: rightEye.x, y: rightEye.y))
+    let (left, right) = (Point(x: leftEye.x, y: leftEye.y), Point(x: rightEye.x, y: rightEye.y))
+    return try canvas.read(image) { picture in
+      try shared.use { try $0.estimate(picture, leftEye: left, rightEye: right) }.get()
+    }
   }
 
   /// Orders any catalogue around the colour at `sliderPosition`, from -1 to 1. Runs no model.
   public nonisolated func rank(
-    _ result: Estimate, shades: [Shade], sliderPosition: Double = 0
+    _ result: some SkinColour, shades: [Shade], sliderPosition: Double = 0
   ) -> Ranking {
     result.rank(shades, sliderPosition: sliderPosition)
+  }
+}
+
+/// The actor and a camera's queue take turns.
+private final class SharedEstimator: @unchecked Sendable {
+  private let estimator: Estimator
+  private let lock = NSLock()
+
+  init(_ estimator: Estimator) { self.estimator = estimator }
+
+  func use(_ work: (Estimator) throws -> Outcome) rethrows -> Outcome {
+    lock.lock()
+    defer { lock.unlock() }
+    return try work(estimator)
   }
 }

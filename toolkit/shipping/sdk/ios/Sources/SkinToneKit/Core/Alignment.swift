@@ -1,93 +1,112 @@
-private let maxSamples = 16  // along each side of a crop's pixel
+extension Picture {
+  /// The contract's crop, as sRGB bytes.
+  func align(_ eyes: Eyes, into rgb: inout [UInt8]) {
+    let step = eyes.right.minus(eyes.left).over(Rules.cropEyes.distance)
+    let origin = eyes.left.minus(step.times(Rules.cropEyes.left))
+    resample(origin: origin, step: step, size: Rules.size, most: Rules.cropSamples, into: &rgb)
+    if isDisplayP3 { convertDisplayP3(&rgb) }
+  }
 
-/// The contract's crop as RGB bytes: each pixel is the mean of a grid of bilinear samples.
-func align(_ picture: any Picture, leftEye: Point, rightEye: Point) throws -> [UInt8] {
-  let size = Rules.size
-  let transform = Similarity(leftEye: leftEye, rightEye: rightEye)
-  let region = transform.footprint(in: picture)
-  let sampler = Sampler(region: region, pixels: try picture.rgbx(in: region))
-  let n = min(max(Int((transform.scale - 1e-6).rounded(.up)), 1), maxSamples)
-  let offsets = (0..<n).map { (Double($0) + 0.5) / Double(n) }
-  var crop: [UInt8] = []
-  crop.reserveCapacity(size * size * 3)
-  for pixel in 0..<size * size {
-    var sum = Sum()
-    for v in offsets {
-      for u in offsets {
-        let point = transform.apply(u: Double(pixel % size) + u, v: Double(pixel / size) + v)
-        sampler.addSample(at: point, to: &sum)
+  /// Fills `rgb` with the square whose point p shows the upright picture's point origin + step * p.
+  /// Each pixel is the mean of up to `most` x `most` bilinear samples, with the edges repeated.
+  func resample(origin: Point, step: Point, size: Int, most: Int, into rgb: inout [UInt8]) {
+    precondition(rgb.count == size * size * 3)
+    let n = Int(min(max((step.length - 1e-6).rounded(.up), 1), Double(most)))
+    let (spacing, half) = (step.over(Double(n)), Point(x: 0.5, y: 0.5))
+    let first = Fixed(stored(origin.plus(spacing.times(half)).minus(half)))
+    let across = Fixed(storedStep(spacing))
+    let down = Fixed(storedStep(spacing.times(Point(x: 0, y: 1))))
+    let sampler = Sampler(self, weight: (1 << 24) / (n * n))
+    var sums = [Sum](repeating: Sum(), count: size)
+    for row in 0..<size {
+      for index in 0..<n * n {  // one sample of every pixel in the row
+        let start = first.moved(row * n + index / n, down).moved(index % n, across)
+        sampler.add(from: start, step: Fixed().moved(n, across), to: &sums)
+      }
+      rgb.withUnsafeMutableBufferPointer { rgb in
+        for column in 0..<size {
+          sums[column].move(to: rgb.baseAddress! + (row * size + column) * 3)
+        }
       }
     }
-    crop.append(UInt8(sum.red / Double(n * n) + 0.5))
-    crop.append(UInt8(sum.green / Double(n * n) + 0.5))
-    crop.append(UInt8(sum.blue / Double(n * n) + 0.5))
-  }
-  return crop
-}
-
-/// Takes a point (u, v) of the crop to the picture.
-private struct Similarity {
-  let leftEye: Point
-  let cos: Double
-  let sin: Double
-  var scale: Double { (cos * cos + sin * sin).squareRoot() }
-
-  init(leftEye: Point, rightEye: Point) {
-    self.leftEye = leftEye
-    cos = (rightEye.x - leftEye.x) / (Rules.rightEye.x - Rules.leftEye.x)
-    sin = (rightEye.y - leftEye.y) / (Rules.rightEye.x - Rules.leftEye.x)
-  }
-
-  func apply(u: Double, v: Double) -> Point {
-    let across = u - Rules.leftEye.x
-    let down = v - Rules.leftEye.y
-    return Point(x: leftEye.x + cos * across - sin * down, y: leftEye.y + sin * across + cos * down)
-  }
-
-  /// Every pixel that a sample can touch.
-  func footprint(in picture: any Picture) -> Region {
-    let edges = [0, Double(Rules.size)]
-    let corners = edges.flatMap { u in edges.map { v in apply(u: u, v: v) } }
-    let columns = span(corners.map(\.x).sorted(), length: picture.width)
-    let rows = span(corners.map(\.y).sorted(), length: picture.height)
-    return Region(
-      left: columns.lowerBound, top: rows.lowerBound, width: columns.count, height: rows.count)
-  }
-
-  private func span(_ corners: [Double], length: Int) -> ClosedRange<Int> {
-    let first = Int((corners[0] - 0.5).rounded(.down))
-    let last = Int((corners[3] - 0.5).rounded(.up))
-    return (first...last).clamped(to: 0...length - 1)
   }
 }
 
+/// A position or a step in whole numbers, with 32 binary places.
+private struct Fixed {
+  var x = 0
+  var y = 0
+
+  func moved(_ count: Int, _ step: Fixed) -> Fixed {
+    Fixed(x: x &+ count &* step.x, y: y &+ count &* step.y)
+  }
+}
+
+extension Fixed {
+  init(_ point: Point) {
+    func whole(_ value: Double) -> Int { Int((min(max(value, -1e9), 1e9) * 0x1p32).rounded()) }
+    self.init(x: whole(point.x), y: whole(point.y))
+  }
+}
+
+/// Pixels whose weights add up to 2 to the 24th. Red and blue share a number, to save work.
 private struct Sum {
-  var red = 0.0
-  var green = 0.0
-  var blue = 0.0
-}
+  private var redAndBlue = 0
+  private var green = 0
 
-/// Bilinear samples of the encoded sRGB values, with the edges repeated.
-private struct Sampler {
-  let region: Region
-  let pixels: [UInt8]
-
-  func addSample(at point: Point, to sum: inout Sum) {
-    let x = min(max(point.x - 0.5 - Double(region.left), 0), Double(region.width - 1))
-    let y = min(max(point.y - 0.5 - Double(region.top), 0), Double(region.height - 1))
-    let (left, top) = (Int(x), Int(y))
-    let (right, bottom) = (min(left + 1, region.width - 1), min(top + 1, region.height - 1))
-    let (across, down) = (x - Double(left), y - Double(top))
-    add(left, top, weight: (1 - across) * (1 - down), to: &sum)
-    add(right, top, weight: across * (1 - down), to: &sum)
-    add(left, bottom, weight: (1 - across) * down, to: &sum)
-    add(right, bottom, weight: across * down, to: &sum)
+  @inline(__always) mutating func add(_ argb: Int, weight: Int) {
+    redAndBlue &+= weight &* ((argb | argb &<< 16) & 0xFF_0000_00FF)
+    green &+= weight &* (argb & 0xFF00)
   }
 
-  private func add(_ column: Int, _ row: Int, weight: Double, to sum: inout Sum) {
-    let start = (row * region.width + column) * 4
-    sum.red += weight * Double(pixels[start])
-    sum.green += weight * Double(pixels[start + 1])
-    sum.blue += weight * Double(pixels[start + 2])
+  @inline(__always) mutating func move(to rgb: UnsafeMutablePointer<UInt8>) {
+    func level(_ total: Int) -> UInt8 { UInt8(truncatingIfNeeded: (total &+ 0x80_0000) &>> 24) }
+    rgb[0] = level(redAndBlue &>> 32)
+    rgb[1] = level(green &>> 8)
+    rgb[2] = level(redAndBlue)
+    self = Sum()
+  }
+}
+
+private struct Sampler<Stored: Pixels> {
+  private let pixels: Stored
+  private let weight, lastX, lastY, nextColumn, nextRow: Int
+
+  init(_ picture: Picture<Stored>, weight: Int) {
+    pixels = picture.pixels
+    self.weight = weight
+    // Just short of the last pixel, so that a sample always has a next one.
+    lastX = max((picture.columns - 1) << 32 - 1, 0)
+    lastY = max((picture.rows - 1) << 32 - 1, 0)
+    nextColumn = min(picture.columns - 1, 1)
+    nextRow = min(picture.rows - 1, 1)
+  }
+
+  /// Adds one bilinear sample to each sum.
+  func add(from start: Fixed, step: Fixed, to sums: inout [Sum]) {
+    var (anyX, anyY) = (start.x, start.y)
+    sums.withUnsafeMutableBufferPointer { sums in
+      var next = sums.baseAddress!
+      let end = next + sums.count
+      while next != end {
+        let (x, y) = (clamp(anyX, to: lastX), clamp(anyY, to: lastY))
+        let (column, row) = (x &>> 32, y &>> 32)
+        let (right, lower) = (share(of: weight, at: x), share(of: weight, at: y))
+        let both = share(of: right, at: y)
+        var sum = next.pointee
+        sum.add(pixels.argb(column: column, row: row), weight: weight &- right &- lower &+ both)
+        sum.add(pixels.argb(column: column &+ nextColumn, row: row), weight: right &- both)
+        sum.add(pixels.argb(column: column, row: row &+ nextRow), weight: lower &- both)
+        sum.add(pixels.argb(column: column &+ nextColumn, row: row &+ nextRow), weight: both)
+        next.pointee = sum
+        next += 1
+        anyX &+= step.x
+        anyY &+= step.y
+      }
+    }
+  }
+
+  @inline(__always) private func share(of whole: Int, at position: Int) -> Int {
+    (whole &* (position & 0xFFFF_FFFF) &+ 0x8000_0000) &>> 32
   }
 }

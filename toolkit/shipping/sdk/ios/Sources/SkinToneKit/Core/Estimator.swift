@@ -1,40 +1,51 @@
-import Foundation
-
-/// From a picture to an `Estimate`, on any engine.
-struct Estimator {
+/// From a picture to a colour or a refusal, on any engines. It follows photos/crop.py.
+final class Estimator {
   private let model: SkinToneModel
+  private let finder: Finder
+  private var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
 
-  init(engine: any Engine) {
-    model = SkinToneModel(engine: engine)
+  init(skinTone: any Engine, faceFinder: any Engine) {
+    model = SkinToneModel(engine: skinTone)
+    finder = Finder(engine: faceFinder)
+  }
+
+  func estimate(_ picture: Picture<some Pixels>) throws -> Outcome {
+    let faces = try finder.search(picture)
+    guard let largest = faces.max(by: { $0.eyes.distance < $1.eyes.distance }) else {
+      return .failure(picture.isGreyscale ? .noColour : .noFace)
+    }
+    return try judge(picture, largest, facesFound: faces.count)
   }
 
   /// The eyes may come in either order: detectors disagree on whose left is meant.
-  func estimate(_ picture: any Picture, leftEye: Point, rightEye: Point) throws -> Estimate {
-    let estimate = try unchecked(picture, leftEye: leftEye, rightEye: rightEye)
-    guard estimate.outputs.byName.floats.values.joined().allSatisfy(\.isFinite) else {
-      throw ModelError(
-        "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone.")
-    }
-    return estimate
-  }
-
-  func unchecked(_ picture: any Picture, leftEye: Point, rightEye: Point) throws -> Estimate {
+  func estimate(_ picture: Picture<some Pixels>, leftEye: Point, rightEye: Point) throws -> Outcome
+  {
     let inOrder = (leftEye.x, leftEye.y) <= (rightEye.x, rightEye.y)
     let (left, right) = inOrder ? (leftEye, rightEye) : (rightEye, leftEye)
-    let distance = hypot(right.x - left.x, right.y - left.y)
-    guard picture.holds(left), picture.holds(right), distance >= 2 else {
-      throw ModelError(
-        "The eyes at \(left) and \(right) do not fit a \(picture.width)x\(picture.height) "
-          + "picture. Give two separate points in its pixels.")
-    }
-    let crop = try align(picture, leftEye: left, rightEye: right)
-    return Estimate(
-      outputs: try model.run(crop), advice: retakeAdvice(crop: crop, eyeDistance: distance))
+    return try judge(picture, Face(eyes: Eyes(left: left, right: right)), facesFound: 1)
+  }
+
+  private func judge(_ picture: Picture<some Pixels>, _ face: Face, facesFound: Int) throws
+    -> Outcome
+  {
+    let eyes = face.eyes
+    guard picture.holds(eyes.left), picture.holds(eyes.right) else { return .failure(.eyeOutside) }
+    guard eyes.distance >= Rules.minEyeDistance else { return .failure(.tooSmall) }
+    picture.align(eyes, into: &crop)
+    let advice = retakeAdvice(crop: crop)
+    if advice.contains(.noColour) || isGreyscale(crop: crop) { return .failure(.noColour) }
+    if face.covered { return .failure(.cheeksCovered) }
+    let outputs = try model.run(crop)
+    try outputs.byName.checkFinite()
+    return .success(Estimate(outputs: outputs, advice: advice, eyes: eyes, facesFound: facesFound))
   }
 }
 
-extension Picture {
-  fileprivate func holds(_ point: Point) -> Bool {
-    (0...Double(width)).contains(point.x) && (0...Double(height)).contains(point.y)
+extension Tensors {
+  func checkFinite() throws {
+    guard floats.values.joined().allSatisfy(\.isFinite) else {
+      throw ModelError(
+        "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone.")
+    }
   }
 }

@@ -31,47 +31,23 @@ public struct Ranking: Equatable, Sendable {
   public var nothingClose: Bool { !matches.contains(where: \.close) }
 }
 
-extension Estimate {
+extension SkinColour {
   /// Orders `shades` by likelihood around the colour at `sliderPosition`, from -1 to 1.
   public func rank(_ shades: [Shade], sliderPosition: Double = 0) -> Ranking {
     let centre = lab(at: sliderPosition)
-    let gaussian = Gaussian(covariance: outputs.covariance.map(Double.init))
+    let lower = cholesky(covariance)
+    let whitening = lower.inverse
+    let logPeak: Double = -log(lower.determinant) - 1.5 * log(2 * Double.pi)
     let matches = shades.enumerated().map { index, shade in
-      let (l, a, b) = (shade.lab.l - centre.l, shade.lab.a - centre.a, shade.lab.b - centre.b)
-      let squared = gaussian.squaredDistance(l: l, a: a, b: b)
-      let deltaE = hypot(l, hypot(a, b))
+      let offset = shade.lab.minus(centre)
+      let (white, deltaE) = (whitening.times(offset), offset.length)
+      let squared = white.dot(white)
       let plausible = squared <= Rules.plausible && deltaE <= Rules.neverClose
       return Match(
-        shade: shade, index: index, score: gaussian.logPeak - squared / 2, deltaE: deltaE,
+        shade: shade, index: index, score: logPeak - squared / 2, deltaE: deltaE,
         close: plausible || deltaE <= Rules.alwaysClose)
     }
     let order = matches.sorted { ($1.score, $0.index) < ($0.score, $1.index) }
     return Ranking(lab: centre, matches: order)
-  }
-}
-
-/// A covariance as its lower Cholesky factor.
-private struct Gaussian {
-  private let ll, al, aa, bl, ba, bb: Double
-  var logPeak: Double { -log(ll * aa * bb) - 1.5 * log(2 * Double.pi) }
-
-  init(covariance: [Double]) {
-    // Only a long, thin covariance that was rounded to half precision meets the floor.
-    func pivot(_ variance: Double) -> Double {
-      max(variance, Rules.sigmaFloor * Rules.sigmaFloor).squareRoot()
-    }
-    ll = pivot(covariance[0])
-    al = covariance[3] / ll
-    aa = pivot(covariance[4] - al * al)
-    bl = covariance[6] / ll
-    ba = (covariance[7] - bl * al) / aa
-    bb = pivot(covariance[8] - bl * bl - ba * ba)
-  }
-
-  func squaredDistance(l: Double, a: Double, b: Double) -> Double {
-    let x = l / ll
-    let y = (a - al * x) / aa
-    let z = (b - bl * x - ba * y) / bb
-    return x * x + y * y + z * z
   }
 }

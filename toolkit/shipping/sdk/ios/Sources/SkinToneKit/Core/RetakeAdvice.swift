@@ -1,68 +1,112 @@
+private let whole = 0..<Rules.size
+
 /// What is wrong with an aligned crop. Darkness is judged by the brightest parts of the face,
 /// never by its mean, which would take dark skin for a bad photo.
-func retakeAdvice(crop: [UInt8], eyeDistance: Double) -> [Advice] {
-  typealias Levels = (lowest: UInt8, highest: UInt8)
-  let face = pixelsIn(Rules.faceRows, Rules.faceColumns).map { pixel -> Levels in
-    let (red, green, blue) = (crop[pixel * 3], crop[pixel * 3 + 1], crop[pixel * 3 + 2])
-    return (min(red, green, blue), max(red, green, blue))
+func retakeAdvice(crop: [UInt8]) -> [Advice] {
+  var face = Levels()
+  crop.forPixels(Rules.faceRows, Rules.faceColumns) { face.add($0, $1, $2) }
+  let noColour = !face.isDark && (face.isGrey ? !face.isClipped : isToned(crop))
+  let applies: [Advice: Bool] = [
+    .tooDark: face.isDark, .clipped: face.isClipped, .noColour: noColour,
+  ]
+  return Advice.allCases.filter { applies[$0] == true }
+}
+
+func isGreyscale(crop: [UInt8]) -> Bool {
+  var levels = Levels()
+  let enough = Rules.minColouredShare * Double(whole.count * whole.count)
+  for row in whole where Double(levels.coloured) < enough {
+    crop.forPixels(row..<row + 1, whole) { levels.add($0, $1, $2) }
   }
-  func share(_ test: (Levels) -> Bool) -> Double {
-    Double(face.filter(test).count) / Double(face.count)
-  }
-  let dark = share { $0.highest >= Rules.litLevel } < Rules.minLitShare
-  let clipped = share { $0.highest >= Rules.clippedLevel } > Rules.maxClippedShare
-  let grey = share { $0.highest - $0.lowest >= Rules.colouredSpread } < Rules.minColouredShare
-  return Advice.allCases.filter { advice in
-    switch advice {
-    case .tooDark: return dark
-    case .clipped: return clipped
-    case .noColour: return !dark && (grey ? !clipped : isToned(crop))
-    case .tooSmall: return eyeDistance < Rules.minEyeDistance
+  return levels.isGreyscale
+}
+
+extension Picture {
+  var isGreyscale: Bool {
+    var levels = Levels()
+    for y in stride(from: 0, to: height, by: height / Rules.glance + 1) {
+      for x in stride(from: 0, to: width, by: width / Rules.glance + 1) {
+        let place = stored(Point(x: Double(x), y: Double(y)))
+        let pixel = pixels.argb(column: Int(place.x), row: Int(place.y))
+        levels.add(pixel >> 16 & 0xFF, pixel >> 8 & 0xFF, pixel & 0xFF)
+      }
     }
+    return levels.isGreyscale
   }
+}
+
+private struct Levels {
+  private(set) var coloured = 0
+  private var count = 0, lit = 0, clipped = 0, lowest = 255, highest = 0
+
+  var isDark: Bool { share(lit) < Rules.minLitShare }
+  var isClipped: Bool { share(clipped) > Rules.maxClippedShare }
+  var isGrey: Bool { share(coloured) < Rules.minColouredShare }
+  /// Grey, and not merely blank or dark.
+  var isGreyscale: Bool { isGrey && highest - lowest > Rules.blank }
+
+  @inline(__always) mutating func add(_ red: Int, _ green: Int, _ blue: Int) {
+    let (low, high) = (min(red, green, blue), max(red, green, blue))
+    count += 1
+    lit += high >= Rules.litLevel ? 1 : 0
+    clipped += high >= Rules.clippedLevel ? 1 : 0
+    coloured += high - low >= Rules.colouredSpread ? 1 : 0
+    (lowest, highest) = (min(lowest, low), max(highest, high))
+  }
+
+  private func share(_ part: Int) -> Double { Double(part) / Double(count) }
 }
 
 /// Whether the crop has next to no colour beyond what its brightness explains, as in sepia.
 private func isToned(_ crop: [UInt8]) -> Bool {
-  func level(_ pixel: Int, _ channel: Int) -> Int { Int(crop[pixel * 3 + channel]) }
-  let brightness = (0..<Rules.size * Rules.size).map { pixel -> Int in
-    let (red, green, blue) = (level(pixel, 0), level(pixel, 1), level(pixel, 2))
-    return (299 * red + 587 * green + 114 * blue) / 1000
+  var tones = [(count: Int, red: Int, blue: Int)](repeating: (0, 0, 0), count: 256)
+  crop.forPixels(whole, whole) { red, green, blue in
+    let tone = brightness(red, green, blue)
+    let sums = tones[tone]
+    tones[tone] = (sums.count + 1, sums.red + red, sums.blue + blue)
   }
-  let tones = Dictionary(grouping: brightness.indices) { brightness[$0] }.values
-  let own = [0, 2].map { channel -> [Double] in
-    var tint = brightness.indices.map { Double(level($0, channel) - brightness[$0]) }
-    for pixels in tones {
-      let usual = mean(pixels.map { tint[$0] })
-      for pixel in pixels { tint[pixel] -= usual }
+
+  // The root mean square of what brightness leaves unexplained, once averaged over squares.
+  func ownColour(_ rows: Range<Int>, _ columns: Range<Int>, block: Int) -> Double {
+    var squares = 0.0
+    for top in stride(from: rows.lowerBound, to: rows.upperBound, by: block) {
+      for left in stride(from: columns.lowerBound, to: columns.upperBound, by: block) {
+        var (redder, bluer) = (0.0, 0.0)
+        crop.forPixels(top..<top + block, left..<left + block) { red, green, blue in
+          let sums = tones[brightness(red, green, blue)]
+          redder += Double(red) - Double(sums.red) / Double(sums.count)
+          bluer += Double(blue) - Double(sums.blue) / Double(sums.count)
+        }
+        squares += redder * redder + bluer * bluer
+      }
     }
-    return tint
+    return (squares / Double(rows.count * columns.count)).squareRoot() / Double(block)
   }
-  let face = mean(pixelsIn(Rules.faceRows, Rules.faceColumns).map { Double(brightness[$0]) })
+
+  let (rows, columns) = (Rules.faceRows, Rules.faceColumns)
+  var total = 0
+  crop.forPixels(rows, columns) { total += brightness($0, $1, $2) }
+  let face = Double(total) / Double(rows.count * columns.count)
   let limit = min(Rules.minOwnColour, Rules.minOwnColourShare * face)
-  let whole = 0..<Rules.size
-  return tones.count >= Rules.minTones
-    && strength(own, whole, whole, block: Rules.cropBlock) < limit
-    && strength(own, Rules.faceRows, Rules.faceColumns, block: Rules.faceBlock) < Rules.minOwnColour
+  return tones.filter { $0.count > 0 }.count >= Rules.minTones
+    && ownColour(rows, columns, block: Rules.faceBlock) < Rules.minOwnColour
+    && ownColour(whole, whole, block: Rules.cropBlock) < limit
 }
 
-/// The root mean square of the tints in a region, once averaged over squares.
-private func strength(
-  _ tints: [[Double]], _ rows: Range<Int>, _ columns: Range<Int>, block: Int
-) -> Double {
-  var squares: [Double] = []
-  for top in stride(from: rows.lowerBound, to: rows.upperBound, by: block) {
-    for left in stride(from: columns.lowerBound, to: columns.upperBound, by: block) {
-      let square = pixelsIn(top..<top + block, left..<left + block)
-      let means = tints.map { tint in mean(square.map { tint[$0] }) }
-      squares.append(means.map { $0 * $0 }.reduce(0, +))
+private func brightness(_ red: Int, _ green: Int, _ blue: Int) -> Int {
+  (299 * red + 587 * green + 114 * blue) / 1000
+}
+
+extension [UInt8] {
+  @inline(__always)
+  fileprivate func forPixels(
+    _ rows: Range<Int>, _ columns: Range<Int>, visit: (Int, Int, Int) -> Void
+  ) {
+    for row in rows {
+      for column in columns {
+        let start = (row * Rules.size + column) * 3
+        visit(Int(self[start]), Int(self[start + 1]), Int(self[start + 2]))
+      }
     }
   }
-  return mean(squares).squareRoot()
 }
-
-private func pixelsIn(_ rows: Range<Int>, _ columns: Range<Int>) -> [Int] {
-  rows.flatMap { row in columns.map { row * Rules.size + $0 } }
-}
-
-private func mean(_ values: [Double]) -> Double { values.reduce(0, +) / Double(values.count) }

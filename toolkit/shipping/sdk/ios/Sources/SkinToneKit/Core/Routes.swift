@@ -1,12 +1,13 @@
 import Foundation
 
-/// Sends the self-test's cases down the path that a photo takes. `picture` wraps RGB bytes.
-func photoRoutes(picture: @escaping (Data) throws -> any Picture) -> [String: Route] {
+/// Sends the self-test's cases down the path that a photo takes. `align` turns a case's RGB bytes
+/// into a picture, and that into the crop.
+func photoRoutes(align: @escaping (Data, inout [UInt8]) throws -> Void) -> [String: Route] {
   func route(_ engine: any Engine) -> (Data) throws -> Tensors {
-    let estimator = Estimator(engine: engine)
+    var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
     return { rgb in
-      try estimator.unchecked(picture(rgb), leftEye: Rules.leftEye, rightEye: Rules.rightEye)
-        .outputs.byName
+      try align(rgb, &crop)
+      return try SkinToneModel(engine: engine).run(crop).byName
     }
   }
   return [Packaged.skinTone.name: route]

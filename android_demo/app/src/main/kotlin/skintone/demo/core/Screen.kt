@@ -1,39 +1,38 @@
 package skintone.demo.core
 
-import kotlin.math.hypot
-import skintone.core.Advice
 import skintone.core.Estimate
-import skintone.core.Point
+import skintone.core.Outcome
+import skintone.core.Refusal
 import skintone.core.Results
 import skintone.core.Shade
+import skintone.core.SkinColour
 import skintone.core.rank
-
-data class Eyes(val left: Point, val right: Point) {
-    val distance = hypot(right.x - left.x, right.y - left.y)
-}
 
 /** Everything that the app can show. */
 sealed interface Screen {
     data object Start : Screen
 
-    data object Camera : Screen
+    /** [advice] is for the latest frame. The user may take [soFar] before it has settled. */
+    data class Camera(
+        val advice: List<String> = emptyList(),
+        val severalFaces: Boolean = false,
+        val soFar: Colour? = null
+    ) : Screen
 
     data object CameraDenied : Screen
 
     data object Working : Screen
 
-    data object NoFace : Screen
-
-    data class Retake(val advice: List<Advice>) : Screen
+    data class Refused(val reason: Refusal) : Screen
 
     data class Failed(val reason: String) : Screen
 
     data class Tested(val results: Results) : Screen
 
     data class Colour(
-        val estimate: Estimate,
+        val estimate: SkinColour,
         val shades: List<Shade>,
-        val severalFaces: Boolean,
+        val severalFaces: Boolean = false,
         val sliderRequested: Boolean = false,
         val sliderPosition: Double = 0.0
     ) : Screen {
@@ -43,12 +42,8 @@ sealed interface Screen {
     }
 }
 
-/** What to show for a photo in which the detector found [faces]. The largest one counts. */
-fun screenFor(faces: List<Eyes>, shades: List<Shade>, estimate: (Eyes) -> Estimate): Screen {
-    val result = estimate(faces.maxByOrNull { it.distance } ?: return Screen.NoFace)
-    // No slider can mend these two, so they get no colour at all.
-    if (Advice.NO_COLOUR in result.advice || Advice.TOO_SMALL in result.advice) {
-        return Screen.Retake(result.advice)
-    }
-    return Screen.Colour(result, shades, severalFaces = faces.size > 1)
+/** What to show for a picked photo. */
+fun screenFor(photo: Outcome, shades: List<Shade>): Screen = when (photo) {
+    is Refusal -> Screen.Refused(photo)
+    is Estimate -> Screen.Colour(photo, shades, severalFaces = photo.facesFound > 1)
 }

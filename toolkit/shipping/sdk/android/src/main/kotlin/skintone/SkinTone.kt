@@ -6,10 +6,15 @@ import android.graphics.PointF
 import skintone.core.Accelerator
 import skintone.core.Estimate
 import skintone.core.Estimator
+import skintone.core.Outcome
 import skintone.core.Packaged
 import skintone.core.Point
 import skintone.core.Ranking
+import skintone.core.Refusal
+import skintone.core.RefusedException
 import skintone.core.Shade
+import skintone.core.SkinColour
+import skintone.core.YuvFrame
 import skintone.core.rank
 
 /**
@@ -22,20 +27,45 @@ class SkinTone @JvmOverloads constructor(
     context: Context,
     accelerator: Accelerator = Accelerator.CPU
 ) : AutoCloseable {
-    private val estimator = Estimator(loadEngine(context.assets, Packaged.skinTone, accelerator))
+    // Each of the finder's small runs waits for the last, which leaves a GPU nothing to gain.
+    private val faceFinder = loadEngine(context.assets, Packaged.faceFinder, Accelerator.CPU)
+    private val skinTone = runCatching {
+        loadEngine(context.assets, Packaged.skinTone, accelerator)
+    }
+        .onFailure { faceFinder.close() }.getOrThrow()
+    private val estimator = Estimator(skinTone, faceFinder)
+    private val bitmaps = BitmapReader()
 
-    /** [image] must be upright; any colour space will do. The eyes are in its pixels. */
+    /**
+     * The colour of the largest face, or why there is none. Any colour space will do.
+     * [rotationDegrees] and [mirrored] are as in [YuvFrame].
+     */
     @Synchronized
-    fun estimate(image: Bitmap, leftEye: PointF, rightEye: PointF): Estimate =
-        estimator.estimate(BitmapPicture(image), leftEye.toPoint(), rightEye.toPoint())
+    @JvmOverloads
+    fun estimate(image: Bitmap, rotationDegrees: Int = 0, mirrored: Boolean = false): Outcome =
+        estimator.estimate(bitmaps.read(image, rotationDegrees, mirrored))
+
+    /** The same for a camera's frame. */
+    @Synchronized
+    fun estimate(frame: YuvFrame): Outcome = estimator.estimate(frame)
+
+    /** With eyes from your own detector, in an upright [image]. Throws [RefusedException]. */
+    @Synchronized
+    fun estimate(image: Bitmap, leftEye: PointF, rightEye: PointF): Estimate {
+        val picture = bitmaps.read(image)
+        return when (val outcome = estimator.estimate(picture, point(leftEye), point(rightEye))) {
+            is Estimate -> outcome
+            is Refusal -> throw RefusedException(outcome)
+        }
+    }
 
     /** Orders any catalogue around the colour at [sliderPosition], from -1 to 1. Runs no model. */
     @JvmOverloads
-    fun rank(result: Estimate, shades: List<Shade>, sliderPosition: Double = 0.0): Ranking =
+    fun rank(result: SkinColour, shades: List<Shade>, sliderPosition: Double = 0.0): Ranking =
         result.rank(shades, sliderPosition)
 
     @Synchronized
-    override fun close() = estimator.close()
+    override fun close() = faceFinder.use { skinTone.close() }
 }
 
-private fun PointF.toPoint() = Point(x.toDouble(), y.toDouble())
+private fun point(given: PointF) = Point(given.x.toDouble(), given.y.toDouble())

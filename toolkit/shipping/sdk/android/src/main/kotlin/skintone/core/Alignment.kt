@@ -1,83 +1,92 @@
 package skintone.core
 
 import kotlin.math.ceil
-import kotlin.math.floor
-import kotlin.math.hypot
+import kotlin.math.max
 import kotlin.math.min
-import skintone.core.Rules.LEFT_EYE
-import skintone.core.Rules.RIGHT_EYE
-import skintone.core.Rules.SIZE
+import kotlin.math.roundToLong
 
-private const val MAX_SAMPLES = 16 // along each side of a crop's pixel
+private const val PIXEL = 1L shl 32 // positions are whole numbers, with this many to a pixel
+private const val WEIGHT = 1L shl 24 // of all the samples of one output pixel together
 
-/** The contract's crop as RGB bytes: each pixel is the mean of a grid of bilinear samples. */
-internal fun align(picture: Picture, leftEye: Point, rightEye: Point): ByteArray {
-    val transform = Similarity(leftEye, rightEye)
-    val sampler = Sampler(picture, transform.footprint(picture))
-    val n = ceil(transform.scale - 1e-6).toInt().coerceIn(1, MAX_SAMPLES)
-    val crop = ByteArray(SIZE * SIZE * 3)
-    val sum = DoubleArray(3)
-    for (pixel in 0 until SIZE * SIZE) {
-        sum.fill(0.0)
-        for (sample in 0 until n * n) {
-            val u = pixel % SIZE + (sample % n + 0.5) / n
-            val v = pixel / SIZE + (sample / n + 0.5) / n
-            sampler.addSample(transform.x(u, v), transform.y(u, v), sum)
-        }
-        for (channel in 0..2) {
-            crop[pixel * 3 + channel] = floor(sum[channel] / (n * n) + 0.5).toInt().toByte()
-        }
-    }
-    return crop
+/** The contract's crop, written into [rgb]. */
+internal fun Picture.align(eyes: Eyes, rgb: ByteArray): ByteArray {
+    val step = (eyes.right - eyes.left) / Rules.CROP_EYES.distance
+    val origin = eyes.left - step * Rules.CROP_EYES.left
+    return resample(origin, step, Rules.SIZE, Rules.CROP_SAMPLES, rgb)
 }
 
-/** Takes a point (u, v) of the crop to the picture. */
-private class Similarity(private val leftEye: Point, rightEye: Point) {
-    private val cos = (rightEye.x - leftEye.x) / (RIGHT_EYE.x - LEFT_EYE.x)
-    private val sin = (rightEye.y - leftEye.y) / (RIGHT_EYE.x - LEFT_EYE.x)
-    val scale = hypot(cos, sin)
-
-    fun x(u: Double, v: Double) = leftEye.x + cos * (u - LEFT_EYE.x) - sin * (v - LEFT_EYE.y)
-
-    fun y(u: Double, v: Double) = leftEye.y + sin * (u - LEFT_EYE.x) + cos * (v - LEFT_EYE.y)
-
-    /** Every pixel that a sample can touch. */
-    fun footprint(picture: Picture): Region {
-        val edges = listOf(0.0, SIZE.toDouble())
-        val columns = span(edges.flatMap { u -> edges.map { v -> x(u, v) } }, picture.width)
-        val rows = span(edges.flatMap { u -> edges.map { v -> y(u, v) } }, picture.height)
-        return Region(columns.first, rows.first, columns.count(), rows.count())
+/**
+ * Fills [rgb] with the square whose point p shows the upright picture's point origin + step * p.
+ * Each pixel is the mean of up to [most] x [most] bilinear samples, with the edges repeated.
+ */
+internal fun Picture.resample(
+    origin: Point,
+    step: Point,
+    size: Int,
+    most: Int,
+    rgb: ByteArray
+): ByteArray {
+    val n = ceil(step.length - 1e-6).toInt().coerceIn(1, most)
+    val spacing = step / n.toDouble()
+    val (firstX, firstY) = fixed(stored(origin + spacing * Point(0.5, 0.5) - Point(0.5, 0.5)))
+    val (acrossX, acrossY) = fixed(storedStep(spacing))
+    val (downX, downY) = fixed(storedStep(spacing * Point(0.0, 1.0)))
+    val sum = Sum(this, WEIGHT / (n * n))
+    for (row in 0 until size) {
+        for (column in 0 until size) {
+            for (j in row * n until row * n + n) {
+                for (k in column * n until column * n + n) {
+                    sum.add(firstX + k * acrossX + j * downX, firstY + k * acrossY + j * downY)
+                }
+            }
+            sum.moveTo(rgb, (row * size + column) * 3)
+        }
     }
-
-    private fun span(corners: List<Double>, length: Int): IntRange {
-        val first = floor(corners.min() - 0.5).toInt().coerceIn(0, length - 1)
-        return first..ceil(corners.max() - 0.5).toInt().coerceIn(0, length - 1)
-    }
+    return rgb
 }
 
-/** Bilinear samples of the encoded sRGB values, with the edges repeated. */
-private class Sampler(picture: Picture, private val region: Region) {
-    private val pixels = picture.argb(region)
+private fun fixed(point: Point) = (point.x * PIXEL).roundToLong() to (point.y * PIXEL).roundToLong()
 
-    fun addSample(pictureX: Double, pictureY: Double, sum: DoubleArray) {
-        val x = (pictureX - 0.5 - region.left).coerceIn(0.0, region.width - 1.0)
-        val y = (pictureY - 0.5 - region.top).coerceIn(0.0, region.height - 1.0)
-        val left = x.toInt()
-        val top = y.toInt()
-        val right = min(left + 1, region.width - 1)
-        val bottom = min(top + 1, region.height - 1)
-        val across = x - left
-        val down = y - top
-        add(left, top, (1 - across) * (1 - down), sum)
-        add(right, top, across * (1 - down), sum)
-        add(left, bottom, (1 - across) * down, sum)
-        add(right, bottom, across * down, sum)
+/** Adds up samples that each have this [weight]. Red and blue share a number, to save work. */
+private class Sum(private val picture: Picture, private val weight: Long) {
+    // Just short of the last pixel, so that a sample always has a next one.
+    private val lastX = max((picture.columns - 1) * PIXEL - 1, 0)
+    private val lastY = max((picture.rows - 1) * PIXEL - 1, 0)
+    private val nextColumn = min(picture.columns - 1, 1)
+    private val nextRow = min(picture.rows - 1, 1)
+    private var redAndBlue = 0L
+    private var green = 0L
+
+    fun add(anyX: Long, anyY: Long) {
+        val x = min(max(anyX, 0), lastX)
+        val y = min(max(anyY, 0), lastY)
+        val column = (x shr 32).toInt()
+        val row = (y shr 32).toInt()
+        val right = share(weight, x)
+        val lower = share(weight, y)
+        val both = share(right, y)
+        add(picture.argb(column, row), weight - right - lower + both)
+        add(picture.argb(column + nextColumn, row), right - both)
+        add(picture.argb(column, row + nextRow), lower - both)
+        add(picture.argb(column + nextColumn, row + nextRow), both)
     }
 
-    private fun add(column: Int, row: Int, weight: Double, sum: DoubleArray) {
-        val argb = pixels[row * region.width + column]
-        sum[0] += weight * (argb shr 16 and 0xFF)
-        sum[1] += weight * (argb shr 8 and 0xFF)
-        sum[2] += weight * (argb and 0xFF)
+    fun moveTo(rgb: ByteArray, start: Int) {
+        rgb[start] = level(redAndBlue ushr 32)
+        rgb[start + 1] = level(green shr 8)
+        rgb[start + 2] = level(redAndBlue)
+        redAndBlue = 0
+        green = 0
     }
+
+    private fun add(argb: Int, part: Long) {
+        val pixel = argb.toLong()
+        redAndBlue += part * ((pixel and 0xFF0000 shl 16) or (pixel and 0xFF))
+        green += part * (pixel and 0xFF00)
+    }
+
+    private fun share(whole: Long, position: Long) =
+        (whole * (position and PIXEL - 1) + PIXEL / 2) shr 32
+
+    private fun level(total: Long) = ((total + WEIGHT / 2) shr 24).toByte()
 }

@@ -1,34 +1,42 @@
 package skintone.core
 
-import kotlin.math.hypot
 import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneModel
+import toolkit.bindings.Tensors
 
-/** From a picture to an [Estimate], on any engine. Closing it closes the engine. */
-class Estimator(engine: Engine) : AutoCloseable by engine {
-    private val model = SkinToneModel(engine)
+/** From a picture to a colour or a refusal, on any engines. It follows photos/crop.py. */
+internal class Estimator(skinTone: Engine, faceFinder: Engine) {
+    private val model = SkinToneModel(skinTone)
+    private val finder = Finder(faceFinder)
+    private val crop = ByteArray(SkinToneModel.INPUT_SIZE)
+
+    fun estimate(picture: Picture): Outcome {
+        val faces = finder.search(picture)
+        val largest = faces.maxByOrNull { it.eyes.distance }
+            ?: return if (picture.isGreyscale()) Refusal.NO_COLOUR else Refusal.NO_FACE
+        return judge(picture, largest, faces.size)
+    }
 
     /** The eyes may come in either order: detectors disagree on whose left is meant. */
-    fun estimate(picture: Picture, leftEye: Point, rightEye: Point): Estimate {
-        val estimate = unchecked(picture, leftEye, rightEye)
-        val outputs = estimate.outputs.byName.floats.values
-        check(outputs.all { values -> values.all { it.isFinite() } }) {
-            "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone."
-        }
-        return estimate
-    }
-
-    internal fun unchecked(picture: Picture, leftEye: Point, rightEye: Point): Estimate {
+    fun estimate(picture: Picture, leftEye: Point, rightEye: Point): Outcome {
         val (left, right) = listOf(leftEye, rightEye).sortedWith(compareBy(Point::x, Point::y))
-        val distance = hypot(right.x - left.x, right.y - left.y)
-        require(picture.holds(left) && picture.holds(right) && distance >= 2) {
-            "The eyes at $left and $right do not fit a ${picture.width}x${picture.height} " +
-                "picture. Give two separate points in its pixels."
-        }
-        val crop = align(picture, left, right)
-        return Estimate(model.run(crop), retakeAdvice(crop, distance))
+        return judge(picture, Face(Eyes(left, right)), facesFound = 1)
     }
 
-    private fun Picture.holds(point: Point) =
-        point.x in 0.0..width.toDouble() && point.y in 0.0..height.toDouble()
+    private fun judge(picture: Picture, face: Face, facesFound: Int): Outcome {
+        val eyes = face.eyes
+        if (eyes.left !in picture || eyes.right !in picture) return Refusal.EYE_OUTSIDE
+        if (eyes.distance < Rules.MIN_EYE_DISTANCE) return Refusal.TOO_SMALL
+        val advice = retakeAdvice(picture.align(eyes, crop))
+        if (Advice.NO_COLOUR in advice || isGreyscale(crop)) return Refusal.NO_COLOUR
+        if (face.covered) return Refusal.CHEEKS_COVERED
+        return Estimate(model.run(crop).also { it.byName.checkFinite() }, advice, eyes, facesFound)
+    }
+}
+
+private operator fun Picture.contains(point: Point) =
+    point.x in 0.0..width.toDouble() && point.y in 0.0..height.toDouble()
+
+internal fun Tensors.checkFinite() = check(floats.values.all { it.all(Float::isFinite) }) {
+    "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone."
 }

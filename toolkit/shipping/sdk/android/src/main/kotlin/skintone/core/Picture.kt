@@ -1,15 +1,39 @@
 package skintone.core
 
-/** In pixels from the picture's top left corner; the first pixel's centre is (0.5, 0.5). */
-data class Point(val x: Double, val y: Double)
+/** Pixels that are read where they lie, and how to make them upright: turn first, then mirror. */
+abstract class Picture internal constructor(
+    internal val columns: Int,
+    internal val rows: Int,
+    rotationDegrees: Int,
+    mirrored: Boolean
+) {
+    init {
+        require(columns > 0 && rows > 0) { "The picture is ${columns}x$rows, so it is empty." }
+        require(rotationDegrees % 90 == 0) {
+            "The rotation is $rotationDegrees degrees; give 0, 90, 180 or 270."
+        }
+    }
 
-data class Region(val left: Int, val top: Int, val width: Int, val height: Int)
+    private val turns = (rotationDegrees / 90).mod(4)
+    private val sideways = turns % 2 == 1
+    private val flipsColumns = (turns >= 2) != (mirrored && !sideways)
+    private val flipsRows = (turns in 1..2) != (mirrored && sideways)
 
-/** An upright photo. Only the region around the face is read, however large the rest. */
-interface Picture {
-    val width: Int
-    val height: Int
+    /** Once it is upright. */
+    val width = if (sideways) rows else columns
 
-    /** sRGB pixels as 0xAARRGGBB, row by row from the top. Alpha is ignored. */
-    fun argb(region: Region): IntArray
+    /** Once it is upright. */
+    val height = if (sideways) columns else rows
+
+    /** A stored pixel in sRGB, as 0xAARRGGBB. Alpha is ignored. */
+    internal abstract fun argb(column: Int, row: Int): Int
+
+    /** The stored column and row of the upright picture's column and row. */
+    internal fun stored(upright: Point) = storedStep(upright) +
+        Point(if (flipsColumns) columns - 1.0 else 0.0, if (flipsRows) rows - 1.0 else 0.0)
+
+    internal fun storedStep(upright: Point): Point {
+        val (x, y) = if (sideways) Point(upright.y, upright.x) else upright
+        return Point(if (flipsColumns) -x else x, if (flipsRows) -y else y)
+    }
 }

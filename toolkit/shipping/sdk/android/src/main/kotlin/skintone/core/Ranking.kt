@@ -2,8 +2,6 @@ package skintone.core
 
 import kotlin.math.PI
 import kotlin.math.ln
-import kotlin.math.max
-import kotlin.math.sqrt
 
 data class Shade(val name: String, val lab: Lab) {
     init {
@@ -28,39 +26,17 @@ data class Ranking(val lab: Lab, val matches: List<Match>) {
 }
 
 /** Orders [shades] by likelihood around the colour at [sliderPosition], from -1 to 1. */
-fun Estimate.rank(shades: List<Shade>, sliderPosition: Double = 0.0): Ranking {
+fun SkinColour.rank(shades: List<Shade>, sliderPosition: Double = 0.0): Ranking {
     val centre = labAt(sliderPosition)
-    val gaussian = Gaussian(outputs.covariance)
+    val lower = cholesky(covariance)
+    val whitening = lower.inverse
+    val logPeak = -ln(lower.determinant) - 1.5 * ln(2 * PI)
     val matches = shades.mapIndexed { index, shade ->
-        val l = shade.lab.l - centre.l
-        val a = shade.lab.a - centre.a
-        val b = shade.lab.b - centre.b
-        val squared = gaussian.squaredDistance(l, a, b)
-        val deltaE = sqrt(l * l + a * a + b * b)
-        val plausible = squared <= Rules.PLAUSIBLE && deltaE <= Rules.NEVER_CLOSE
-        val close = plausible || deltaE <= Rules.ALWAYS_CLOSE
-        Match(shade, index, gaussian.logPeak - squared / 2, deltaE, close)
+        val offset = shade.lab - centre
+        val squared = (whitening * offset).let { it dot it }
+        val plausible = squared <= Rules.PLAUSIBLE && offset.length <= Rules.NEVER_CLOSE
+        val close = plausible || offset.length <= Rules.ALWAYS_CLOSE
+        Match(shade, index, logPeak - squared / 2, offset.length, close)
     }
     return Ranking(centre, matches.sortedByDescending { it.score })
-}
-
-/** A covariance as its lower Cholesky factor. */
-private class Gaussian(covariance: FloatArray) {
-    private val ll = pivot(covariance[0].toDouble())
-    private val al = covariance[3] / ll
-    private val aa = pivot(covariance[4] - al * al)
-    private val bl = covariance[6] / ll
-    private val ba = (covariance[7] - bl * al) / aa
-    private val bb = pivot(covariance[8] - bl * bl - ba * ba)
-    val logPeak = -ln(ll * aa * bb) - 1.5 * ln(2 * PI)
-
-    fun squaredDistance(l: Double, a: Double, b: Double): Double {
-        val x = l / ll
-        val y = (a - al * x) / aa
-        val z = (b - bl * x - ba * y) / bb
-        return x * x + y * y + z * z
-    }
-
-    // Only a long, thin covariance that was rounded to half precision meets the floor.
-    private fun pivot(variance: Double) = sqrt(max(variance, Rules.SIGMA_FLOOR * Rules.SIGMA_FLOOR))
 }

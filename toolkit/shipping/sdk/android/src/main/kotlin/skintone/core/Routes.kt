@@ -1,11 +1,13 @@
 package skintone.core
 
+import toolkit.bindings.SkinToneModel
+
 /** Sends the self-test's cases down the path that a photo takes. [picture] wraps RGB bytes. */
 internal fun photoRoutes(picture: (ByteArray) -> Picture): Map<String, Route> {
     val route: Route = { engine ->
-        val estimator = Estimator(engine)
-        fun(rgb: ByteArray) =
-            estimator.unchecked(picture(rgb), Rules.LEFT_EYE, Rules.RIGHT_EYE).outputs.byName
+        val model = SkinToneModel(engine)
+        val crop = ByteArray(SkinToneModel.INPUT_SIZE)
+        fun(rgb: ByteArray) = model.run(picture(rgb).align(Rules.CROP_EYES, crop)).byName
     }
     return mapOf(Packaged.skinTone.name to route)
 }

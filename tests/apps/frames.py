@@ -1,0 +1,55 @@
+"""Whole photos and camera frames on their way into a platform's program, and its answers back."""
+
+import json
+
+import numpy as np
+
+from tests.apps.photos import answer, frame, whole_photos
+
+# For each of EXIF's orientations, Android's clockwise turn and whether it mirrors after that.
+TURNS = "0 false", "0 true", "180 false", "180 true", "90 true", "90 false", "270 true", "270 false"
+
+
+def frames(encodings):
+    """Every photo upright; a head in every encoding and orientation; the rest as cameras give."""
+    found = [frame(name) for name in whole_photos()]
+    found += [frame("head", one, turn) for one in ("rgb", *encodings) for turn in range(1, 9)]
+    for index, name in enumerate(whole_photos()):
+        found.append(frame(name, encodings[index % len(encodings)], 2 + index % 7))
+    return found
+
+
+def write_frames(folder, frames):
+    lines = []
+    for index, one in enumerate(frames):
+        (folder / f"frame-{index}.bin").write_bytes(one.data)
+        width, height = one.size
+        turn = TURNS[one.orientation - 1]
+        lines.append(f"{one.encoding} {width} {height} {one.orientation} {turn}\n")
+    (folder / "frames.txt").write_text("".join(lines))
+
+
+def read_answers(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def assert_pythons_answers(answers, frames, model):
+    """The apps' resampler works in whole numbers, and rounds a rare pixel the other way.
+
+    int8 turns that into a small step. So all answers must be close, and most must be identical.
+    """
+    identical, kinds = [], set()
+    for theirs, one in zip(answers, frames, strict=True):
+        ours, case = answer(model, one.upright), (one.name, one.encoding, one.orientation)
+        assert theirs.keys() == ours.keys(), (case, theirs, ours)
+        for key in ours.keys() - {"eyes", "lab", "ranking"}:
+            assert theirs[key] == ours[key], case
+        kinds.update(ours.get("advice", [ours.get("reason")]))
+        if "lab" in ours:
+            shift = np.abs(np.subtract(theirs["eyes"], ours["eyes"])).max()
+            delta_e = np.linalg.norm(np.subtract(theirs["lab"], ours["lab"]))
+            assert shift < 1 and delta_e < 0.5, (case, shift, delta_e)
+            assert theirs["ranking"][0] in ours["ranking"][:2], case
+            identical.append(max(shift, delta_e) < 1e-4 and theirs["ranking"] == ours["ranking"])
+    assert np.mean(identical) >= 0.7
+    assert kinds >= {"too_dark", "clipped", "no_face", "no_colour", "too_small", "cheeks_covered"}

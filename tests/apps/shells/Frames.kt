@@ -1,0 +1,55 @@
+// Gives the frames that frames.py wrote to the module, laid out in memory as cameras do it.
+
+import android.graphics.Bitmap
+import android.graphics.Color
+import java.io.File
+import java.nio.ByteBuffer
+import skintone.SkinTone
+import skintone.core.Bundled
+import skintone.core.Estimate
+import skintone.core.Outcome
+import skintone.core.Refusal
+import skintone.core.YuvFrame
+
+fun bitmapOf(rgb: ByteArray, width: Int): Bitmap {
+    fun level(index: Int) = rgb[index].toInt() and 0xFF
+    val pixels = IntArray(rgb.size / 3) {
+        Color.rgb(level(3 * it), level(3 * it + 1), level(3 * it + 2))
+    }
+    return Bitmap.createBitmap(pixels, width, pixels.size / width, Bitmap.Config.ARGB_8888)
+}
+
+/** Padded rows that end at the last sample, in a buffer that has been read to its end. */
+private fun plane(values: ByteBuffer, width: Int, height: Int, pixelStride: Int): YuvFrame.Plane {
+    val rowStride = width * pixelStride + 13
+    val size = (height - 1) * rowStride + (width - 1) * pixelStride + 1
+    val buffer = ByteBuffer.allocateDirect(size).put(ByteArray(size) { 77 })
+    for (index in 0 until width * height) {
+        buffer.put(index / width * rowStride + index % width * pixelStride, values.get())
+    }
+    return YuvFrame.Plane(buffer, rowStride, pixelStride)
+}
+
+private fun SkinTone.outcome(index: Int, words: List<String>): Outcome {
+    val (width, height, _, degrees) = words.subList(1, 5).map { it.toInt() }
+    val (data, mirrored) = File("frame-$index.bin").readBytes() to words[5].toBoolean()
+    if (words[0] == "rgb") return estimate(bitmapOf(data, width), degrees, mirrored)
+    val values = ByteBuffer.wrap(data)
+    val planes = listOf(plane(values, width, height, 1)) +
+        List(2) { plane(values, (width + 1) / 2, (height + 1) / 2, 1 + index % 2) }
+    return estimate(YuvFrame(width, height, planes, degrees, mirrored))
+}
+
+fun frameAnswers(skinTone: SkinTone) = File("frames.txt").readLines().mapIndexed { index, line ->
+    when (val result = skinTone.outcome(index, line.split(" "))) {
+        is Refusal -> """{"reason": "${result.name.lowercase()}"}"""
+
+        is Estimate -> mapOf(
+            "eyes" to listOf(result.eyes.left, result.eyes.right).map { listOf(it.x, it.y) },
+            "faces_found" to result.facesFound,
+            "lab" to listOf(result.lab.l, result.lab.a, result.lab.b),
+            "advice" to result.advice.map { "\"${it.name.lowercase()}\"" },
+            "ranking" to skinTone.rank(result, Bundled.shades).matches.map { it.index }
+        ).entries.joinToString(", ", "{", "}") { (key, value) -> "\"$key\": $value" }
+    }
+}

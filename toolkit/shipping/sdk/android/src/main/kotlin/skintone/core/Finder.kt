@@ -1,0 +1,90 @@
+package skintone.core
+
+import kotlin.math.ceil
+import kotlin.math.max
+import skintone.core.Rules.VIEW
+import skintone.core.Rules.VIEW_EYES
+import toolkit.bindings.Engine
+import toolkit.bindings.FaceFinderModel
+import toolkit.bindings.FaceFinderOutputs
+
+/** A round of the search, for pictures whose longer side is above [leastSide]. */
+internal class Stage(val zoom: Double, val turn: Point, val leastSide: Int)
+
+internal class Face(val eyes: Eyes, val covered: Boolean = false)
+
+/** The search for faces, around the finder's graph. It follows the toolkit's photos/finding.py. */
+internal class Finder(engine: Engine) {
+    private val model = FaceFinderModel(engine)
+    private val view = ByteArray(FaceFinderModel.INPUT_SIZE)
+
+    /** The faces of the first stage that finds any. */
+    fun search(picture: Picture): List<Face> {
+        val longest = max(picture.width, picture.height)
+        for (stage in Rules.STAGES.filter { longest > it.leastSide }) {
+            val side = longest / stage.zoom
+            val tiles = middles(picture.height, side).flatMap { y ->
+                middles(picture.width, side).map { x -> Point(x, y) }
+            }
+            val step = stage.turn * Point(side / VIEW, 0.0)
+            val found = confirmed(picture, proposals(picture, tiles, step))
+            if (found.isNotEmpty()) return found
+        }
+        return emptyList()
+    }
+
+    /** Guesses from all the tiles, the likeliest first. */
+    private fun proposals(picture: Picture, tiles: List<Point>, step: Point) = tiles.flatMap {
+        val origin = it - step * Point(VIEW / 2.0, VIEW / 2.0)
+        val outputs = look(picture, origin, step)
+        outputs.scores.withIndex().filter { (_, score) -> score >= Rules.MIN_SCORE }
+            .map { (cell, score) -> score to outputs.proposals.eyes(cell, origin, step) }
+    }.sortedByDescending { it.first }.map { it.second }
+
+    private fun confirmed(picture: Picture, proposals: List<Eyes>): List<Face> {
+        val found = mutableListOf<Face>()
+        fun isNew(eyes: Eyes) =
+            found.none { (eyes.middle - it.eyes.middle).length < it.eyes.distance }
+        for (guess in proposals.asSequence().filter(::isNew).take(Rules.MOST_TRIES)) {
+            examine(picture, guess)?.takeIf { isNew(it.eyes) }?.let(found::add)
+        }
+        return found
+    }
+
+    /** Looks closely at a guess, and then at each better guess, until the eyes stay put. */
+    private fun examine(picture: Picture, first: Eyes): Face? {
+        var guess = first
+        repeat(Rules.MOST_CLOSE_UPS) { earlier ->
+            val step = (guess.right - guess.left) / VIEW_EYES.distance
+            val origin = guess.left - step * VIEW_EYES.left
+            val outputs = look(picture, origin, step)
+            if (outputs.face < Rules.MIN_HOPE) return null
+            val eyes = outputs.eyes.eyes(0, origin, step)
+            val moved = max((eyes.left - guess.left).length, (eyes.right - guess.right).length)
+            if (earlier > 0 && moved < Rules.SETTLED * guess.distance) {
+                val face = Face(eyes, outputs.covered > Rules.MAX_COVERED)
+                return face.takeIf { outputs.face >= Rules.MIN_FACE }
+            }
+            guess = eyes
+        }
+        return null
+    }
+
+    private fun look(picture: Picture, origin: Point, step: Point): FaceFinderOutputs {
+        picture.resample(origin, step, VIEW, Rules.VIEW_SAMPLES, view)
+        return model.run(view).also { it.byName.checkFinite() }
+    }
+}
+
+/** Where tiles lie along one side of the picture: evenly from end to end, or one in the middle. */
+private fun middles(length: Int, side: Double): List<Double> {
+    val gaps = ceil((length - side) / (Rules.TILE_STRIDE * side) - 1e-6).toInt()
+    if (gaps < 1) return listOf(length / 2.0)
+    return (0..gaps).map { side / 2 + (length - side) * it / gaps }
+}
+
+/** One of a view's pairs of eyes, in the picture. */
+private fun FloatArray.eyes(pair: Int, origin: Point, step: Point): Eyes {
+    fun point(x: Int) = origin + step * Point(this[x].toDouble(), this[x + 1].toDouble())
+    return Eyes(point(4 * pair), point(4 * pair + 2))
+}

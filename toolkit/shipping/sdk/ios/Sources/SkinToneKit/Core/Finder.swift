@@ -1,0 +1,110 @@
+/// A round of the search, for pictures whose longer side is above `leastSide`.
+struct Stage {
+  let zoom: Double
+  let turn: Point
+  let leastSide: Int
+}
+
+struct Face {
+  let eyes: Eyes
+  var covered = false
+}
+
+/// The search for faces, around the finder's graph. It follows the toolkit's photos/finding.py.
+final class Finder {
+  private let model: FaceFinderModel
+  private var view = [UInt8](repeating: 0, count: FaceFinderModel.inputSize)
+
+  init(engine: any Engine) {
+    model = FaceFinderModel(engine: engine)
+  }
+
+  /// The faces of the first stage that finds any.
+  func search(_ picture: Picture<some Pixels>) throws -> [Face] {
+    let longest = max(picture.width, picture.height)
+    for stage in Rules.stages where longest > stage.leastSide {
+      let side = Double(longest) / stage.zoom
+      let tiles = middles(picture.height, side: side).flatMap { y in
+        middles(picture.width, side: side).map { x in Point(x: x, y: y) }
+      }
+      let step = stage.turn.times(Point(x: side / Double(Rules.view), y: 0))
+      let found = try confirmed(picture, proposals(picture, tiles: tiles, step: step))
+      if !found.isEmpty { return found }
+    }
+    return []
+  }
+
+  /// Guesses from all the tiles, the likeliest first.
+  private func proposals(_ picture: Picture<some Pixels>, tiles: [Point], step: Point) throws
+    -> [Eyes]
+  {
+    let half = Double(Rules.view) / 2
+    var guesses: [(score: Float, order: Int, eyes: Eyes)] = []
+    for middle in tiles {
+      let origin = middle.minus(step.times(Point(x: half, y: half)))
+      let outputs = try look(picture, origin, step)
+      for (cell, score) in outputs.scores.enumerated() where Double(score) >= Rules.minScore {
+        guesses.append((score, guesses.count, eyes(cell, of: outputs.proposals, origin, step)))
+      }
+    }
+    return guesses.sorted { ($1.score, $0.order) < ($0.score, $1.order) }.map(\.eyes)
+  }
+
+  private func confirmed(_ picture: Picture<some Pixels>, _ proposals: [Eyes]) throws -> [Face] {
+    var found: [Face] = []
+    var tries = 0
+    func isNew(_ eyes: Eyes) -> Bool {
+      !found.contains { eyes.middle.minus($0.eyes.middle).length < $0.eyes.distance }
+    }
+    for guess in proposals where tries < Rules.mostTries && isNew(guess) {
+      tries += 1
+      if let face = try examine(picture, guess), isNew(face.eyes) { found.append(face) }
+    }
+    return found
+  }
+
+  /// Looks closely at a guess, and then at each better guess, until the eyes stay put.
+  private func examine(_ picture: Picture<some Pixels>, _ first: Eyes) throws -> Face? {
+    var guess = first
+    for earlier in 0..<Rules.mostCloseUps {
+      let step = guess.right.minus(guess.left).over(Rules.viewEyes.distance)
+      let origin = guess.left.minus(step.times(Rules.viewEyes.left))
+      let outputs = try look(picture, origin, step)
+      guard Double(outputs.face) >= Rules.minHope else { return nil }
+      let next = eyes(0, of: outputs.eyes, origin, step)
+      let moved = max(next.left.minus(guess.left).length, next.right.minus(guess.right).length)
+      if earlier > 0, moved < Rules.settled * guess.distance {
+        guard Double(outputs.face) >= Rules.minFace else { return nil }
+        return Face(eyes: next, covered: Double(outputs.covered) > Rules.maxCovered)
+      }
+      guess = next
+    }
+    return nil
+  }
+
+  private func look(_ picture: Picture<some Pixels>, _ origin: Point, _ step: Point) throws
+    -> FaceFinderOutputs
+  {
+    picture.resample(
+      origin: origin, step: step, size: Rules.view, most: Rules.viewSamples, into: &view)
+    let outputs = try model.run(view)
+    try outputs.byName.checkFinite()
+    return outputs
+  }
+}
+
+/// Where tiles lie along one side of the picture: evenly from end to end, or one in the middle.
+private func middles(_ pixels: Int, side: Double) -> [Double] {
+  let length = Double(pixels)
+  let gaps = ((length - side) / (Rules.tileStride * side) - 1e-6).rounded(.up)
+  guard gaps >= 1 else { return [length / 2] }
+  return (0...Int(gaps)).map { (index: Int) in side / 2 + (length - side) * Double(index) / gaps }
+}
+
+/// One of a view's pairs of eyes, in the picture.
+private func eyes(_ pair: Int, of values: [Float], _ origin: Point, _ step: Point) -> Eyes {
+  func point(_ x: Int) -> Point {
+    origin.plus(step.times(Point(x: Double(values[x]), y: Double(values[x + 1]))))
+  }
+  return Eyes(left: point(4 * pair), right: point(4 * pair + 2))
+}

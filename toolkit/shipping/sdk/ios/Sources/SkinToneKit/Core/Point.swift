@@ -1,0 +1,40 @@
+import Foundation
+
+/// In pixels from the upright picture's top left corner; the first pixel's centre is (0.5, 0.5).
+public struct Point: Equatable, Sendable {
+  public let x: Double
+  public let y: Double
+
+  public init(x: Double, y: Double) {
+    self.x = x
+    self.y = y
+  }
+
+  var length: Double { hypot(x, y) }
+
+  func plus(_ other: Point) -> Point { Point(x: x + other.x, y: y + other.y) }
+
+  func minus(_ other: Point) -> Point { Point(x: x - other.x, y: y - other.y) }
+
+  func over(_ divisor: Double) -> Point { Point(x: x / divisor, y: y / divisor) }
+
+  /// As complex numbers, x + iy: one turns and scales the other.
+  func times(_ other: Point) -> Point {
+    Point(x: x * other.x - y * other.y, y: x * other.y + y * other.x)
+  }
+}
+
+/// `left` is the eye on the picture's left once the face is upright.
+public struct Eyes: Equatable, Sendable {
+  public let left: Point
+  public let right: Point
+
+  public init(left: Point, right: Point) {
+    self.left = left
+    self.right = right
+  }
+
+  public var distance: Double { right.minus(left).length }
+
+  var middle: Point { left.plus(right).over(2) }
+}
