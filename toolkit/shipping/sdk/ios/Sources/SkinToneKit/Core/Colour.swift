@@ -26,7 +26,7 @@ public struct Lab: Codable, Equatable, Sendable {
     let y = expand(lightness)
     let z = 1.08906 * expand(lightness - b / 200)
     func channel(_ ofX: Double, _ ofY: Double, _ ofZ: Double) -> Double {
-      encode(ofX * x + ofY * y + ofZ * z)
+      encoded(ofX * x + ofY * y + ofZ * z)
     }
     return SRGB(
       red: channel(3.2406, -1.5372, -0.4986),
@@ -40,19 +40,19 @@ private func expand(_ t: Double) -> Double {
   return 108 / 841 * (t - 4 / 29)
 }
 
-private func encode(_ light: Double) -> Double {
+private func encoded(_ light: Double) -> Double {
   let linear = min(max(light, 0), 1)
   return linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055
 }
 
 private let lightOfLevel = (0...255).map { (level: Int) -> Double in
-  let encoded = Double(level) / 255
-  return encoded <= 0.04045 ? encoded / 12.92 : pow((encoded + 0.055) / 1.055, 2.4)
+  let value = Double(level) / 255
+  return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4)
 }
 
 /// RGB bytes from Display P3, which has sRGB's curve and wider primaries, to sRGB.
 func convertDisplayP3(_ rgb: inout [UInt8]) {
-  func level(_ light: Double) -> UInt8 { UInt8(255 * encode(light) + 0.5) }
+  func level(_ light: Double) -> UInt8 { UInt8(255 * encoded(light) + 0.5) }
   for start in stride(from: 0, to: rgb.count, by: 3) {
     func light(_ channel: Int) -> Double { lightOfLevel[Int(rgb[start + channel])] }
     let (red, green, blue) = (light(0), light(1), light(2))
