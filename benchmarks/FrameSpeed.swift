@@ -79,6 +79,13 @@ private final class StockRoute {
   }
 }
 
+/// Of all this process's threads. Unlike the clock, it stands still while other programs run.
+private func processorMicroseconds() -> Double {
+  var time = timespec()
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time)
+  return Double(time.tv_sec) * 1e6 + Double(time.tv_nsec) / 1e3
+}
+
 private func compare(_ format: String, _ pixels: some Pixels, rounds: Int) throws {
   let frame = Picture(pixels: pixels, columns: 640, rows: 480, orientation: 6)
   let stock = StockRoute()
@@ -86,7 +93,7 @@ private func compare(_ format: String, _ pixels: some Pixels, rounds: Int) throw
   let (found, theirs) = (try ours.estimate(frame).get().eyes, stock.eyes(in: frame))
   precondition(found.middle.minus(theirs.middle).length < found.distance / 4, "Two faces?")
   let routes: [(String, () throws -> Ranking)] = [
-    ("BlazeFace and the ResNet", { stock.shades(for: frame, samples: Rules.cropSamples) }),
+    ("BlazeFace and the ResNet", { stock.shades(for: frame, samples: Rules.maxSamples) }),
     ("…with one sample a crop pixel", { stock.shades(for: frame, samples: 1) }),
     ("The package", { try ours.estimate(frame).get().rank(Bundled.shades) }),
   ]
@@ -94,8 +101,9 @@ private func compare(_ format: String, _ pixels: some Pixels, rounds: Int) throw
   for _ in 0..<rounds {
     for (index, route) in routes.enumerated() {
       _ = try route.1()  // warms the caches
-      let time = try ContinuousClock().measure { _ = try route.1() }
-      times[index].append(time / .microseconds(1))
+      let start = processorMicroseconds()
+      _ = try route.1()
+      times[index].append(processorMicroseconds() - start)
     }
   }
   let medians = times.map { $0.sorted()[rounds / 2] }

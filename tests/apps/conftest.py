@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from importlib.resources import files
@@ -55,6 +56,13 @@ def build_once(bundle, repository, shared_folder):
         return folder
 
     return get
+
+
+@pytest.fixture(scope="module")
+def five_lines(bundle):
+    """The examples of the bundle's README, by language."""
+    readme = (bundle.folder / "app/README.md").read_text("utf-8")
+    return dict(re.findall(r"```(\w+)\n(.*?)```", readme, re.S))
 
 
 @pytest.fixture(scope="module")

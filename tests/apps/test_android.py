@@ -18,6 +18,11 @@ pytestmark = pytest.mark.mobile
 FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 ENCODINGS = ["601-full"]
 PLATFORM = ["android", "litert"]
+README = """import skintone.SkinTone
+import skintone.core.*
+fun example(context: android.content.Context, bitmap: android.graphics.Bitmap) {
+%s}
+"""
 MISUSES = [
     "fun a(image: android.graphics.Bitmap) = image.getPixels(ByteArray(1), 0, 1, 0, 0, 1, 1)",
     "fun b(model: com.google.ai.edge.litert.CompiledModel) = model.run(floatArrayOf())",
@@ -57,7 +62,7 @@ def run_app(tool):
 
 
 @pytest.fixture(scope="module")
-def built(build_once, bundle, selfie, tool, kotlinc, run_app, repository):
+def built(build_once, bundle, selfie, five_lines, tool, kotlinc, run_app, repository):
     here = repository / "tests/apps"
 
     def build(folder):
@@ -69,6 +74,8 @@ def built(build_once, bundle, selfie, tool, kotlinc, run_app, repository):
         kotlinc(folder, "litert", [here / "standins/litert"], ["android"])
         kotlinc(folder, "skintone", ["module/src/main/kotlin"], PLATFORM)
         app = here / "shells/App.kt", here / "shells/Frames.kt", here / "kotlin/DesktopEngine.kt"
+        (folder / "Readme.kt").write_text(README % five_lines["kotlin"])
+        app += (folder / "Readme.kt",)
         kotlinc(folder, "app", app, [*PLATFORM, "skintone"], target="-jvm-target=1.8")
         run_app(folder, folder / "debug", [*PLATFORM, "skintone", "app"])
 

@@ -20,6 +20,11 @@ FRAMEWORKS = ["AppleFoundation", "CoreGraphics", "CoreVideo", "CoreML", "CryptoK
 RESOURCES = """import Foundation
 extension Bundle { static let module = Bundle(path: "SkinToneKit")! }
 """
+README = """import CoreGraphics
+import SkinToneKit
+func example(cgImage: CGImage) async throws {
+%s}
+"""
 ENCODINGS = ["bgra", "601-full", "601-video", "709-full", "709-video"]
 FLOAT32, INT32 = 0x10020, 0x20020
 
@@ -69,7 +74,7 @@ def kit(folder):
 
 
 @pytest.fixture(scope="module")
-def built(build_once, bundle, selfie, tool, swiftc, repository):
+def built(build_once, bundle, selfie, five_lines, tool, swiftc, repository):
     here = repository / "tests/apps"
 
     def build(folder):
@@ -83,7 +88,8 @@ def built(build_once, bundle, selfie, tool, swiftc, repository):
 
         header = here / "litert/include/litert.h"
         (folder / "module.modulemap").write_text(f'module LiteRT {{ header "{header}" }}')
-        app = [here / "shells/App.swift", here / "shells/Frames.swift"]
+        (folder / "Readme.swift").write_text(README % five_lines["swift"])
+        app = [here / "shells/App.swift", here / "shells/Frames.swift", folder / "Readme.swift"]
         app.append(here / "swift/Tests/CoreTests/Desktop.swift")
         libraries = [f"-l{name}" for name in ("SkinToneKit", *reversed(FRAMEWORKS), "litert")]
         swiftc(folder, "6", "-O", *app, *libraries, "-Xlinker", f"-rpath={folder}", "-o", "app")

@@ -1,6 +1,6 @@
 """The numbers of Python's rules, by name, so that the apps' rules cannot drift from them."""
 
-from types import ModuleType
+from typing import Any
 
 from export.contract import Contract
 from toolkit.data import ranking
@@ -10,26 +10,25 @@ from toolkit.photos.errors import Refusal
 from toolkit.photos.face import MIN_EYE_DISTANCE
 from toolkit.predict import session
 
-_NUMBERS: dict[ModuleType, str] = {
-    contract: "SIZE SIGMA_FLOOR BAR_LENGTH BAR_STEPS",
-    finder_contract: "VIEW",
-    finding: "VIEW_SAMPLES TILE_STRIDE MIN_SCORE MOST_TRIES MOST_CLOSE_UPS MIN_HOPE SETTLED "
-    "MIN_FACE MAX_COVERED",
-    crop: "BLANK GLANCE",
-    advice: "LIT_LEVEL MIN_LIT_SHARE CLIPPED_LEVEL MAX_CLIPPED_SHARE COLOURED_SPREAD "
-    "MIN_COLOURED_SHARE MIN_TONES CROP_BLOCK FACE_BLOCK MIN_OWN_COLOUR MIN_OWN_COLOUR_SHARE",
-    ranking: "PLAUSIBLE ALWAYS_CLOSE NEVER_CLOSE",
-    combining: "STRAY_DELTA_E STRAY_FACTOR SETTLED_FRAMES SETTLED_DELTA_E",
-    session: "MAX_FRAMES",
-}
+_MODULES = (contract, finder_contract, align, finding, advice, crop, ranking, combining, session)
+
+
+def constants() -> dict[str, Any]:
+    """Every public number of those modules, and every tuple of numbers."""
+    named = (item for module in _MODULES for item in vars(module).items())
+    public = {name: value for name, value in named if name.isupper() and name[0] != "_"}
+    return {name: value for name, value in public.items() if _is_numeric(value)}
+
+
+def _is_numeric(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_numeric, value))
+    return type(value) in (int, float, complex)
 
 
 def rules_of(model: Contract) -> dict[str, object]:
-    """What the `Rules` templates take. Points are complex numbers, x + iy."""
-    numbers = {
-        name: getattr(module, name) for module, names in _NUMBERS.items() for name in names.split()
-    }
-    numbers["CROP_SAMPLES"] = align.MAX_SAMPLES
+    """What Kotlin's and Swift's `Rules` templates take. Points are complex numbers, x + iy."""
+    numbers = {name: value for name, value in constants().items() if type(value) in (int, float)}
     numbers["MIN_EYE_DISTANCE"] = float(MIN_EYE_DISTANCE)
     numbers["THRESHOLD"] = model.metadata["threshold"]
     crop_eyes = [contract.SIZE * complex(*eye) for eye in (contract.LEFT_EYE, contract.RIGHT_EYE)]

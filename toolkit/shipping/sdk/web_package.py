@@ -6,15 +6,12 @@ from typing import Any
 from export.bindings.generate import copy_sources, render
 from export.bindings.web import PACKAGE, write_web
 from export.bundle.record import BundleRecord
-from toolkit.data import ranking
-from toolkit.domain import combining, contract, finder_contract
-from toolkit.photos import advice, align, crop, finding
+from toolkit.domain import combining
+from toolkit.photos import advice
 from toolkit.photos.errors import Refusal
-from toolkit.predict import session
+from toolkit.shipping.sdk.rules import constants
 
 _HERE = Path(__file__).parent
-# The JavaScript takes every number from these, so that the two cannot drift apart.
-_RULES = (contract, finder_contract, align, finding, advice, crop, ranking, combining, session)
 
 
 def write_web_package(folder: Path, record: BundleRecord) -> None:
@@ -25,7 +22,7 @@ def write_web_package(folder: Path, record: BundleRecord) -> None:
         render(
             _HERE / f"templates/{name}.jinja",
             folder / PACKAGE / "skin" / name,
-            constants=_constants(),
+            constants={name: _plain(value) for name, value in constants().items()},
             advice=advice.Advice,
             refusals=Refusal,
             model_id=record.model_id,
@@ -41,18 +38,6 @@ def listed(names: Any, labs: Any) -> list[dict[str, Any]]:
         {"name": name, "lab": dict(zip("lab", map(float, lab), strict=True))}
         for name, lab in zip(names, labs, strict=True)
     ]
-
-
-def _constants() -> dict[str, Any]:
-    named = (item for module in _RULES for item in vars(module).items())
-    public = {name: value for name, value in named if name.isupper() and name[0] != "_"}
-    return {name: _plain(value) for name, value in public.items() if _is_numeric(value)}
-
-
-def _is_numeric(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_numeric, value))
-    return type(value) in (int, float, complex)
 
 
 def _plain(value: Any) -> Any:

@@ -3,7 +3,7 @@ extension Picture {
   func align(_ eyes: Eyes, into rgb: inout [UInt8]) {
     let step = eyes.right.minus(eyes.left).over(Rules.cropEyes.distance)
     let origin = eyes.left.minus(step.times(Rules.cropEyes.left))
-    resample(origin: origin, step: step, size: Rules.size, most: Rules.cropSamples, into: &rgb)
+    resample(origin: origin, step: step, size: Rules.size, most: Rules.maxSamples, into: &rgb)
     if isDisplayP3 { convertDisplayP3(&rgb) }
   }
 

@@ -12,7 +12,7 @@ private const val WEIGHT = 1L shl 24 // of all the samples of one output pixel t
 internal fun Picture.align(eyes: Eyes, rgb: ByteArray): ByteArray {
     val step = (eyes.right - eyes.left) / Rules.CROP_EYES.distance
     val origin = eyes.left - step * Rules.CROP_EYES.left
-    return resample(origin, step, Rules.SIZE, Rules.CROP_SAMPLES, rgb)
+    return resample(origin, step, Rules.SIZE, Rules.MAX_SAMPLES, rgb)
 }
 
 /**
