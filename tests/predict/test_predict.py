@@ -27,7 +27,6 @@ def test_json_names_the_reason_for_a_refusal(cli, tmp_path):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.xfail(reason="The briefly trained finder is unsteady behind glasses.")
 def test_a_bundle_predicts_what_its_checkpoint_does(target, model, portrait, starter_bundle):
     prediction = toolkit.load(starter_bundle("int8"), target=target).predict(portrait)
     assert np.linalg.norm(prediction.lab - model.predict(portrait).lab) < 0.5
