@@ -36,6 +36,7 @@ class ModuleCalls:
         self._path_of = {each: path for path, each in module.named_modules()}
         self._running: list[str] = []
         self._paths: dict[Chain, list[str]] = defaultdict(list)
+        self.with_weights: set[Chain] = set()
         self._makers: dict[int, tuple[Tensor, Chain]] = {}  # holds the tensor, and so its id
         with (
             nn.modules.module.register_module_forward_pre_hook(self._enter),
@@ -54,6 +55,8 @@ class ModuleCalls:
         if module in self._path_of:
             self._running.append(self._path_of[module])
             self._paths[chain_of(self._running)].append(self._running[-1])
+            if any(weights.ndim > 1 for weights in module.parameters(recurse=False)):
+                self.with_weights.add(chain_of(self._running))
 
     def _leave(self, module: nn.Module, _: Any, result: Any) -> None:
         if module in self._path_of:

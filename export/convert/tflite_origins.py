@@ -36,11 +36,14 @@ class Origins:
                 number, results = len(self._chains), [graph.tensors[i] for i in op.outputs]
                 scopes = b";".join(result.name for result in results).decode().split(";")
                 self._chains.append([self._chain(scope) for scope in scopes if "/" in scope])
+                is_product = flatbuffer_utils.opcode_to_name(model, op.opcodeIndex) in PRODUCTS
+                if is_product:  # a normalisation that was folded into it may be named first
+                    self._chains[number].sort(key=lambda its: its not in self._calls.with_weights)
                 for index in op.outputs:
                     graph.tensors[index].name = f"op{number};{index}".encode()
                     if (place, index) in outputs:
                         self._writers[number] = self._calls.output_chains[outputs[place, index]]
-                        if flatbuffer_utils.opcode_to_name(model, op.opcodeIndex) in PRODUCTS:
+                        if is_product:
                             self._last_products.add(number)
                             self._chains[number] = [self._writers[number]]
 

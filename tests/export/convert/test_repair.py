@@ -12,9 +12,10 @@ import export
 from export.base.errors import GateError
 from export.check.reports.layout import circumstances
 from export.contract import TARGETS
+from export.convert.conversion import Conversion
 from export.convert.harm import measure
 from export.convert.layer_graph import LayerGraph
-from export.convert.plans import Scheme, ranking
+from export.convert.plans import Level, Plan, Scheme, ranking
 from export.convert.source import Source
 from export.pipeline import PrivateCases
 
@@ -205,3 +206,25 @@ def test_a_channel_with_faint_weights_keeps_its_bias_in_tflite(tmp_path):
         module.blocks[1].conv.bias[1] = 1
     file = exported(module, tmp_path / "b", targets=["tflite"]).record.files["tflite"]
     assert (file.precision, file.repair) == ("int8", None)
+
+
+class Attending(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.LayerNorm(6)
+        nn.init.uniform_(self.norm.weight, 1, 2)
+        self.query, self.key, self.value = nn.Linear(6, 6), nn.Linear(6, 6), nn.Linear(6, 6)
+
+    def forward(self, x):
+        x = self.norm(x.flatten(1, 2))
+        mixed = (self.query(x) @ self.key(x).mT).softmax(2) @ self.value(x)
+        return {"y": mixed.mean(1)[:, :4]}
+
+
+def test_a_linear_layer_follows_its_own_plan_and_not_that_of_a_normalisation_in_it(tmp_path):
+    source = Source(Attending(), CONTRACT, calibration=CALIBRATION[:4])
+    graph = LayerGraph(source)
+    levels = {layer: Level.FLOAT for layer in graph.layers if layer.name != "key"}
+    plan = Plan(levels, graph.owners)
+    saved = Conversion(source, "tflite").write("int8", tmp_path / "m.tflite", plan)
+    assert saved.multiply_adds.int8 == 24 * 6 * 6
