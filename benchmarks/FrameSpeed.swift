@@ -91,7 +91,7 @@ private func compare(_ format: String, _ pixels: some Pixels, rounds: Int) throw
   let stock = StockRoute()
   let ours = Estimator(skinTone: LiteRTEngine("SkinTone"), faceFinder: LiteRTEngine("FaceFinder"))
   let (found, theirs) = (try ours.estimate(frame).get().eyes, stock.eyes(in: frame))
-  precondition(found.middle.minus(theirs.middle).length < found.distance / 4, "Two faces?")
+  precondition(found.middle.minus(theirs.middle).length < found.distance / 4, "The eyes differ.")
   let routes: [(String, () throws -> Ranking)] = [
     ("BlazeFace and the ResNet", { stock.shades(for: frame, samples: Rules.maxSamples) }),
     ("…with one sample a crop pixel", { stock.shades(for: frame, samples: 1) }),

@@ -14,6 +14,9 @@ import tempfile
 from importlib.resources import files
 from pathlib import Path
 
+import export  # noqa: F401  turns ONNX Runtime's telemetry off, so it must come first
+
+# isort: split
 import litert_torch
 import numpy as np
 import torch

@@ -103,3 +103,10 @@ def test_the_same_model_keeps_its_id_and_can_join_its_old_files(stored):
     assert (new.record.format, new.record.model_id) == (2, old.record.model_id)
     assert new.record.files["tflite"] == old.record.files["tflite"]
     assert export.check_bundle(new, gates).status == "passed"
+
+
+def test_a_skin_bundle_without_a_finder_is_still_a_baseline(stored, starter_bundle, cli):
+    gate = "--baseline", stored / "0.1.0/skin", "--max-slowdown", 1e6, "--target", "tflite"
+    outcome = cli("check", starter_bundle("int8"), *gate, "--cases", 2, "--json")
+    assert outcome.code == 0, outcome
+    assert [verdict["model"] for verdict in json.loads(outcome.out)["latency"]] == ["SkinTone"]
