@@ -5,8 +5,8 @@ python -m benchmarks.finder [--marked MANIFEST]... [--fairface INDEX]... [--port
 
 A marked manifest has eye positions, and people whom the finder never trained on: MUCT's or
 London's. Of the other sets, only what recipes/train_finder.py left out is used. With --mesh, the
-faces are also measured under simulated covers. --choosing takes other faceless pictures than the
-published figures do, for work on the finder. --failures FOLDER saves what went wrong, to look at.
+faces are also measured under simulated covers. --choosing takes other FairFace, drawn and faceless
+pictures than the published figures do. --failures FOLDER saves what went wrong, to look at.
 """
 
 import zlib
@@ -150,7 +150,7 @@ def report_faces(bench: Bench, name: str, rows: pd.DataFrame, mesh: FaceMesh | N
     if "group" in rows:
         parts |= dict(list(table.groupby(rows["group"])))
     columns = [f"{part} ({len(some)})" for part, some in parts.items()]
-    shares = {m: [f"{some[m].mean():.1%}" for some in parts.values()] for m in table}
+    shares = {m: [_share(some[m]) for some in parts.values()] for m in table}
     _print([name, *columns], ([f"{m}, of {table[m].count()}", *shares[m]] for m in table))
 
 
@@ -215,6 +215,10 @@ def report_answers(
         [title, "gets a colour"],
         ([kind, f"{some.sum()} of {len(some)}, {some.mean():.2%}"] for kind, some in parts.items()),
     )
+
+
+def _share(values: pd.Series) -> str:
+    return f"{values.mean():.1%}" if values.count() else "none measured"
 
 
 def _print(header: list[str], rows: Iterable[list[str]]) -> None:
