@@ -1,8 +1,10 @@
 """Interleaved timing on one thread, of whole TFLite files and of each op in one."""
 
+import copy
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -15,16 +17,18 @@ Call = Callable[[], object]
 _BURST = 5  # calls in a row; the first only warms the caches
 
 
-def interleaved(calls: Mapping[Key, Call], rounds: int) -> dict[Key, float]:
+def interleaved(
+    calls: Mapping[Key, Call], rounds: int, clock: Callable[[], int] = time.perf_counter_ns
+) -> dict[Key, float]:
     """Each call's median in microseconds. They take turns, so noise falls on all alike."""
     samples: dict[Key, list[int]] = {key: [] for key in calls}
     for _ in range(rounds):
         for key, call in calls.items():
             call()
             for _ in range(_BURST - 1):
-                start = time.perf_counter_ns()
+                start = clock()
                 call()
-                samples[key].append(time.perf_counter_ns() - start)
+                samples[key].append(clock() - start)
     return {key: float(np.median(times)) / 1000 for key, times in samples.items()}
 
 
@@ -51,3 +55,35 @@ def profile(content: bytes, picture: NDArray[np.float32], ops: int) -> list[tupl
         calls[name] = inference(bytes(flatbuffer_utils.convert_object_to_bytearray(model)), picture)
     totals = interleaved(calls, rounds=200)
     return list(zip(totals, np.diff([0, *totals.values()]).tolist(), strict=True))
+
+
+def by_kind(content: bytes) -> dict[str, float]:
+    """Microseconds of the thread's time for each kind of op, with every op run alone, on zeros."""
+    model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
+    graph, totals = model.subgraphs[0], defaultdict[str, float](float)
+    for op in graph.operators:
+        interpreter = Interpreter(model_content=_alone(model, op), num_threads=1)
+        interpreter.allocate_tensors()
+        for port in interpreter.get_input_details():
+            interpreter.set_tensor(port["index"], np.zeros(port["shape"], port["dtype"]))
+        dtype = flatbuffer_utils.type_to_name(graph.tensors[op.inputs[0]].type).lower()
+        kind = f"{dtype} {flatbuffer_utils.opcode_to_name(model, op.opcodeIndex)}"
+        if interpreter.get_input_details():  # the runtime computes constants once, as it loads
+            totals[kind] += interleaved({0: interpreter.invoke}, 3, time.thread_time_ns)[0]
+    return dict(sorted(totals.items(), key=lambda item: -item[1]))
+
+
+def _alone(whole: Any, op: Any) -> bytes:
+    model, graph, op = copy.copy(whole), copy.copy(whole.subgraphs[0]), copy.copy(op)
+    used = sorted({*op.inputs, *op.outputs} - {-1})
+    graph.tensors = [copy.copy(graph.tensors[index]) for index in used]
+    model.buffers = [whole.buffers[0], *(whole.buffers[t.buffer] for t in graph.tensors)]
+    for index, tensor in enumerate(graph.tensors):
+        tensor.buffer = index + 1
+    op.inputs, op.outputs = (
+        [used.index(i) if i >= 0 else i for i in side] for side in (op.inputs, op.outputs)
+    )
+    graph.inputs = [i for i in op.inputs if i >= 0 and model.buffers[i + 1].data is None]
+    graph.operators, graph.outputs = [op], op.outputs
+    model.subgraphs, model.signatureDefs, model.metadata = [graph], [], []
+    return bytes(flatbuffer_utils.convert_object_to_bytearray(model))

@@ -82,3 +82,22 @@ def selfie(bundle):
         np.savetxt(folder / "photo.txt", [pixels.shape[1], *eyes[0], *eyes[1]])
 
     return SimpleNamespace(write=write, lab=lab)
+
+
+@pytest.fixture(scope="module")
+def other_bundle(tmp_path_factory):
+    """A classifier that is not about skin. Its scores are the means of red, green and blue."""
+    from torch import nn
+
+    from export.bindings.packages import write_app
+    from export.networks.network import Network
+    from export.networks.pictures import generated_pictures
+    from export.networks.preparing import Description, prepare
+    from export.pipeline import Options, export_models
+
+    module = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    network = Network(module, "tint", shapes=((3, 4, 6),), labels=["red", '"$green\\', "bleu é"])
+    description = Description(task="classification")
+    model = prepare(network, description, lambda *_: generated_pictures(16, 4, 6, seed=0))
+    options = Options(targets=["tflite", "coreml"], precision="float32", finish=write_app)
+    return export_models([model], tmp_path_factory.mktemp("other") / "bundle", options)

@@ -112,6 +112,24 @@ def test_the_engine_binds_several_inputs_and_reads_integers(built):
     assert (built / "debug/differences.txt").read_text() == "{exact=-7.5} {whole=-7}"
 
 
+def test_another_networks_module_works_and_fits_in_the_same_app(
+    built, other_bundle, kotlinc, tool, cli, repository
+):
+    folder, platform = other_bundle.folder, [str(built / name) for name in PLATFORM]
+    kotlinc(folder, "tint", ["app/android/src/main/kotlin"], platform)
+    kotlinc(folder, "main", [repository / "tests/apps/shells/OtherApp.kt"], [*platform, "tint"])
+    tool(
+        "java", *FAST_JVM, "-cp", class_path([*platform, "tint", "main"]), "OtherAppKt", cwd=folder
+    )
+    assert (folder / "label.txt").read_text() == other_bundle.contract.metadata["labels"][1]
+    assert cli("check", folder, "--results", folder / "results.json").code == 0
+    ours, skins = (
+        {file.relative_to(classes) for file in classes.rglob("*.class")}
+        for classes in (folder / "tint", built / "skintone")
+    )
+    assert ours and not ours & skins
+
+
 def test_the_compiler_refuses_each_misuse_of_the_platform(built, kotlinc, tmp_path):
     (tmp_path / "Misuses.kt").write_text("\n".join(MISUSES))
     with pytest.raises(AssertionError) as failure:

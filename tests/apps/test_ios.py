@@ -162,6 +162,25 @@ def test_the_engine_binds_several_inputs_and_reads_integers(built):
     assert json.loads((built / "minus.json").read_text()) == {"whole": [-7, 4]}
 
 
+def test_another_networks_package_works_and_fits_in_the_same_app(
+    built, other_bundle, swiftc, tool, cli, repository
+):
+    folder, here = other_bundle.folder, repository / "tests/apps"
+    sources = shutil.copytree(folder / "app/ios/Sources/TintSDK", folder / "TintSDK")
+    (sources / "Resources.swift").write_text(RESOURCES.replace("SkinToneKit", "TintSDK"))
+    (folder / "Tint.json").write_text(json.dumps(describe(other_bundle.model_path("coreml"))))
+    (folder / "caches").mkdir()
+    paths = f"-I{built}", f"-L{built}"
+    library = "-emit-library", "-static", "-emit-module", "-module-name", "TintSDK"
+    swiftc(folder, "6", *paths, *library, *sources.rglob("*.swift"))
+    app = here / "shells/OtherApp.swift", here / "swift/Tests/CoreTests/Desktop.swift"
+    links = [f"-l{name}" for name in ("TintSDK", "SkinToneKit", *reversed(FRAMEWORKS), "litert")]
+    swiftc(folder, "6", *paths, *app, *links, "-Xlinker", f"-rpath={built}", "-o", "other")
+    tool("with-swift", "env", f"TMPDIR={folder}", "./other", cwd=folder)
+    assert (folder / "label.txt").read_text() == other_bundle.contract.metadata["labels"][1]
+    assert cli("check", folder, "--results", folder / "results.json").code == 0
+
+
 def test_the_package_compiles_in_swift_6_mode(built, swiftc):
     # Data races are found only after type checking, in the intermediate language.
     swiftc(built, "6", "-emit-sil", "-o", "/dev/null", *kit(built))
