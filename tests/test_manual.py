@@ -65,6 +65,14 @@ def test_the_python_examples_run(page, desk):
     exec("\n".join(blocks(page, "python")), {"__name__": "example"})
 
 
+@pytest.mark.parametrize(
+    ("language", "page"), [("kotlin", "apps.md"), ("swift", "apps.md"), ("js", "web.md")]
+)
+def test_getting_started_shows_the_app_code_of_the_tested_pages(language, page):
+    shown = blocks(ROOT / "docs/getting-started.md", language)
+    assert shown and set(shown) <= set(blocks(ROOT / "docs" / page, language))
+
+
 def test_every_command_in_the_manual_has_the_options_that_it_is_given():
     known = typer.main.get_command(app).commands
     for name, *arguments in (command for page in PAGES for command in commands(page)):
