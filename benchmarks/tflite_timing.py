@@ -58,32 +58,43 @@ def profile(content: bytes, picture: NDArray[np.float32], ops: int) -> list[tupl
 
 
 def by_kind(content: bytes) -> dict[str, float]:
-    """Microseconds of the thread's time for each kind of op, with every op run alone, on zeros."""
+    """Microseconds of the thread's time for each kind of op, with every op run alone, on zeros.
+
+    Padding is left out, since the runtime fuses it into the convolution that follows.
+    """
     model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
     graph, totals = model.subgraphs[0], defaultdict[str, float](float)
+    widening = {}  # by output, the ops that turn stored weights into float32 as the file loads
     for op in graph.operators:
-        interpreter = Interpreter(model_content=_alone(model, op), num_threads=1)
-        interpreter.allocate_tensors()
-        for port in interpreter.get_input_details():
-            interpreter.set_tensor(port["index"], np.zeros(port["shape"], port["dtype"]))
-        dtype = flatbuffer_utils.type_to_name(graph.tensors[op.inputs[0]].type).lower()
-        kind = f"{dtype} {flatbuffer_utils.opcode_to_name(model, op.opcodeIndex)}"
-        if interpreter.get_input_details():  # the runtime computes constants once, as it loads
+        name = flatbuffer_utils.opcode_to_name(model, op.opcodeIndex)
+        first = graph.tensors[op.inputs[0]]
+        if name == "DEQUANTIZE" and model.buffers[first.buffer].data is not None:
+            widening[op.outputs[0]] = op
+        elif name != "PAD":
+            ops = [*(widening[index] for index in op.inputs if index in widening), op]
+            interpreter = Interpreter(model_content=_alone(model, ops), num_threads=1)
+            interpreter.allocate_tensors()
+            for port in interpreter.get_input_details():
+                interpreter.set_tensor(port["index"], np.zeros(port["shape"], port["dtype"]))
+            kind = f"{flatbuffer_utils.type_to_name(first.type).lower()} {name}"
             totals[kind] += interleaved({0: interpreter.invoke}, 3, time.thread_time_ns)[0]
     return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
-def _alone(whole: Any, op: Any) -> bytes:
-    model, graph, op = copy.copy(whole), copy.copy(whole.subgraphs[0]), copy.copy(op)
-    used = sorted({*op.inputs, *op.outputs} - {-1})
+def _alone(whole: Any, ops: list[Any]) -> bytes:
+    model, graph = copy.copy(whole), copy.copy(whole.subgraphs[0])
+    used = sorted({index for op in ops for index in (*op.inputs, *op.outputs)} - {-1})
+    place = {index: position for position, index in enumerate(used)} | {-1: -1}
     graph.tensors = [copy.copy(graph.tensors[index]) for index in used]
     model.buffers = [whole.buffers[0], *(whole.buffers[t.buffer] for t in graph.tensors)]
-    for index, tensor in enumerate(graph.tensors):
-        tensor.buffer = index + 1
-    op.inputs, op.outputs = (
-        [used.index(i) if i >= 0 else i for i in side] for side in (op.inputs, op.outputs)
-    )
-    graph.inputs = [i for i in op.inputs if i >= 0 and model.buffers[i + 1].data is None]
-    graph.operators, graph.outputs = [op], op.outputs
+    for position, tensor in enumerate(graph.tensors):
+        tensor.buffer = position + 1
+    graph.operators = [copy.copy(op) for op in ops]
+    for op in graph.operators:
+        op.inputs, op.outputs = [place[i] for i in op.inputs], [place[i] for i in op.outputs]
+    written = {index for op in graph.operators for index in op.outputs}
+    unwritten = sorted(set(range(len(used))) - written)
+    graph.inputs = [index for index in unwritten if model.buffers[index + 1].data is None]
+    graph.outputs = graph.operators[-1].outputs
     model.subgraphs, model.signatureDefs, model.metadata = [graph], [], []
     return bytes(flatbuffer_utils.convert_object_to_bytearray(model))

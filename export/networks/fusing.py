@@ -30,17 +30,28 @@ class Pixels(nn.Module):
 
     scale: torch.Tensor
     shift: torch.Tensor
+    row_scale: torch.Tensor
+    row_shift: torch.Tensor
 
-    def __init__(self, mean: Channels, std: Channels, planar: bool) -> None:
+    def __init__(self, mean: Channels, std: Channels, width: int, planar: bool) -> None:
         super().__init__()
         self.register_buffer("scale", torch.tensor([1 / (255 * s) for s in std]))
         self.register_buffer("shift", -torch.tensor(mean) / torch.tensor(std))
+        self.register_buffer("row_scale", self.scale.repeat(width), persistent=False)
+        self.register_buffer("row_shift", self.shift.repeat(width), persistent=False)
         self.scales, self.shifts = bool((self.scale != 1).any()), any(mean)
         self.planar = planar
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        image = image * self.scale if self.scales else image
-        image = image + self.shift if self.shifts else image
+        scale, shift, shape = self.scale, self.shift, image.shape
+        # XNNPACK broadcasts a row many times faster than three values. Core ML, which is traced,
+        # holds the picture in planes, and would have to interleave it for that.
+        by_rows = not torch.jit.is_tracing()
+        if by_rows:
+            image, scale, shift = image.flatten(2), self.row_scale, self.row_shift
+        image = image * scale if self.scales else image
+        image = image + shift if self.shifts else image
+        image = image.reshape(shape) if by_rows else image
         return image.permute(0, 3, 1, 2).contiguous() if self.planar else image
 
 

@@ -188,7 +188,10 @@ def _fuse(
     told = [s[0] == 3 for s, is_one in zip(network.shapes, pictures, strict=False) if is_one]
     failures = []
     for planar in told[:1] or [True, False]:
-        adapters = [Pixels(**pixels, planar=planar) if one else nn.Identity() for one in pictures]
+        adapters = [
+            Pixels(**pixels, width=x.shape[2], planar=planar) if one else nn.Identity()
+            for one, x in zip(pictures, probes, strict=True)
+        ]
         fused = Fused(network.module, adapters).eval()
         shapes = tuple(tuple(a(x[:1]).shape[1:]) for a, x in zip(adapters, probes, strict=True))
         if network.fixed and shapes != network.shapes:
