@@ -22,6 +22,7 @@ TASKS: tuple[Task, ...] = get_args(Task)
 MASK = "class_mask"  # the output that segmentation adds
 
 _FEWEST_TO_COMPARE = 8  # cases; fewer do not show how far cases differ
+_ROUNDING = 1e-6  # an output that stays below this is float32's noise, and has no relative error
 _MOST_TIED = 0.1  # of a picture's pixels, so that an unsure network's mask is judged too
 _SMALLEST_REGION = 0.001  # of a picture's pixels; a smaller class has no stable IoU
 
@@ -146,9 +147,12 @@ def stored_gates(contract: Contract) -> Gates | None:
 
 
 def _errors(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
+    if np.abs(wanted).max() < _ROUNDING:  # such as the mean of normalised values
+        yield largest(name, "difference from zero", np.abs(given).max(axis=1), _ROUNDING)
+        return
     errors, lengths = norm(given - wanted, axis=1), norm(wanted, axis=1)
     # A case whose values happen to lie near zero is measured against a usual case's.
-    usual = np.median(lengths) or lengths.max() or 1
+    usual = np.median(lengths) or lengths.max()
     yield from spread(name, "relative error", errors / np.maximum(lengths, usual), limits.error)
     if len(wanted) >= _FEWEST_TO_COMPARE and (wanted != wanted[0]).any():
         blur = float(norm(errors) / norm(wanted - wanted.mean(axis=0)))

@@ -213,11 +213,12 @@ def _fuse(
 def _require_varied(fused: Fused, cases: Sequence[torch.Tensor]) -> None:
     with torch.no_grad():
         outputs = fused(*cases).values()
-    if all((values == values[:1]).all() for values in outputs):
-        raise InputError(
-            "The network gives one answer for all generated cases, so no check of them could "
-            "fail. Check its weights, --mean and --std, and return scores, not only a label."
-        )
+    if any((values != values[:1]).any() for values in outputs):
+        return
+    fault = "The network gives one answer for all generated cases"
+    if any(values.is_floating_point() for values in outputs):
+        raise InputError(f"{fault}, so they prove nothing. Check its weights, --mean and --std.")
+    say(f"{fault}, so `toolkit check` proves little. Return its scores beside its labels.")
 
 
 def _contract(

@@ -288,6 +288,11 @@ def test_an_unfit_network_is_refused(task, finish, message):
         prepared(Finishing(finish), task)
 
 
+def test_a_lone_label_that_never_changes_is_taken_with_a_warning(capfd):
+    model = prepared(Finishing(lambda maps: {"label": (maps.mean() < 99).long()}))
+    assert model.contract.outputs[0].dtype == "int32" and "proves little" in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("saved", [False, True])
 def test_bfloat16_weights_are_run_in_float32(saved, tmp_path):
     module = Finishing(lambda maps: maps.mean((2, 3))).bfloat16()

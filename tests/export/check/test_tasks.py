@@ -80,6 +80,12 @@ def test_iou_is_the_mean_over_classes_even_where_the_network_is_unsure(lead):
     assert 1 - found["largest 1 - IoU"].value == pytest.approx((80 / 90 + 10 / 20) / 2)
 
 
+def test_an_output_that_is_only_rounding_noise_must_stay_so():
+    noise = outputs("tensors") * 1e-8
+    assert failed("tensors", -noise, noise, "float32") == set()
+    assert failed("tensors", noise + 1e-5, noise) == {"largest difference from zero"}
+
+
 def test_integers_are_compared_for_equality():
     expected = {"y": np.full((4, 1), 1000)}
     assert failed("tensors", {"y": expected["y"] + np.eye(4, 1, dtype=int)}, expected)
