@@ -46,7 +46,7 @@ class Pixels(nn.Module):
         scale, shift, shape = self.scale, self.shift, image.shape
         # XNNPACK broadcasts a row many times faster than three values. Core ML, which is traced,
         # holds the picture in planes, and would have to interleave it for that.
-        by_rows = not torch.jit.is_tracing()
+        by_rows = not torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
         if by_rows:
             image, scale, shift = image.flatten(2), self.row_scale, self.row_shift
         image = image * scale if self.scales else image

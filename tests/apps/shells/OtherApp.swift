@@ -20,10 +20,10 @@ struct OtherApp {
     }
     SHA256.standIn = sha256sum
     let green: [UInt8] = (0..<72).map { $0 % 3 == 1 ? 255 : 0 }
-    let scores = try await TintModel.load().run(green).scores
-    let label = TintModel.labels[scores.firstIndex(of: scores.max()!)!]
+    let scores = try await TintRunner().run(green).scores
+    let label = TintRunner.labels[scores.firstIndex(of: scores.max()!)!]
     try Data(label.utf8).write(to: URL(fileURLWithPath: "label.txt"))
-    let results = try await TintModel.selfTest(cases: URL(fileURLWithPath: "verify"))
+    let results = try await TintRunner.selfTest(cases: URL(fileURLWithPath: "verify"))
     try results.json().write(to: URL(fileURLWithPath: "results.json"))
   }
 }
