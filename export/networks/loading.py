@@ -81,7 +81,8 @@ def _from_timm(name: str, task: Task) -> Network:
         from timm.data import ImageNetInfo, infer_imagenet_subset, resolve_model_data_config
     except (ImportError, RuntimeError) as error:  # a torchvision of another torch raises the latter
         raise UnavailableError(
-            f"timm cannot be imported ({error}). Run `pip install 'skintone-toolkit[timm]'`."
+            f"timm cannot be imported ({error}). In the toolkit's clone, run "
+            "`pip install '.[timm]'`."
         ) from None
     head = {"num_classes": 0} if task == "embedding" else {}
     with users_code(f"Loading timm:{name}", "Check the name, and that its weights can be fetched."):

@@ -14,6 +14,7 @@ import export
 from export.base.errors import GateError, InputError
 from export.base.files import checksums
 from export.base.records import write_record
+from export.bindings.packages import write_app
 from export.check.reports.junit import as_junit
 from export.check.reports.markdown import as_markdown
 from export.check.reports.table import print_measurements
@@ -23,7 +24,6 @@ from export.convert.source import Source
 from export.run.lanes.host import HostLane
 from export.run.results import ModelResults, Results
 from export.run.runners.host import open_runner
-from toolkit.shipping.sdk.packages import write_app
 
 ONNX = export.Options(targets=["onnx"], precision="float32")
 

@@ -224,7 +224,7 @@ def test_timm_brings_size_normalisation_crop_and_labels(here, desk, cli, tmp_pat
     assert stored == [[*MEAN], [*STD], 0.875, ["a", 'b"', "$c", "d e", "f"]]
     monkeypatch.setitem(sys.modules, "timm", None)
     outcome = cli(*arguments)
-    assert outcome.code == 3 and "skintone-toolkit[timm]" in outcome.err
+    assert outcome.code == 3 and "pip install '.[timm]'" in outcome.err
 
 
 class Finishing(nn.Module):
