@@ -37,7 +37,7 @@ _SHIM = _HERE.parent / "tests/apps/litert"
 
 def write_frame(folder: Path) -> None:
     """matplotlib's portrait, lying on its side as a phone's sensor gives it, in two formats."""
-    portrait = np.asarray(Image.open(get_sample_data("grace_hopper.jpg")))
+    portrait = np.asarray(Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))))
     upright = np.pad(portrait[:, 16:-16], ((40, 0), (0, 0), (0, 0)), mode="edge")
     frame = Image.fromarray(np.rot90(upright))
     (folder / "frame.bgra").write_bytes(frame.convert("RGBA").tobytes("raw", "BGRA"))
