@@ -169,9 +169,9 @@ def test_a_second_model_that_fails_or_has_the_firsts_name_leaves_no_bundle(toys,
 def test_the_packages_hold_every_model_and_its_bindings(two_models, copy):
     write_app(copy, two_models.record)
     for name in "Toy", "Pair":
-        android, ios = copy / "app/android/src/main", copy / "app/ios/Sources/SkinToneKit"
+        android, ios = copy / "app/android/src/main", copy / "app/ios/Sources/ToySDK"
         assert (android / f"assets/{name}.tflite").exists()
-        assert (android / f"kotlin/toolkit/bindings/{name}Model.kt").exists()
+        assert (android / f"kotlin/toolkit/toysdk/bindings/{name}Model.kt").exists()
         assert (ios / f"Model/{name}.mlpackage/Manifest.json").exists()
         assert (ios / f"Core/{name}Model.swift").exists()
 
