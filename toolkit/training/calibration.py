@@ -26,7 +26,8 @@ def place_threshold(
     examples: Faces, mean: Floats, covariance: Floats, beta: float, flag_rate: float
 ) -> Calibration:
     """Where `flag_rate` of the photos exceed it, once `beta` has scaled their covariance."""
-    log_det = np.linalg.slogdet(rescale(covariance, beta)).logabsdet
+    calibrated = rescale(covariance, beta)
+    log_det = np.linalg.slogdet(calibrated).logabsdet
     offsets = fair_offsets(examples.lab, mean, log_det, examples.people, flag_rate)
     threshold = float(np.quantile(log_det - threshold_at(mean[:, 0], 0, offsets), 1 - flag_rate))
     return Calibration(
@@ -34,5 +35,5 @@ def place_threshold(
         threshold=threshold,
         threshold_offsets=tuple(offsets),
         flag_rate=flag_rate,
-        shared_error=shared_error(examples.lab - mean, rescale(covariance, beta), examples.people),
+        shared_error=shared_error(examples.lab - mean, calibrated, examples.people),
     )
