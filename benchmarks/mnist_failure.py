@@ -2,11 +2,15 @@
 
 python -m benchmarks.mnist_failure PATH/TO/mnist.npz WORK
 
+It runs on a CUDA GPU if there is one.
 WORK keeps each classifier and each finished run, so the benchmark can be stopped and continued.
 """
 
 import json
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple, dataclass
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +42,7 @@ from toolkit.failure.trust import TrustScore
 
 VALIDATION = 6000  # of the 60,000 training digits
 HEAD_RATE, FINE_TUNING_RATE = 1e-4, 1e-6
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Schedule:
     head_epochs: int
     fine_tuning_epochs: int
     dropout: bool
+    bfloat16: bool
 
 
 @dataclass(frozen=True)
@@ -56,19 +62,19 @@ class Sets:
 
 
 def split_digits(mnist: Path) -> Sets:
-    everything = read_digits(mnist, "train")
+    everything = read_digits(mnist, "train", DEVICE)
     order = torch.randperm(len(everything.labels))
     parts = order[VALIDATION:], order[:VALIDATION]
     training, validation = (Digits(everything.inputs[p], everything.labels[p]) for p in parts)
-    return Sets(training, validation, read_digits(mnist, "test"))
+    return Sets(training, validation, read_digits(mnist, "test", DEVICE))
 
 
-def trained_classifier(network: Network, sets: Sets, epochs: int, kept: Path) -> Classifier:
-    model = mlp() if network == Network.MLP else convnet()
+def trained_classifier(network: Network, sets: Sets, schedule: Schedule, kept: Path) -> Classifier:
+    model = (mlp if network == Network.MLP else convnet)(schedule.bfloat16).to(DEVICE)
     if not kept.exists():
-        train_classifier(model, sets.training, sets.validation, epochs)
-        with replacing(kept) as partial:
-            save_file({k: v.contiguous() for k, v in model.state_dict().items()}, partial)
+        train_classifier(model, sets.training, sets.validation, schedule.classifier_epochs)
+        with replacing(kept) as draft:
+            save_file({k: v.contiguous() for k, v in model.state_dict().items()}, draft)
     model.load_state_dict(load_file(kept))
     return model.eval()
 
@@ -79,8 +85,6 @@ def after_the_stem(model: Classifier, sets: Sets) -> tuple[Classifier, Sets]:
     training, validation, test = (
         Digits(apply(stem, digits.inputs), digits.labels) for digits in vars(sets).values()
     )
-    if Mixed.enabled:
-        training = Digits(training.inputs.bfloat16(), training.labels)
     return Classifier(nn.Sequential(*rest), model.head).eval(), Sets(training, validation, test)
 
 
@@ -92,21 +96,20 @@ def confidence(confidnet: ConfidNet, digits: Digits) -> Tensor:
 def confidences(model: Classifier, sets: Sets, schedule: Schedule) -> dict[str, Tensor]:
     """Each criterion's confidence in the test digits."""
     top, stemmed = after_the_stem(model, sets)
-    logits = apply(top, stemmed.test.inputs)
-    known = apply(top.features, stemmed.training.inputs)
-    trust = TrustScore(known, sets.training.labels, alpha=0)  # the authors filter nothing
+    logits = apply(top, stemmed.test.inputs).cpu()
+    known, unknown = (apply(top.features, d.inputs).cpu() for d in (stemmed.training, stemmed.test))
+    trust = TrustScore(known, sets.training.labels.cpu(), alpha=0)  # the authors filter nothing
     scores = {
         "MCP": maximum_class_probability(logits.double().softmax(1)),
         "MC dropout": -torch.cat([dropout_entropy(top, b) for b in stemmed.test.inputs.split(500)]),
-        "Trust Score": torch.tensor(
-            trust(apply(top.features, stemmed.test.inputs), logits.argmax(1))
-        ),
+        "Trust Score": torch.tensor(trust(unknown, logits.argmax(1))),
     }
     *hidden, last, sigmoid = confidence_head(known.shape[1])
-    head = nn.Sequential(Mixed(*hidden), ToFloat(), last, sigmoid)
+    head = nn.Sequential(Mixed(*hidden, bfloat16=schedule.bfloat16), ToFloat(), last, sigmoid)
+    precision = torch.bfloat16 if schedule.bfloat16 else torch.float32
     frozen = train_confidnet(
         top,
-        stemmed.training,
+        Digits(stemmed.training.inputs.to(precision), sets.training.labels),
         stemmed.validation,
         head=head,
         epochs=schedule.head_epochs,
@@ -130,23 +133,25 @@ def confidences(model: Classifier, sets: Sets, schedule: Schedule) -> dict[str, 
 
 
 def run(
-    mnist: Path, work: Path, network: Network, seed: int, schedule: Schedule
+    mnist: Path, work: Path, network: Network, schedule: Schedule, seed: int
 ) -> dict[str, list[float]]:
     """The four metrics of each criterion."""
-    name = f"{network}-{seed}-{'bfloat16' if Mixed.enabled else 'float32'}"
-    result = work / f"{name}-{'-'.join(map(str, astuple(schedule)))}.json"
+    torch.set_flush_denormal(True)  # saturated sigmoids give denormal gradients, which are slow
+    torch.backends.cudnn.allow_tf32 = False
+    result = work / f"{network}-{seed}-{'-'.join(map(str, astuple(schedule)))}.json"
+    kept = work / f"{network}-{seed}-{schedule.classifier_epochs}-{schedule.bfloat16}.safetensors"
     if not result.exists():
         say(f"{network}, seed {seed}")
         torch.manual_seed(seed)
-        sets, epochs = split_digits(mnist), schedule.classifier_epochs
-        model = trained_classifier(network, sets, epochs, work / f"{name}-{epochs}.safetensors")
-        right = apply(model, sets.test.inputs).argmax(1) == sets.test.labels
-        say(f"  {int((~right).sum())} test errors")
+        sets = split_digits(mnist)
+        model = trained_classifier(network, sets, schedule, kept)
+        right = (apply(model, sets.test.inputs).argmax(1) == sets.test.labels).cpu()
+        say(f"{network}, seed {seed}: {int((~right).sum())} test errors")
         torch.manual_seed(seed)  # the same draws, whether the classifier was trained or loaded
         scores = confidences(model, sets, schedule)
-        figures = {key: astuple(failure_metrics(score, right)) for key, score in scores.items()}
-        with replacing(result) as partial:
-            partial.write_text(json.dumps(figures))
+        figures = {key: astuple(failure_metrics(s.cpu(), right)) for key, s in scores.items()}
+        with replacing(result) as draft:
+            draft.write_text(json.dumps(figures))
     return dict(json.loads(result.read_text()))
 
 
@@ -160,13 +165,13 @@ def main(
     fine_tuning_epochs: int = 30,
     dropout: Annotated[bool, typer.Option(help="Leave dropout on while the head learns.")] = True,
     bfloat16: Annotated[bool, typer.Option(help="Quicker, on a CPU that has it.")] = False,
+    jobs: Annotated[int, typer.Option(min=1, help="Seeds to run at once.")] = 1,
 ) -> None:
     """Print rows of a Markdown table: the mean and standard deviation over seeds, in percent."""
-    torch.set_flush_denormal(True)  # saturated sigmoids give denormal gradients, which are slow
-    Mixed.enabled = bfloat16
     work.mkdir(parents=True, exist_ok=True)
-    schedule = Schedule(classifier_epochs, head_epochs, fine_tuning_epochs, dropout)
-    runs = [run(mnist, work, network, seed, schedule) for seed in range(seeds)]
+    schedule = Schedule(classifier_epochs, head_epochs, fine_tuning_epochs, dropout, bfloat16)
+    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
+        runs = list(pool.map(partial(run, mnist, work, network, schedule), range(seeds)))
     print("| Model | Criterion | FPR at 95% TPR | AUPR-Error | AUPR-Success | AUROC |")
     print("|---|---|---|---|---|---|")
     for criterion in runs[0]:

@@ -29,13 +29,13 @@ class Digits:
     labels: Tensor
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        for cases in torch.randperm(len(self.labels)).split(BATCH):
+        for cases in torch.randperm(len(self.labels), device=self.labels.device).split(BATCH):
             yield self.inputs.index_select(0, cases), self.labels[cases]
 
 
-def read_digits(path: Path, part: str) -> Digits:
+def read_digits(path: Path, part: str, device: str) -> Digits:
     with np.load(path) as file:
-        images, labels = torch.tensor(file[f"x_{part}"]), torch.tensor(file[f"y_{part}"])
+        images, labels = (torch.tensor(file[f"{axis}_{part}"], device=device) for axis in "xy")
     return Digits((images.unsqueeze(1) / 255 - MEAN) / DEVIATION, labels.long())
 
 
@@ -43,21 +43,23 @@ class Dropout(nn.Dropout):
     """Four decisions from each random number. PyTorch's own would take most of a CPU's time."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not self.training:
-            return inputs
+        if inputs.is_cuda or not self.training:
+            return super().forward(inputs)
         bits = torch.empty(inputs.numel() // 4, dtype=torch.int64).random_(-(2**63), None)
         kept = bits.view(torch.int16).view(inputs.shape).ge_(round((self.p - 0.5) * 2**16))
         return inputs * kept.to(inputs.dtype).div_(1 - self.p)
 
 
 class Mixed(nn.Sequential):
-    """Layers that learn in bfloat16 if `enabled`. They are always scored in float32."""
+    """Layers that may learn in bfloat16. They are always scored in float32."""
 
-    enabled = False
+    def __init__(self, *layers: nn.Module, bfloat16: bool) -> None:
+        super().__init__(*layers)
+        self.bfloat16 = bfloat16
 
     def forward(self, inputs: Tensor) -> Tensor:
         learning = torch.is_grad_enabled() or inputs.dtype == torch.bfloat16
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.enabled and learning):
+        with torch.autocast(inputs.device.type, torch.bfloat16, self.bfloat16 and learning):
             outputs: Tensor = super().forward(inputs)  # type: ignore[no-untyped-call]
         return outputs
 
@@ -79,17 +81,18 @@ def _classifier(stem: Mixed, rest: Mixed, width: int) -> Classifier:
     return Classifier(nn.Sequential(stem, rest, ToFloat()), nn.Linear(width, 10))
 
 
-def mlp() -> Classifier:
-    stem = Mixed(nn.Flatten(), nn.Linear(784, 1000), nn.ReLU())
-    return _classifier(stem, Mixed(Dropout(0.3)), 1000)
+def mlp(bfloat16: bool) -> Classifier:
+    stem = Mixed(nn.Flatten(), nn.Linear(784, 1000), nn.ReLU(), bfloat16=bfloat16)
+    return _classifier(stem, Mixed(Dropout(0.3), bfloat16=bfloat16), 1000)
 
 
-def convnet() -> Classifier:
+def convnet(bfloat16: bool) -> Classifier:
     stem = Mixed(
         *(nn.Conv2d(1, 32, 3), nn.ReLU(inplace=True)),
         *(nn.Conv2d(32, 64, 3), nn.MaxPool2d(2), nn.ReLU(), FlattenPixels()),
+        bfloat16=bfloat16,
     ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    rest = Mixed(Dropout(0.25), nn.Linear(9216, 128), nn.ReLU(), Dropout(0.5))
+    rest = Mixed(Dropout(0.25), nn.Linear(9216, 128), nn.ReLU(), Dropout(0.5), bfloat16=bfloat16)
     return _classifier(stem, rest, 128)
 
 

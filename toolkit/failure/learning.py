@@ -24,7 +24,7 @@ class Lesson(NamedTuple):
 
 
 Lessons = Callable[[], Iterable[Lesson]]  # one epoch's
-Loss = Callable[[Tensor, Tensor], Tensor]
+Loss = Callable[..., Tensor]  # one of `torch.nn.functional`
 # The first ranks errors best; the second gives values that are closest to the target.
 Merit = Literal["aupr-error", "squared-error"]
 
@@ -50,11 +50,9 @@ def fit_confidence(
     best = copy.deepcopy(network.state_dict())
     for _ in track(range(epochs), "Learning confidence"):
         for inputs, target, _correct in training():
-            known = ~target.isnan()
-            if known.any():
-                optimiser.zero_grad()
-                loss(_predict(network, inputs, target)[known], target[known]).backward()
-                optimiser.step()
+            optimiser.zero_grad()
+            _loss_where_known(loss, _predict(network, inputs, target), target).backward()
+            optimiser.step()
         if (merit := _merit(network, validation(), choose_by)) > to_beat:
             to_beat, best = merit, copy.deepcopy(network.state_dict())
     network.load_state_dict(best)
@@ -70,6 +68,13 @@ def resized(confidence: Tensor, size: torch.Size) -> Tensor:
 
 def _predict(network: nn.Module, inputs: Tensor, like: Tensor) -> Tensor:
     return resized(network(inputs), like.shape[1:]).squeeze(1)
+
+
+def _loss_where_known(loss: Loss, confidence: Tensor, target: Tensor) -> Tensor:
+    """Weighted, because selecting the known cases would make every step wait for a GPU."""
+    known = ~target.isnan()
+    each = loss(confidence, target.nan_to_num(), reduction="none")
+    return (each * known).sum() / known.sum().clamp(min=1)
 
 
 @torch.no_grad()
