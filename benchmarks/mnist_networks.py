@@ -55,11 +55,11 @@ class Mixed(nn.Sequential):
 
     def __init__(self, *layers: nn.Module, bfloat16: bool) -> None:
         super().__init__(*layers)
-        self.bfloat16 = bfloat16
+        self.reduced = bfloat16
 
     def forward(self, inputs: Tensor) -> Tensor:
         learning = torch.is_grad_enabled() or inputs.dtype == torch.bfloat16
-        with torch.autocast(inputs.device.type, torch.bfloat16, self.bfloat16 and learning):
+        with torch.autocast(inputs.device.type, torch.bfloat16, self.reduced and learning):
             outputs: Tensor = super().forward(inputs)  # type: ignore[no-untyped-call]
         return outputs
 
