@@ -3,7 +3,7 @@
 python -m recipes.build_starter PORTRAITS_INDEX FAIRFACE_INDEX...
 
 Each index is a manifest, and FairFace's have its `age` column. Every fifth photo of each set is
-held out, to judge the model.
+held out, to judge the model. The teacher is downloaded from Hugging Face.
 """
 
 import tempfile
@@ -13,30 +13,30 @@ import typer
 
 import toolkit
 from recipes.public_photos import split_fairface, split_portraits, write_manifest
+from recipes.teacher import estimate_lightness
 from toolkit.assets import STARTER
+from toolkit.data.manifest import ESTIMATE
 from toolkit.network.checkpoint import save_checkpoint
 from toolkit.studies.train import Job, run
 from toolkit.training.plan import Plan, choose_recipe
 
 PEOPLE, PHOTOS = 600, 30
-BATCH_SIZE, LEARNING_RATE = 12, 4e-3
-# FairFace has people of all tones alike. The archive's groups run from L* 40 to 62.
-MEAN_LIGHTNESS = 51.0
-
-# Training for steadiness pulls L* towards the middle, and this gives some of the range back.
-STRETCH = 1.07
+BATCH_SIZE, LEARNING_RATE = 12, 7e-3
+# One above the estimates' own mean, at which light and dark skin both read too dark in a studio.
+MEAN_LIGHTNESS = 56.5
 
 
-def main(portraits: Path, fairface: list[Path], out: Path = STARTER, epochs: int = 13) -> None:
+def main(portraits: Path, fairface: list[Path], out: Path = STARTER, epochs: int = 26) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         templates = write_manifest(split_portraits(portraits)[0].rows, folder / "templates.csv")
         # Without FairFace's numbers for people, which a team's own people would be taken for.
         real = split_fairface(fairface)[0].drop(columns=["person", "group"], errors="ignore")
+        real[ESTIMATE] = estimate_lightness(real["image"].tolist())
         data = toolkit.simulate(folder / "photos", people=PEOPLE, photos=PHOTOS, faces=templates)
         job = Job(data, folder / out.name, write_manifest(real, folder / "fairface.csv"))
         recipe = choose_recipe("default", epochs, BATCH_SIZE, LEARNING_RATE)
-        model = run(job, Plan(recipe, unlabelled_lightness=MEAN_LIGHTNESS, stretch=STRETCH))
+        model = run(job, Plan(recipe, unlabelled_lightness=MEAN_LIGHTNESS))
     assert model is not None
     save_checkpoint(model.network, model.info, out)
 

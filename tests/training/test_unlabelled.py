@@ -130,3 +130,37 @@ def test_a_released_checkpoints_trunk_fine_tunes(manifest, selfies, repository, 
     )
     assert tuned.info.architecture.trunk == "mobile"
     assert np.isfinite(tuned.info.history[0].held_out_error)
+
+
+def test_estimates_take_the_place_of_how_light_a_photo_looks(in_memory):
+    photos = in_memory(flat_faces([20, 30, 119, 250], [30, 40, 200, 255]), [0] * 4, "")
+    photos.people[:] = ["ann", "ann", "well lit", "burnt out"]
+    estimates = np.array([60, 64, np.nan, 41])
+    for mean, shift in ((None, 0), (50, -5)):
+        pairs = Unlabelled(photos, mean, estimates).draw(100, np.random.default_rng(0))
+        drawn = zip(pairs.first[:, 0, 0, 0].tolist(), pairs.lightness - shift, strict=True)
+        assert set(drawn) == {(20, 62), (30, 62), (250, 41)}
+
+
+def with_estimates(selfies, estimates):
+    path = selfies.with_name("estimated.csv")
+    pd.read_csv(selfies).assign(estimated_L=estimates).to_csv(path, index=False)
+    return path
+
+
+def test_a_model_learns_estimates_even_against_appearances(drawn, manifest, selfies, tmp_path):
+    pictures, lightness = drawn[0][40:], drawn[1][40:, 0]
+
+    def correlation(estimates):
+        data = {"unlabelled": with_estimates(selfies, estimates), "overwrite": True}
+        model = toolkit.train(manifest, tmp_path / "m", epochs=20, batch_size=4, **data)
+        return np.corrcoef(model.gaussians(pictures)[0][:, 0], lightness)[0, 1]
+
+    assert correlation(lightness) > 0.5
+    assert correlation(110 - lightness) < 0
+
+
+def test_a_rating_on_another_scale_is_refused(cli, manifest, selfies, tmp_path):
+    rated = with_estimates(selfies, [3] + [""] * 39)
+    outcome = cli("train", "--data", manifest, "--unlabelled", rated, "--out", tmp_path / "m")
+    assert outcome.code == 2 and "estimated_L must be an L* from 5 to 100" in outcome.err

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from export.base.errors import InputError
 from toolkit.data.headers import LAB
-from toolkit.data.sheets import Sheet, read_sheet
+from toolkit.data.sheets import LAB_RANGE, Sheet, read_sheet
 from toolkit.data.skin import NOT_SKIN, can_be_skin, check_panel
 from toolkit.data.spectra import REFLECTANCE
 from toolkit.photos.face import MIN_EYE_DISTANCE
@@ -20,6 +20,7 @@ from toolkit.photos.face import MIN_EYE_DISTANCE
 EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 NOTES = ("group", "best_shade")
 LIGHT = "light"
+ESTIMATE = "estimated_L"
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Manifest:
     """A checked manifest.
 
     `rows` has `row` (its number in the sheet), an absolute `image` and `person`, and those of
-    L, a, b, the eyes, `group`, `best_shade` and `light` that the file has. An optional cell that
-    was left blank is NaN for the eyes and "" for text.
+    L, a, b, the eyes, `group`, `best_shade`, `light` and `estimated_L` that the file has. An
+    optional cell that was left blank is NaN for a number and "" for text.
     """
 
     path: Path
@@ -43,7 +44,7 @@ def read_manifest(path: Path | str, *, labelled: bool | None = True) -> Manifest
     """
     path = Path(path)
     needed = {True: ("image", "person", *LAB), None: ("image", "person"), False: ("image",)}
-    sheet = read_sheet(path, [needed[labelled]], ("person", *LAB, *EYES, *NOTES, LIGHT))
+    sheet = read_sheet(path, [needed[labelled]], ("person", *LAB, *EYES, *NOTES, LIGHT, ESTIMATE))
     if labelled is None:
         labelled = any(any(sheet.columns.get(column, ())) for column in (*LAB, *REFLECTANCE))
     images = _images(sheet)
@@ -53,6 +54,8 @@ def read_manifest(path: Path | str, *, labelled: bool | None = True) -> Manifest
         rows[list(LAB)] = _readings(sheet, people)
     if any(column in sheet.columns for column in EYES):
         rows[list(EYES)] = _eyes(sheet)
+    if not labelled and any(sheet.columns.get(ESTIMATE, ())):
+        rows[ESTIMATE] = _estimates(sheet)
     for column in (*NOTES, LIGHT):
         if any(sheet.columns.get(column, ())):
             rows[column] = sheet.text(column, required=False)
@@ -70,6 +73,14 @@ def _readings(sheet: Sheet, people: list[str]) -> NDArray[np.float64]:
             shown = ", ".join(sheet.columns[axis][position] for axis in LAB)
             sheet.reject(position, f"{NOT_SKIN}. Correct it or delete the row", shown)
     return lab
+
+
+def _estimates(sheet: Sheet) -> NDArray[np.float64]:
+    lightness, (low, high) = sheet.values(ESTIMATE, required=False), LAB_RANGE["L"]
+    for position in np.flatnonzero((lightness < low) | (lightness > high)).tolist():
+        cause = f"{ESTIMATE} must be an L* from {low} to {high}. Convert a rating to that scale"
+        sheet.reject(position, cause, sheet.columns[ESTIMATE][position])
+    return lightness
 
 
 def _images(sheet: Sheet) -> list[str]:

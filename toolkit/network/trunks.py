@@ -38,31 +38,31 @@ def _stage(inputs: int, outputs: int, kernel: int | tuple[int, int], stride: int
 
 
 class ContrastTrunk(Trunk):
-    """Five convolutions on the face from the forehead to the nose, divided by its brightness.
+    """Five convolutions on the face from the forehead to the lips, divided by its brightness.
 
     After the division, a change of exposure changes nothing, and skin shows as its contrast with
-    the eyes, brows and hair. The logarithm of the brightness is the last feature, for the head to
-    use as far as it deserves. The mouth is left out, since teeth come and go with a smile.
+    the eyes, brows and mouth. The logarithm of the brightness is the last feature, for the head to
+    use as far as it deserves.
     """
 
     width = 41
-    window = (slice(28, 82), slice(22, 106))
+    window = (slice(28, 106), slice(31, 97))
 
     def __init__(self) -> None:
         super().__init__()
         self.convolutions = nn.Sequential(
-            _stage(3, 16, kernel=3, stride=3),  # 18 x 28
-            _stage(16, 32, kernel=2, stride=2),  # 9 x 14
-            _stage(32, 32, kernel=3, stride=1),  # 7 x 12
-            _stage(32, 48, kernel=3, stride=2),  # 3 x 5
-            _stage(48, self.width - 1, kernel=(3, 5), stride=1),  # 1 x 1
+            _stage(3, 16, kernel=3, stride=3),  # 26 x 22
+            _stage(16, 32, kernel=2, stride=2),  # 13 x 11
+            _stage(32, 32, kernel=3, stride=1),  # 11 x 9
+            _stage(32, 48, kernel=3, stride=2),  # 5 x 4
+            _stage(48, self.width - 1, kernel=(5, 4), stride=1),  # 1 x 1
         )
         # 1 for cheeks of level 120. The offset keeps the logarithm of a black picture finite.
         self.brightness = FixedLinear([1 / (16 * 124)] * 16, 4 / 124)
 
     def read(self, pixels: Tensor) -> Tensor:
         # Sixteen short sums, because half precision cannot hold the sum of all the cheeks' values.
-        cheeks = pixels[:, 34:50, 18:66].reshape(-1, 16, 9, 16).permute(0, 3, 1, 2)
+        cheeks = pixels[:, 34:50, 9:57].reshape(-1, 16, 9, 16).permute(0, 3, 1, 2)
         with torch.autocast(pixels.device.type, enabled=False):
             level = torch.log(self.brightness(functional.avg_pool2d(cheeks, (16, 9)).flatten(1)))
         # The cheeks land at 2, and what is three times as bright is cut off.

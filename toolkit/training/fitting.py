@@ -43,8 +43,6 @@ def fit(
     # Nothing can show that exposure helps in unlabelled photos, and refitting would unlearn them.
     may_refit = plan.recipe.augment and unlabelled is None
     exposure = may_refit and admit_exposure(network, training, calibration)
-    for values in network.head.mean.parameters():  # the first row of each gives L*
-        values.data[0] *= plan.stretch
     info = CheckpointInfo(
         architecture=network.architecture,
         calibration=calibrate(network, calibration, plan.flag_rate),

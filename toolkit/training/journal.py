@@ -13,6 +13,7 @@ from torch.optim import Optimizer
 from export.base.console import say
 from export.base.errors import InputError
 from toolkit.data.faces import Faces
+from toolkit.data.manifest import ESTIMATE
 from toolkit.network.checkpoint_info import Epoch
 from toolkit.network.tensor_file import read_tensors, write_tensors
 from toolkit.training.curves import Curves
@@ -49,13 +50,14 @@ def run_settings(
         "photos": training.digest,
         "labels": hashlib.sha256(training.lab.tobytes()).hexdigest(),
         "unlabelled_lightness": plan.unlabelled_lightness,
-        "unlabelled": None if unlabelled is None else _photos_and_people(unlabelled),
+        "unlabelled": None if unlabelled is None else _unlabelled_digest(unlabelled),
     }
 
 
-def _photos_and_people(faces: Faces) -> str:
+def _unlabelled_digest(faces: Faces) -> str:
     who = faces.rows["person"].factorize()[0]
-    return hashlib.sha256(faces.digest.encode() + who.tobytes()).hexdigest()
+    estimates = faces.rows.filter(items=[ESTIMATE]).to_numpy()
+    return hashlib.sha256(faces.digest.encode() + who.tobytes() + estimates.tobytes()).hexdigest()
 
 
 class Journal:

@@ -38,11 +38,11 @@ class Objective(nn.Module):
             features = self.network.trunk(torch.tensor(crops, device=device).float())
             return self._labelled_loss(features.float(), lab)
 
-        first, second = crops, crops
+        first, second, change = crops, crops, torch.zeros(count, device=device)
         if unlabelled is not None:
             first, second = np.r_[crops, unlabelled.first], np.r_[crops, unlabelled.second]
-        change = RECOLOURING * torch.randn(len(first), device=device)
-        change[:count] = 0
+            chosen = torch.rand(len(first) - count, device=device) < unlabelled.trust.recoloured
+            change = torch.cat([change, RECOLOURING * torch.randn_like(chosen.float()) * chosen])
         with torch.autocast(device.type, enabled=False):
             views, badness = zip(
                 *(
@@ -61,7 +61,8 @@ class Objective(nn.Module):
             if unlabelled is not None:
                 apparent = torch.tensor(unlabelled.lightness, dtype=torch.float32, device=device)
                 natural = undo_recolouring(mean[:, count:, 0], change[count:])
-                loss = loss + consistency.lightness_loss(natural, apparent, unlabelled.levelled)
+                misfit = consistency.lightness_loss(natural, apparent, unlabelled.levelled)
+                loss = loss + unlabelled.trust.weight * misfit
                 loss = loss + min(progress / EASING_IN, 1) * consistency.steadiness_loss(mean)
         return loss, record
 

@@ -24,7 +24,6 @@ class Plan:
     flag_rate: float = 0.2
     confidence: bool = False
     unlabelled_lightness: float | None = None
-    stretch: float = 1.0  # of L* about the head's typical value, between training and calibration
     keep_norms: bool = False  # batch normalisation keeps the starting model's statistics
     up_to: Step = "everything"  # the highest step that a small study tries
     study_epochs: int = STUDY_EPOCHS  # instead of the recipe's, in a small study

@@ -10,6 +10,7 @@ from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.folds import split_people
 from toolkit.data.identity import identify, plain_name
+from toolkit.data.manifest import ESTIMATE
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.people import Seen, remember
 from toolkit.training.devices import announce
@@ -69,9 +70,11 @@ def spare_photos(
         )
     kept = own[free]
     named = kept["person"][kept["person"] != kept["image"]]
-    pairs = Unlabelled(unlabelled.subset(free), lightness)
+    estimates = kept[ESTIMATE].to_numpy() if ESTIMATE in kept else None
+    pairs = Unlabelled(unlabelled.subset(free), lightness, estimates)
+    telling = "are well lit" if estimates is None else f"have an {ESTIMATE}"
     announce(
-        f"{len(pairs.useful):,} of {len(kept):,} unlabelled photos take part: those that are well "
-        "lit, or whose person has another."
+        f"{len(pairs.useful):,} of {len(kept):,} unlabelled photos take part: those that "
+        f"{telling}, or whose person has another."
     )
     return pairs, [remember(named, kept["content"])]
