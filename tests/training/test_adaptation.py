@@ -46,7 +46,7 @@ def test_the_map_finds_an_instrument_and_never_narrows_lightness(network, drawn)
 
 def test_a_tuned_head_does_not_learn_one_studios_exposure(in_memory, drawn):
     pictures, lab = drawn
-    people, dimmed = np.arange(80).astype(object), encode(0.5 * decode(pictures / 255))
+    people, dimmed = np.arange(80).astype(object), encode(0.35 * decode(pictures / 255))
 
     def shift_when_dimmed(guard):
         network = load_checkpoint().network

@@ -12,9 +12,10 @@ from toolkit.domain.colour import Floats
 
 FEWEST_TO_COMPARE = 8  # people
 FAR = 4.5  # standard deviations; one good reading in 7,000 lies further out, if errors are normal
-# How far true readings lie from what the starter's answers suggest. A small study may by chance
-# show less, which would make honest readings look far out.
-LEAST_SCATTER = np.array([4.0, 2.0, 2.0])
+# How far true readings lie from what the starter's answers suggest: over 600 simulated people, 4.7,
+# 1.6 and 2.4, and 3.0 in b* for the darkest. A small study may by chance show less, which would
+# make honest readings look far out.
+LEAST_SCATTER = np.array([5.0, 2.0, 3.0])
 
 
 def likely_mistakes(faces: Faces, colours: Floats) -> list[str]:

@@ -48,7 +48,7 @@ def apply_affine(head: Head, matrix: Floats, offset: Floats, features: Tensor) -
         # Three errors a photo whose mean outer product is the new Σ, so they have its likelihood.
         variances, axes = torch.linalg.eigh(covariance)
         errors = (a @ (axes * (3 * variances.relu()).sqrt()[:, None])).mT
-        _fit_shape(head, features.repeat_interleave(3, dim=0), errors.flatten(0, 1))
+        _fit_shape(head, features.repeat_interleave(3, dim=0), errors.flatten(0, 1), exact=True)
 
 
 def tune_head(
@@ -119,14 +119,17 @@ def _add(head: Head, weights: Tensor, offset: Tensor) -> None:
     head.mean.linear.bias.add_(offset / head.mean.spread[0])
 
 
-def _fit_shape(head: AleatoricHead, features: Tensor, errors: Tensor) -> None:
-    """Scale each σ and turn the axes, alike in all photos. What makes it doubt bad light stays."""
+def _fit_shape(head: AleatoricHead, features: Tensor, errors: Tensor, exact: bool = False) -> None:
+    """Scale each σ and turn the axes, alike in all photos. What makes it doubt bad light stays.
+
+    `exact` errors hold no chance to overfit, so each photo's axes may turn by their own amount.
+    """
     lab = head.mean(features).detach() + errors
     log_scale = torch.zeros(head.sigma.linear.out_features, requires_grad=True)
     turns = [
         values
         for name, values in head.named_parameters()
-        if values.ndim == 1 and not name.startswith(("mean.", "sigma."))
+        if (exact or values.ndim == 1) and not name.startswith(("mean.", "sigma."))
     ]
     free = [log_scale, *turns]
     optimiser = torch.optim.LBFGS(free, max_iter=SHAPE_ITERATIONS, line_search_fn="strong_wolfe")
