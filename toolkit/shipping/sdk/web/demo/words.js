@@ -64,6 +64,6 @@ export const ENDS = {
 export const CAVEATS = {
   starter:
     "This demo uses the starter model. Its accuracy on real photos is unmeasured, and it can " +
-    "read dark skin far too light.",
+    "read dark skin too light.",
   trained: "This is an estimate from a photo. Light and make-up can change it.",
 };
