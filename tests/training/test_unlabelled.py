@@ -6,11 +6,13 @@ from PIL import Image
 
 import toolkit
 from export.base.errors import InputError
+from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import EYES, read_manifest
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.training import consistency
 from toolkit.training.fitting import fit
+from toolkit.training.journal import run_settings
 from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.unlabelled import Unlabelled
 
@@ -158,6 +160,16 @@ def test_a_model_learns_estimates_even_against_appearances(drawn, manifest, self
 
     assert correlation(lightness) > 0.5
     assert correlation(110 - lightness) < 0
+
+
+def test_a_run_does_not_resume_with_other_estimates(manifest, selfies):
+    training = load_faces(read_manifest(manifest))
+
+    def settings(estimate):
+        listed = read_manifest(with_estimates(selfies, estimate), labelled=False)
+        return run_settings(Plan(), training, "", load_faces(listed))
+
+    assert settings(50) == settings(50.0) != settings(51)
 
 
 def test_a_rating_on_another_scale_is_refused(cli, manifest, selfies, tmp_path):

@@ -59,9 +59,9 @@ class Objective(nn.Module):
             if log_det is not None:
                 loss = loss + consistency.doubt_loss(log_det.view(2, -1), torch.stack(badness))
             if unlabelled is not None:
-                apparent = torch.tensor(unlabelled.lightness, dtype=torch.float32, device=device)
+                wanted = torch.tensor(unlabelled.lightness, dtype=torch.float32, device=device)
                 natural = undo_recolouring(mean[:, count:, 0], change[count:])
-                misfit = consistency.lightness_loss(natural, apparent, unlabelled.levelled)
+                misfit = consistency.lightness_loss(natural, wanted, unlabelled.levelled)
                 loss = loss + unlabelled.trust.weight * misfit
                 loss = loss + min(progress / EASING_IN, 1) * consistency.steadiness_loss(mean)
         return loss, record

@@ -75,9 +75,10 @@ class Unlabelled:
         self._start = np.cumsum(self._count) - self._count
         self.useful = np.flatnonzero(lightness.notna() | (self._count[self._person] > 1))
         if not len(self.useful):
+            fault = "is too dark or too bright" if estimates is None else "lacks an estimate"
             raise InputError(
-                f"None of the {len(photos):,} unlabelled photos can teach anything: each is too "
-                "dark or too bright, and no person has two. Add better ones, or a person column."
+                f"None of the {len(photos):,} unlabelled photos can teach anything: each {fault}, "
+                "and no person has two. Add better ones, or a person column."
             )
 
     def draw(self, count: int, rng: np.random.Generator) -> Pairs:
