@@ -268,7 +268,7 @@ def apps_crop(pixels, eyes):
     """The contract's where the starter and the advice look, and one sample a pixel around that."""
     with mock.patch("toolkit.photos.align.MAX_SAMPLES", 1):
         crop = align(pixels, *eyes)
-    for area in np.s_[28:82, 22:106], np.s_[44:96, 40:88]:
+    for area in np.s_[28:106, 31:97], np.s_[44:96, 40:88]:
         crop[area] = align(pixels, *eyes)[area]
     return crop
 
