@@ -15,7 +15,7 @@ from transformers import AutoTokenizer, SiglipModel
 
 from export.base.console import track
 from toolkit.domain.colour import Floats
-from toolkit.photos.decode import decode_photo, photo_bytes
+from toolkit.photos.decode import read_photo
 
 TEACHER = "google/siglip-base-patch16-224"
 SIDE, BATCH = 160, 10  # its own 224 pixels order faces hardly better, and take longer
@@ -63,7 +63,7 @@ def scores(images: Sequence[str]) -> Floats:
 
 
 def _pixels(image: str) -> Tensor:
-    photo = Image.fromarray(decode_photo(photo_bytes(image)))
+    photo = Image.fromarray(read_photo(image))
     small = np.array(photo.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
     return torch.tensor(small).permute(2, 0, 1) / 127.5 - 1
 
