@@ -186,12 +186,17 @@ def test_with_no_phone_the_check_exits_3_and_each_code_is_a_new_link(bundle, cli
 
 
 def read_code(text):
-    """What a camera makes of the blocks on a terminal."""
+    """The text in the blocks on a terminal.
+
+    OpenCV is told the corners, because its own search for them misses one sound code in ten.
+    """
     lines = [line for line in text.splitlines() if "█" in line]
     light = [[c in blocks for c in line] for line in lines for blocks in ("█▀", "█▄")]
-    return cv2.QRCodeDetector().detectAndDecode(
-        np.kron(np.uint8(light), np.uint8([[255] * 8] * 8))
-    )[0]
+    picture = np.kron(np.uint8(light), np.uint8([[255] * 8] * 8))
+    dark = np.argwhere(picture == 0)
+    (top, left), (bottom, right) = dark.min(0), dark.max(0)
+    corners = np.float32([[[left, top], [right, top], [right, bottom], [left, bottom]]])
+    return cv2.QRCodeDetector().decode(picture, corners)[0]
 
 
 @pytest.mark.parametrize(
