@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from filelock import FileLock
 from PIL import Image
 
@@ -19,6 +20,11 @@ class Outcome:
     code: int
     out: str
     err: str
+
+
+def pytest_runtest_setup():
+    """Toy networks get the same weights in every run, in fixtures of any scope too."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture

@@ -42,11 +42,6 @@ def auroc(network, inputs, labels):
     return failure_metrics(outputs["confidence"], outputs["probability"].argmax(1) == labels).auroc
 
 
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
-
-
 @pytest.mark.parametrize(
     ("options", "unmarked"),
     [
