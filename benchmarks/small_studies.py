@@ -208,18 +208,25 @@ def equal_models(cameras: Path, portraits: Path, folder: Path, trials: int = 400
 
 @app.command()
 def real_lights(cameras: Path, portraits: Path, folder: Path, muct: Path, seeds: int = 6) -> None:
-    """Whether a study of 30 in simulated light costs steadiness under real lights."""
+    """What a study of 30 in simulated light does to the answers under real lights."""
     real = load_faces(read_manifest(muct, labelled=None))
     faces, cheeks = population(cameras, portraits, folder, 0)[0], cheek_colours(real)
+    own = pd.Series(cheeks[:, 0]).groupby(real.people).transform("mean")
+    quarters = own <= own.quantile(0.25), own >= own.quantile(0.75)
     models = [starter()]
     for seed in range(seeds):
         inside = (np.random.default_rng((30, seed)).permutation(POPULATION) < 30).repeat(PHOTOS)
         models.append(climb(SmallStudy(starter(), faces.subset(inside), Plan(up_to="head"))))
     for model in models:
-        found = measure_consistency(real, predict_checkpoint(model, real), cheeks)
+        answers = predict_checkpoint(model, real)
+        found = measure_consistency(real, answers, cheeks)
         assert found is not None
         name = model.info.tuning.step if model.info.tuning else "starter"
-        print(f"{name}: repeat {found.overall.repeat:.2f}, spread {found.overall.spread:.2f}")
+        dark, light = (answers.mean[quarter, 0].mean() for quarter in quarters)
+        print(
+            f"{name}: repeat {found.overall.repeat:.2f}, spread {found.overall.spread:.2f}, "
+            f"L* of the darkest and lightest quarters {dark:.1f} and {light:.1f}"
+        )
 
 
 @app.command("time")

@@ -64,6 +64,7 @@ def test_an_instruments_offset_is_removed_and_the_verdict_is_kept(
     assert "Better than the starting model" in outcome.out and "mistake" not in outcome.err
     moved = model.gaussians(crops)[0] - starter.gaussians(crops)[0]
     np.testing.assert_allclose(moved.mean(0), OFFSET, atol=0.25)
+    assert model.info.lighter == starter.info.lighter != ()
     assert data.training.people == data.calibration.people == data.test.people == 30
     assert model.info.metrics.overall.delta_e.value == pytest.approx(tuning.verdicts.overall.new)
     assert 0.8 < model.info.metrics.overall.coverage_90.value < 0.98
@@ -81,6 +82,21 @@ def test_with_nothing_to_gain_only_the_uncertainty_changes(
     assert model.info.tuning.step == "recalibrate" and not model.info.faults
     np.testing.assert_array_equal(model.gaussians(crops)[0], starter.gaussians(crops)[0])
     assert model.info.calibration.beta < 0.5 * starter.info.calibration.beta
+
+
+def test_a_study_without_the_starters_cues_keeps_real_faces_apart(faces, starter):
+    """`lighter` is how the features move across the real photos that the starter learned from."""
+    unrelated = np.random.default_rng(0).normal(55, 8, 30).repeat(3)
+    study = replace(faces, rows=faces.rows.assign(L=unrelated))
+
+    def contrast(start):
+        ladder = Ladder(start, study, np.arange(90) // 3 % 5, Plan(), train=None)
+        moved = torch.tensor([[0.0], [1]]) * torch.tensor(starter.info.lighter)
+        networks = start.network, ladder.fitted("head", frozenset()).network
+        old, new = (network.head.mean(moved)[:, 0].diff().item() for network in networks)
+        return new / old
+
+    assert contrast(starter) > 0.999 and contrast(starter.with_info(lighter=())) < 0.9
 
 
 def test_nobodys_reading_has_a_part_in_their_own_test(faces, starter):
@@ -115,7 +131,7 @@ def test_a_model_that_is_worse_than_its_start_exits_1(
     assert load_checkpoint(tmp_path / "m").info.tuning.verdicts.overall.change.value > 0
 
 
-def test_the_last_step_is_kept_when_only_that_helps(shifted, starter, monkeypatch, tmp_path):
+def test_the_last_step_is_kept_when_only_that_helps(shifted, starter, crops, monkeypatch, tmp_path):
     """The start's convolutions are silenced, and a stand-in for training restores them."""
     blind, trainings = load_checkpoint(), []
     blind.network.trunk.convolutions[-1][1].weight.data.zero_()
@@ -126,7 +142,10 @@ def test_the_last_step_is_kept_when_only_that_helps(shifted, starter, monkeypatc
         self.network.eval().load_state_dict(starter.network.state_dict())
 
     monkeypatch.setattr(Optimisation, "run", restore)
-    info = toolkit.train(shifted, tmp_path / "m", init=tmp_path / "blind").info
+    model = toolkit.train(shifted, tmp_path / "m", init=tmp_path / "blind")
+    info, lightness = model.info, model.gaussians(crops)[0][:, 0]
+    covariance = np.cov(model.network.features(crops).T, lightness, bias=True)[-1, :-1]
+    np.testing.assert_allclose(info.lighter, covariance, atol=1e-3)
     assert (info.tuning.step, info.tuning.verdicts.overall.verdict) == ("everything", "better")
     assert trainings == [24] * 5 + [18] * 10 + [30] and info.provenance.epochs == 10
 

@@ -4,7 +4,13 @@ import pytest
 from toolkit.domain.colour import decode, encode
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.heads import HEADS
-from toolkit.training.adaptation import apply_affine, map_to_instrument, tune_head, wobble_of
+from toolkit.training.adaptation import (
+    apply_affine,
+    lighter_of,
+    map_to_instrument,
+    tune_head,
+    wobble_of,
+)
 
 MATRIX = np.array([[1.2, 0.1, 0], [0.08, 0.85, 0], [-0.1, 0.05, 1.1]])
 OFFSET = np.array([-9.0, 1, 2])
@@ -62,3 +68,30 @@ def test_a_tuned_head_does_not_learn_one_studios_exposure(in_memory, drawn):
         return np.abs(dark - after)[:, 0].mean()
 
     assert shift_when_dimmed(guard=1) < 2 and shift_when_dimmed(guard=0) > 5
+
+
+@pytest.mark.parametrize("step", ["affine", "head"])
+def test_a_study_does_not_draw_dark_and_light_together_in_earlier_photos(step, in_memory, drawn):
+    """In the study, the readings follow the answer's b* and owe nothing to its L*."""
+    pictures, people = drawn[0], np.arange(400).astype(object)
+
+    def slope_in_earlier_photos(remembered):
+        network = load_checkpoint().network
+        earlier = network.features(pictures[40:])
+        before = network.gaussians(earlier)[0][:, 0]
+        lighter = lighter_of(network, in_memory(pictures[40:], drawn[1][40:], "a"))
+        features = network.features(pictures[:40]).repeat(10, 1)
+        answers = network.gaussians(features)[0]
+        by_lightness = np.polyval(np.polyfit(answers[:, 0], answers[:, 2], 1), answers[:, 0])
+        lab = answers.copy()
+        lab[:, 0] = 55 + 5 * (answers[:, 2] - by_lightness)
+        guard = {"lighter": lighter} if remembered else {}
+        if step == "affine":
+            map_to_instrument(network.head, features, lab, people, **guard)
+        else:
+            tune_head(network.head, features, lab, people, np.zeros((41, 41)), **guard)
+        assert (network.gaussians(features)[0] - lab)[:, 0].std() < (answers - lab)[:, 0].std()
+        return np.polyfit(before, network.gaussians(earlier)[0][:, 0], 1)[0]
+
+    assert slope_in_earlier_photos(remembered=False) < 0.5
+    assert slope_in_earlier_photos(remembered=True) == pytest.approx(1, abs=1e-3)

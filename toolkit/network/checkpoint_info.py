@@ -98,6 +98,7 @@ class CheckpointInfo(StrictRecord):
     tuning: Tuning | None = None
     history: tuple[Epoch, ...] = ()
     seen: tuple[Seen, ...] = ()
+    lighter: tuple[float, ...] = ()  # see `lighter_of`; format 1 has none
 
     @property
     def faults(self) -> list[str]:

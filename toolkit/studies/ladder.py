@@ -59,6 +59,7 @@ class Ladder:
         network.load_state_dict(start.network.state_dict(), strict=False)
         features = features_of(network, faces, "Reading the photos")
         self.start = Fitted(network, features, network.gaussians(features))
+        self._lighter = start.info.lighter
         self._wobble: Floats | None = None
         self._fitted: dict[tuple[Step, Folds], Fitted] = {}
 
@@ -128,7 +129,9 @@ class Ladder:
         if step == "head":
             if self._wobble is None:
                 self._wobble = wobble_of(network, self.faces, features, self.plan.seed)
-            tune_head(network.head, *lesson, self._wobble)
-        else:  # also after training, which saw relit views and not the photos as they were taken
+            tune_head(network.head, *lesson, self._wobble, self._lighter)
+        elif step == "affine":
+            map_to_instrument(network.head, *lesson, self._lighter)
+        else:  # training saw relit views, and not the photos as they were taken
             map_to_instrument(network.head, *lesson)
         return Fitted(network, features, network.gaussians(features))

@@ -18,6 +18,7 @@ from toolkit.network.examples import count
 from toolkit.network.people import remember
 from toolkit.network.skin_net import SkinNet
 from toolkit.studies.ladder import ALL_FOLDS, FOLDS, NO_FOLD, Folds, Ladder
+from toolkit.training.adaptation import lighter_of
 from toolkit.training.confidence import add_confidence
 from toolkit.training.destination import NETWORK_PREFIX
 from toolkit.training.devices import announce, start_accelerator
@@ -84,6 +85,9 @@ def climb(study: SmallStudy) -> Checkpoint:
         verdicts = verdicts_of(judges, before, before)
 
     model = _model(ladder, study, kept, NO_FOLD)
+    lighter = study.start.info.lighter
+    if kept == "everything":  # the features are new
+        lighter = lighter_of(model.network, faces if pairs is None else pairs.photos)
     if kept == "everything" and pairs is not None:
         data = model.info.data.model_copy(update={"unlabelled": count(pairs.photos)})
         model = model.with_info(data=data, seen=(*model.info.seen, *trace))
@@ -93,7 +97,7 @@ def climb(study: SmallStudy) -> Checkpoint:
         model = add_confidence(model, faces.subset(fold != 0), faces.subset(fold == 0), plan.seed)
     tuning = Tuning(step=kept, verdicts=verdicts, folds=FOLDS, errors=errors)
     memory = remember(faces.people, faces.rows["content"])
-    model = model.with_info(tuning=tuning, seen=(*model.info.seen, memory))
+    model = model.with_info(tuning=tuning, seen=(*model.info.seen, memory), lighter=lighter)
     return tested(model, judges, answers, faces)
 
 

@@ -1,13 +1,17 @@
 """Changes to a head that a few people suffice for. Each is folded into the head's own weights."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from scipy.optimize import nnls
 from torch import Tensor
 
 from toolkit.data.faces import Faces
 from toolkit.domain.colour import Floats
+from toolkit.network.examples import features_of
 from toolkit.network.heads import AleatoricHead, Head
 from toolkit.network.skin_net import INFERENCE_BATCH, SkinNet
 from toolkit.training.augmentation.anatomy import anatomy
@@ -24,11 +28,20 @@ SHAPE_ITERATIONS = 12
 
 
 def map_to_instrument(
-    head: Head, features: Tensor, lab: Floats, people: NDArray[np.object_]
+    head: Head,
+    features: Tensor,
+    lab: Floats,
+    people: NDArray[np.object_],
+    lighter: Sequence[float] = (),
 ) -> None:
-    """Follow the head by the affine map, near the identity, that best gives the readings."""
+    """Follow the head by the affine map, near the identity, that best gives the readings.
+
+    `lighter` comes from `lighter_of`.
+    """
     mean = head.mean(features).numpy(force=True).astype(np.float64)
-    change, offset = _regress(mean, lab - mean, lab, people, AFFINE_PRIOR * np.eye(3))
+    weights = (head.mean.linear.weight * head.mean.spread.T).numpy(force=True)
+    earlier = np.reshape(lighter, (-1, features.shape[1])) @ weights.T
+    change, offset = _regress(mean, lab - mean, lab, people, AFFINE_PRIOR * np.eye(3), earlier)
     apply_affine(head, np.eye(3) + change, offset, features)
 
 
@@ -52,19 +65,25 @@ def apply_affine(head: Head, matrix: Floats, offset: Floats, features: Tensor) -
 
 
 def tune_head(
-    head: Head, features: Tensor, lab: Floats, people: NDArray[np.object_], wobble: Floats
+    head: Head,
+    features: Tensor,
+    lab: Floats,
+    people: NDArray[np.object_],
+    wobble: Floats,
+    lighter: Sequence[float] = (),
 ) -> None:
     """Correct the mean from all the features, but only by what holds under other lights.
 
     `wobble` comes from `wobble_of`. Without it, one studio's even light would teach the head to
-    read skin from brightness.
+    read skin from brightness. `lighter` comes from `lighter_of`.
     """
     inputs = features.numpy().astype(np.float64)
     spread = np.cov(inputs.T, bias=True)
     spread += (0.1 * spread.diagonal().mean() + 1e-9) * np.eye(len(spread))  # for idle features
     penalty = HEAD_PRIOR * spread + STEADINESS * len(set(people)) * wobble
     errors = lab - head.mean(features).numpy(force=True)
-    weights, offset = _regress(inputs, errors, lab, people, penalty)
+    earlier = np.reshape(lighter, (-1, features.shape[1]))
+    weights, offset = _regress(inputs, errors, lab, people, penalty, earlier)
     _add(head, torch.tensor(weights).float(), torch.tensor(offset).float())
     if isinstance(head, AleatoricHead):
         left = torch.tensor(errors - inputs @ weights.T - offset).float()
@@ -82,22 +101,41 @@ def wobble_of(network: SkinNet, photos: Faces, features: Tensor, seed: int) -> F
     return np.cov(torch.cat(changes).numpy().T, dtype=np.float64)
 
 
+@torch.no_grad()
+def lighter_of(network: SkinNet, photos: Faces) -> tuple[float, ...]:
+    """Each feature's covariance with the L* that the network answers, over these photos.
+
+    A study's photos may lack the cues that tell dark from light in the photos that the model
+    learned from. This is all that the study needs of those photos to keep them apart.
+    """
+    features = features_of(network, photos, "Noting what tells dark from light")
+    lightness = network.head.mean(features)[:, 0]
+    return tuple(((lightness - lightness.mean()) @ features / len(features)).tolist())
+
+
 def _regress(
-    inputs: Floats, errors: Floats, lab: Floats, people: NDArray[np.object_], penalty: Floats
+    inputs: Floats,
+    errors: Floats,
+    lab: Floats,
+    people: NDArray[np.object_],
+    penalty: Floats,
+    earlier: Floats,
 ) -> tuple[Floats, Floats]:
     """Ridge regression: weights (3, inputs), and an offset.
 
     It may not bring the answers for dark and light skin closer together. That would lower the mean
-    error of a study with few dark people, at those people's cost.
+    error of a study with few dark people, at those people's cost. Each row of `earlier` is how the
+    inputs move with L* in other photos, for which the same holds.
     """
     share = _shares(lab, people)
     centre = np.average(inputs, axis=0, weights=share)
     weighted = (inputs - centre).T * share
     inverse = np.linalg.inv(weighted @ (inputs - centre) + penalty)
     weights = (inverse @ weighted @ errors).T
-    lighter = weighted @ lab[:, 0]  # how the inputs move with the measured L*
-    if (closer := weights[0] @ lighter) < 0:
-        weights[0] -= closer * (inverse @ lighter) / (lighter @ inverse @ lighter)
+    # The best weights for L* with `lighter @ weights >= 0`, by their Lagrange multipliers.
+    lighter, root = np.vstack([weighted @ lab[:, 0], earlier]), np.linalg.cholesky(inverse)
+    multipliers, _ = nnls((lighter @ root).T, -np.linalg.solve(root, weights[0]))
+    weights[0] += inverse @ (multipliers @ lighter)
     return weights, np.average(errors, axis=0, weights=share) - weights @ centre
 
 

@@ -10,6 +10,7 @@ from toolkit.network.examples import count
 from toolkit.network.heads import SQUARED_ERROR_METHODS, Method
 from toolkit.network.people import remember
 from toolkit.network.skin_net import SkinNet
+from toolkit.training.adaptation import lighter_of
 from toolkit.training.calibration import calibrate
 from toolkit.training.confidence import add_confidence
 from toolkit.training.devices import start_accelerator
@@ -54,6 +55,7 @@ def fit(
         ),
         history=tuple(history),
         seen=(*(init.info.seen if init else ()), remember([*training.people, *calibration.people])),
+        lighter=lighter_of(network, training if unlabelled is None else unlabelled.photos),
     )
     model = Checkpoint(network.cpu(), info)
     return add_confidence(model, training, calibration, plan.seed) if plan.confidence else model
