@@ -42,7 +42,7 @@ def test_pairs_are_of_one_person_and_only_well_lit_photos_give_a_lightness(in_me
 
 
 def test_photos_that_teach_nothing_are_refused(in_memory):
-    with pytest.raises(InputError, match="too dark or too bright"):
+    with pytest.raises(InputError, match="none is well lit"):
         Unlabelled(in_memory(flat_faces([20, 30], [30, 40]), [0, 0], "a"))
 
 

@@ -72,9 +72,8 @@ def spare_photos(
     named = kept["person"][kept["person"] != kept["image"]]
     estimates = kept[ESTIMATE].to_numpy() if ESTIMATE in kept else None
     pairs = Unlabelled(unlabelled.subset(free), lightness, estimates)
-    telling = "are well lit" if estimates is None else f"have an {ESTIMATE}"
     announce(
-        f"{len(pairs.useful):,} of {len(kept):,} unlabelled photos take part: those that "
-        f"{telling}, or whose person has another."
+        f"{len(pairs.useful):,} of {len(kept):,} unlabelled photos take part: each that "
+        f"{pairs.trust.condition}, or whose person has another."
     )
     return pairs, [remember(named, kept["content"])]

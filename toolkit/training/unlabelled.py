@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from export.base.errors import InputError
 from toolkit.data.faces import Faces
+from toolkit.data.manifest import ESTIMATE
 from toolkit.domain.colour import Floats, srgb_to_lab
 from toolkit.network.examples import batches
 from toolkit.simulator.canvas import MIDDLE, ellipse
@@ -26,9 +27,11 @@ class Trust:
 
     weight: float  # of its loss
     recoloured: float  # the share of photos whose skin is made lighter or darker
+    condition: str  # under which a photo has such a lightness
 
 
-APPARENT, ESTIMATED = Trust(weight=1, recoloured=1), Trust(weight=5, recoloured=0.3)
+APPARENT = Trust(weight=1, recoloured=1, condition="is well lit")
+ESTIMATED = Trust(weight=5, recoloured=0.3, condition=f"has an {ESTIMATE}")
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Unlabelled:
         self, photos: Faces, mean_lightness: float | None = None, estimates: Floats | None = None
     ) -> None:
         self.photos, self._levelled = photos, mean_lightness is not None
-        self._trust = APPARENT if estimates is None else ESTIMATED
+        self.trust = APPARENT if estimates is None else ESTIMATED
         lightness = pd.Series(_apparent_lightness(photos) if estimates is None else estimates)
         if mean_lightness is not None:
             lightness = lightness + mean_lightness - lightness.mean()
@@ -75,10 +78,9 @@ class Unlabelled:
         self._start = np.cumsum(self._count) - self._count
         self.useful = np.flatnonzero(lightness.notna() | (self._count[self._person] > 1))
         if not len(self.useful):
-            fault = "is too dark or too bright" if estimates is None else "lacks an estimate"
             raise InputError(
-                f"None of the {len(photos):,} unlabelled photos can teach anything: each {fault}, "
-                "and no person has two. Add better ones, or a person column."
+                f"The {len(photos):,} unlabelled photos teach nothing: none {self.trust.condition}"
+                ", and no person has two. Add better ones, or a person column."
             )
 
     def draw(self, count: int, rng: np.random.Generator) -> Pairs:
@@ -86,4 +88,4 @@ class Unlabelled:
         person = self._person[first]
         second = self._by_person[self._start[person] + rng.integers(self._count[person])]
         crops = self.photos.crops(first), self.photos.crops(second)
-        return Pairs(*crops, self._lightness[person], self._levelled, self._trust)
+        return Pairs(*crops, self._lightness[person], self._levelled, self.trust)
