@@ -150,6 +150,21 @@ def test_the_last_step_is_kept_when_only_that_helps(shifted, starter, crops, mon
     assert trainings == [24] * 5 + [18] * 10 + [30] and info.provenance.epochs == 10
 
 
+@pytest.mark.parametrize(("gain", "kept"), [(0.7, "recalibrate"), (1.3, "everything")])
+def test_the_last_step_may_not_buy_its_lead_by_narrowing_lightness(
+    gain, kept, faces, starter, crops
+):
+    def train(network, without):
+        network.head.mean.linear.weight.data[0] *= gain
+        return network
+
+    rows = faces.rows.copy()
+    rows[LAB] = starter.gaussians(crops)[0] + 2 * OFFSET
+    ladder = Ladder(starter, replace(faces, rows=rows), np.arange(90) // 3 % 5, Plan(), train)
+    assert ladder.stays_ahead("everything", "recalibrate")
+    assert ladder.choose(["recalibrate", "everything"]) == kept
+
+
 def test_a_stopped_study_goes_on_to_the_same_weights(
     cli, rows, write_manifest, tmp_path, monkeypatch
 ):

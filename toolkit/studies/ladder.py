@@ -84,6 +84,8 @@ class Ladder:
         tested, kept = ALL_FOLDS - without, steps[0]
         people = self.people[self.photos_in(tested)]
         for step in steps[1:]:
+            if step == "everything" and self.narrows(step, without):
+                continue  # the lower steps are fitted so that they cannot
             old, new = (self.errors(one, tested, without) for one in (kept, step))
             if paired_difference(old, new, people, RISK).verdict == "better":
                 kept = step
@@ -108,6 +110,13 @@ class Ladder:
         shared = shared_error(errors, rescale(unseen_covariance, beta), faces.people)
         placed = place_threshold(faces, mean[own], covariance[own], beta, self.plan.flag_rate)
         return placed.model_copy(update={"shared_error": shared})
+
+    def narrows(self, step: Step, without: Folds = NO_FOLD) -> bool:
+        """Whether it answers dark and light skin more alike than the start does, out of fold."""
+        own = self.photos_in(ALL_FOLDS - without)
+        mean, _ = self._out_of_fold(step, ALL_FOLDS - without, without)
+        change = mean - self.start.gaussians[0][own]
+        return bool(np.cov(change[:, 0], self.faces.lab[own, 0])[0, 1] < 0)
 
     def _out_of_fold(self, step: Step, tested: Folds, without: Folds) -> Gaussians:
         parts = [self.fitted(step, without | {fold}).gaussians for fold in sorted(tested)]

@@ -113,6 +113,8 @@ def _try_steps(ladder: Ladder) -> tuple[list[Step], dict[Step, float | None]]:
         slow = step == "everything" and len(steps) > 1
         given_up = slow and not ladder.stays_ahead(step, ladder.choose(steps[:-1]))
         errors[step] = None if given_up else float(ladder.errors(step, ALL_FOLDS).mean())
+        if slow and not given_up and ladder.narrows(step):
+            announce("That brings dark and light skin closer together, so it is passed over.")
     # Repeating the last step inside each fold costs ten more trainings, so only a winner gets them.
     if "everything" in steps and (not errors["everything"] or ladder.choose(steps) != "everything"):
         steps.pop()
