@@ -39,8 +39,7 @@ def map_to_instrument(
     `lighter` comes from `lighter_of`.
     """
     mean = head.mean(features).numpy(force=True).astype(np.float64)
-    weights = (head.mean.linear.weight * head.mean.spread.T).numpy(force=True)
-    earlier = np.reshape(lighter, (-1, features.shape[1])) @ weights.T
+    earlier = np.reshape(lighter, (-1, features.shape[1])) @ _weights(head).numpy(force=True).T
     change, offset = _regress(mean, lab - mean, lab, people, AFFINE_PRIOR * np.eye(3), earlier)
     apply_affine(head, np.eye(3) + change, offset, features)
 
@@ -51,12 +50,12 @@ def apply_affine(head: Head, matrix: Floats, offset: Floats, features: Tensor) -
     The mean is exact. A learned Σ is not linear in the weights, so it is matched on `features`.
     """
     a, b = (torch.tensor(values, dtype=torch.float32) for values in (matrix, offset))
-    features, mean = _thinned(features), head.mean
+    features = _thinned(features)
     with torch.no_grad():
         covariance = head.covariance(features)
         change = a - torch.eye(3)
-        origin = mean(torch.zeros_like(features[:1]))[0]
-        _add(head, change @ (mean.linear.weight * mean.spread.T), change @ origin + b)
+        origin = head.mean(torch.zeros_like(features[:1]))[0]
+        _add(head, change @ _weights(head), change @ origin + b)
     if isinstance(head, AleatoricHead) and covariance is not None:
         # Three errors a photo whose mean outer product is the new Σ, so they have its likelihood.
         variances, axes = torch.linalg.eigh(covariance)
@@ -148,6 +147,11 @@ def _shares(lab: Floats, people: NDArray[np.object_]) -> Floats:
     share = 1 / np.bincount(person)[person]
     share /= np.sqrt(np.bincount(band, share)[band])
     return np.asarray(share * (person.max() + 1) / share.sum())
+
+
+def _weights(head: Head) -> Tensor:
+    """The mean's weights (3, width), in Lab."""
+    return head.mean.linear.weight * head.mean.spread.T
 
 
 @torch.no_grad()
