@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from torch.overrides import BaseTorchFunctionMode
 from torch.utils import _pytree as pytree
 
-from export.convert.coreml_rewrites import Call, Rewrite, decomposed, rewritten
+from export.convert.coreml_rewrites import RULES, decomposed
+from export.convert.rewrites import Call, Rewrite
 
 # Their inputs' values decide their results' shapes, or become sizes and bounds.
 _SHAPING = {
@@ -87,7 +88,8 @@ class _Graph:
             return None
         lacking = _TORCH_OPS_REGISTRY.get_func(kind) is None
         call = self._call(node)
-        function = rewritten(call) or (decomposed(call) if lacking else None)
+        function = RULES[call.name](call) if call.name in RULES else None
+        function = function or (decomposed(call) if lacking else None)
         return None if function is None else self._insert(node, call, function)
 
     def _call(self, node: Any) -> Call:

@@ -22,7 +22,8 @@ _LIBRARIES = {"torch", "coremltools", "litert_torch", "litert_converter", "onnxs
 _LIBRARIES |= {"onnx", "onnxruntime", "ai_edge_quantizer", "ai_edge_litert", "jax", "numpy"}
 _PYTHON_FRAME = re.compile(r'File "(?P<file>[^"]+)", line (?P<line>\d+), in .*\n +(?P<code>.*)')
 _TRACED_FRAME = re.compile(r"^(?P<file>.+)\((?P<line>\d+)\): (?P<code>)", re.MULTILINE)
-_OPERATION = re.compile(r"\b(?:aten(?:\.|::)|stablehlo\.|tfl?\.)(\w+)")
+_MLIR_FRAME = re.compile(r"(?P<file>(?:/[^/:\n]+)+):(?P<line>\d+):\d+: error: (?P<code>)")
+_OPERATION = re.compile(r"\b(?:aten(?:\.|::)|(?:stable|m)hlo\.|tfl?\.)(\w+)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_CAUSE = 300
 
@@ -80,7 +81,8 @@ def _culprit(causes: list[BaseException]) -> tuple[str, str]:
             return _in_script(node)
         if hasattr(node, "model_hierarchy") and traced is not None:
             return _in_trace(node, traced)
-    return named[1] if named else "", raised_in
+    located = map(_place, _MLIR_FRAME.finditer(str(causes[-1])))
+    return named[1] if named else "", raised_in or next(filter(None, located), "")
 
 
 def _in_trace(node: Any, traced: Any) -> tuple[str, str]:

@@ -15,8 +15,10 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 
 from export.bundle.layers import MultiplyAdds, Operation, Product, layers_among
 from export.contract import Precision
+from export.convert.exported import rewritten
 from export.convert.modules import Chain, chain_of
 from export.convert.onnx_quantizer import Quantizer
+from export.convert.onnx_rewrites import RULES
 from export.convert.plans import Level, Plan, Scheme
 from export.convert.saved import Port, Saved
 from export.convert.source import Metadata, Source
@@ -30,7 +32,7 @@ class Converter:
 
     def __init__(self, source: Source) -> None:
         program = torch.onnx.export(
-            source.in_contract_order(),
+            rewritten(source, RULES),
             source.examples(),
             input_names=source.contract.input_names,
             output_names=source.contract.output_names,

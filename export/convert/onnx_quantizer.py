@@ -12,6 +12,10 @@ from export.base.disks import scratch_folder
 from export.contract import Array
 from export.convert.source import Source
 
+_BIAS = 2  # its place among a node's inputs
+_WITH_BIAS = {"Conv", "ConvTranspose", "Gemm"}
+_WITH_BIAS |= {f"{kind}Normalization" for kind in ("Batch", "Instance", "Layer")}
+
 
 class Quantizer:
     """For copies of one model, which it calibrates once."""
@@ -51,7 +55,10 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def _separate_constants(graph: onnx.GraphProto, chosen: Collection[str]) -> None:
-    """The exporter stores equal constants once, and the quantizer rounds one for all readers."""
+    """The exporter stores equal constants once, and the quantizer rounds one for all readers.
+
+    It does copy a shared bias, but to names that may be taken: the third of val_11 is val_113.
+    """
     rounding = (node for node in graph.node if node.name in chosen and node.op_type != "Clip")
     read = {name for node in rounding for name in node.input}
     shared = {t.name: t for t in graph.initializer if t.name in read and t.data_type == t.FLOAT}
@@ -60,6 +67,9 @@ def _separate_constants(graph: onnx.GraphProto, chosen: Collection[str]) -> None
         for index, name in enumerate(node.input):
             if name in shared and node.name not in chosen:
                 node.input[index] = f"{name}.exact"
+            elif name in shared and index == _BIAS and node.op_type in _WITH_BIAS:
+                node.input[index] = f"{node.name}.bias"
+            if node.input[index] != name:
                 copies[node.input[index]] = shared[name]
     for name, tensor in copies.items():
         graph.initializer.append(copy.deepcopy(tensor))

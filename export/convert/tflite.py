@@ -1,7 +1,7 @@
 """TFLite, through litert-torch and ai-edge-quantizer."""
 
 import copy
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from ai_edge_quantizer.utils import qsv_utils
 
 from export.bundle.layers import MultiplyAdds, layers_among
 from export.contract import Precision
+from export.convert.exported import rewritten
 from export.convert.plans import PLAIN, Level, Plan, Scheme
 from export.convert.saved import Port, Saved
 from export.convert.source import Metadata, Source
@@ -22,11 +23,16 @@ from export.convert.tflite_biases import make_room_for_biases
 from export.convert.tflite_layers import operations_of, operator_code, products_of
 from export.convert.tflite_origins import Origins
 from export.convert.tflite_packing import pack
+from export.convert.tflite_rewrites import RULES
 from export.convert.tflite_rows import even_out_rows
 from export.convert.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
 _SIGNATURE = "serving_default"
 _OPS, _NAMES = qtyping.TFLOperationName, algorithm_manager.AlgorithmName
+_NEVER_IN_INT8 = (
+    _OPS.HARD_SWISH,  # XNNPACK has no int8 kernel, and LiteRT's doubles MobileNetV3's time on x86
+    _OPS.DIV,  # its int8 kernel ends the run with an error when a divisor is rounded to 0
+)
 
 
 class Converter:
@@ -34,7 +40,7 @@ class Converter:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        converted = litert_torch.convert(source.in_contract_order(), source.examples())
+        converted = litert_torch.convert(rewritten(source, RULES), source.examples())
         # Its `export` writes in native code, which ends the process without a word on a full disk.
         model = _read(converted.model_content())
         self._origins = Origins(model, source)
@@ -50,7 +56,7 @@ class Converter:
         _separate_outputs(model)
         _embed(model, metadata)
         path.write_bytes(pack(model))
-        return replace(inspect(path), modules=modules)
+        return inspect(path, modules)
 
     def _in_half_precision(self) -> bytes:
         recipe, trunk = recipe_manager.RecipeManager(), self._origins.scope(PLAIN, *Level)
@@ -69,8 +75,8 @@ class Converter:
         recipe.add_dynamic_config(
             dynamic, _OPS.FULLY_CONNECTED, 8, qtyping.QuantGranularity.TENSORWISE
         )
-        # XNNPACK has no int8 kernel for it, and LiteRT's own doubles MobileNetV3's time on x86.
-        recipe.add_quantization_config(".*", _OPS.HARD_SWISH, algorithm_key=_NAMES.NO_QUANTIZE)
+        for operation in _NEVER_IN_INT8:
+            recipe.add_quantization_config(".*", operation, algorithm_key=_NAMES.NO_QUANTIZE)
         content = flatbuffer_utils.convert_object_to_bytearray(model)
         return _quantized(content, recipe, copy.deepcopy(self._ranges))  # it writes into them
 
@@ -86,8 +92,8 @@ class Converter:
         return observer.get_model_qsvs()
 
 
-def inspect(path: Path) -> Saved:
-    model = _read(path.read_bytes())
+def inspect(path: Path, modules: dict[str, str] | None = None) -> Saved:
+    model, modules = _read(path.read_bytes()), modules or {}
     signature = model.signatureDefs[0]
     tensors = model.subgraphs[signature.subgraphIndex].tensors
 
@@ -98,11 +104,6 @@ def inspect(path: Path) -> Saved:
         found = {entry.name.decode(): tensors[entry.tensorIndex] for entry in entries}
         return {name: Port(dtype(t), tuple(map(int, t.shape))) for name, t in found.items()}
 
-    problems = []
-    for index, code in enumerate(model.operatorCodes):
-        name = flatbuffer_utils.opcode_to_name(model, index)
-        if code.version > NEWEST_VERSIONS.get(name, 0):
-            problems.append(f"{OLDEST_RUNTIME} has no {name} of version {code.version}")
     types = {dtype(tensor) for tensor in tensors}
     return Saved(
         inputs=ports(signature.inputs),
@@ -115,8 +116,20 @@ def inspect(path: Path) -> Saved:
         layers=layers_among(operations_of(model)),
         multiply_adds=MultiplyAdds.among(products_of(model)),
         requires=OLDEST_RUNTIME,
-        problems=problems,
+        problems=[*_too_new(model, modules)],
+        modules=modules,
     )
+
+
+def _too_new(model: Any, modules: dict[str, str]) -> Iterator[str]:
+    operators = model.subgraphs[model.signatureDefs[0].subgraphIndex].operators
+    for index, code in enumerate(model.operatorCodes):
+        name = flatbuffer_utils.opcode_to_name(model, index)
+        if code.version > NEWEST_VERSIONS.get(name, 0):
+            places = {str(place) for place, op in enumerate(operators) if op.opcodeIndex == index}
+            users = [module for module, its in modules.items() if places & {*its.split()}]
+            needed = f", needed in {', '.join(users)}" if users else ""
+            yield f"{OLDEST_RUNTIME} has no {name} of version {code.version}{needed}"
 
 
 def _name_signature(model: Any, source: Source) -> None:

@@ -11,7 +11,13 @@ from export.bundle.verdict import Execution
 from export.contract import Precision, Target
 from export.run.lanes.hardware import this_machine
 from export.run.lanes.lane import Lane, Loaded, Mode
-from export.run.runners.host import INTERPRETED_CORE_ML, Driver, core_ml_driver, cpu_driver
+from export.run.runners.host import (
+    INTERPRETED_CORE_ML,
+    Driver,
+    as_refusal,
+    core_ml_driver,
+    cpu_driver,
+)
 
 _COMPUTE_UNITS = {"cpu": "CPU_ONLY", "gpu": "CPU_AND_GPU", "neural-engine": "CPU_AND_NE"}
 _HALF_PRECISION_ONNX = Driver(
@@ -44,7 +50,9 @@ class HostLane(Lane):
         start = time.perf_counter()
         runner = mode.driver.open(path)
         load_ms = 1000 * (time.perf_counter() - start)
-        yield Loaded(runner, self.setting(runner, mode, this_machine(), execution(mode)), load_ms)
+        setting = self.setting(runner, mode, this_machine(), execution(mode))
+        with as_refusal(f"run {path.name}"):
+            yield Loaded(runner, setting, load_ms)
 
     def install(self) -> None:
         """The runtimes came with the package."""

@@ -2,10 +2,12 @@
 
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from export.base.errors import GateError, InputError, UnavailableError
+from export.base.errors import GateError, InputError, ToolkitError, UnavailableError
 from export.base.silence import silenced
 from export.contract import Target
 from export.run.runners.base import Runner
@@ -16,6 +18,16 @@ _PACKAGES = {"coreml": "coremltools", "tflite": "ai-edge-litert", "onnx": "onnxr
 
 class RuntimeRefusal(GateError):
     """A runtime that works could not load or run this file."""
+
+
+@contextmanager
+def as_refusal(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ToolkitError):
+        raise
+    except Exception as error:  # each runtime has exception types of its own
+        raise RuntimeRefusal(f"The runtime cannot {doing}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -39,13 +51,8 @@ class Driver:
 
     def open(self, path: Path) -> Runner:
         kind = self.resolve(path)
-        try:
-            with silenced():
-                return kind(path, **self.options)  # type: ignore[call-arg]
-        except (OSError, UnavailableError):
-            raise
-        except Exception as error:  # each runtime has exception types of its own
-            raise RuntimeRefusal(f"The runtime cannot load {path.name}: {error}") from None
+        with as_refusal(f"load {path.name}"), silenced():
+            return kind(path, **self.options)  # type: ignore[call-arg]
 
 
 INTERPRETED_CORE_ML = Driver("export.run.runners.coreml_interpreter:InterpretedRunner")

@@ -1,14 +1,19 @@
 """What converters cannot do is named, and what they would rename or merge is bound as promised."""
 
+import re
+from collections import OrderedDict
+
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
 import export
+from export.base.errors import GateError
 from export.contract import TARGETS
-from export.convert.conversion import converter
+from export.convert.conversion import convert, converter
 from export.convert.failures import ConverterError
+from export.convert.source import Source
 from export.run.runners.host import open_runner
 
 CASES = np.random.default_rng(0).normal(size=(4, 3, 3)).astype(np.float32)
@@ -24,12 +29,26 @@ class Applying(nn.Module):
         return self.finish(self.body(x))
 
 
-def exported(module, out, names=("y",), input_name="x", **options):
-    contract = export.Contract(
+class Dividing(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body, self.head = nn.Linear(3, 3), nn.Linear(3, 3)
+
+    def forward(self, x):
+        y = self.body(x).relu()
+        return {"y": self.head(y / (y + y.flip(2) + 1e-4)).tanh()}
+
+
+def contract_of(names=("y",), input_name="x"):
+    return export.Contract(
         name="Odd",
         input=export.Features(name=input_name, shape=(3, 3)),
         outputs=tuple(export.Tensor(name=name, shape=(3, 3)) for name in names),
     )
+
+
+def exported(module, out, names=("y",), input_name="x", **options):
+    contract = contract_of(names, input_name)
     return export.export_bundle(module, contract, out, cases=CASES, gates=GATES, **options)
 
 
@@ -45,6 +64,10 @@ def partly_assigned(y):
 
 def special(y):
     return {"y": torch.special.zeta(y.abs() + 2, 2.0)}
+
+
+def scattered(y):
+    return {"y": y.scatter(1, y.flip(2).argsort(1), y)}
 
 
 def branching(y):
@@ -75,6 +98,36 @@ def test_a_torch_export_program_remembers_the_line(target, tmp_path):
     module.check_input_constraints = False
     with pytest.raises(ConverterError, match=r"zeta`.*\n.*test_failures\.py, line \d+"):
         exported(module, tmp_path / "b", targets=[target])
+
+
+class OfTheBatch(nn.Module):
+    def forward(self, x):
+        return {"y": x * x.argmax(0)}
+
+
+def test_a_failure_in_the_native_part_of_tflites_converter_names_the_line(tmp_path):
+    with pytest.raises(ConverterError, match=r"`reduce`.*\n.*failures\.py, line \d+: .*argmax"):
+        exported(OfTheBatch(), tmp_path / "b", targets=["tflite"])
+
+
+def test_an_operator_that_old_phones_lack_is_named_with_its_module(tmp_path):
+    module = nn.Sequential(OrderedDict(stem=nn.Tanh(), head=Applying(scattered)))
+    with pytest.raises(GateError, match=r"no STABLEHLO_SCATTER of version 1, needed in head\."):
+        exported(module, tmp_path / "b", targets=["tflite"], precision="float32")
+
+
+def test_a_file_that_fails_as_it_runs_gives_way_to_the_next_precision(tmp_path, monkeypatch):
+    monkeypatch.setattr(converter("tflite"), "_NEVER_IN_INT8", ())
+    bundle = exported(Dividing(), tmp_path / "b", targets=["tflite"], calibration=CASES)
+    file = bundle.record.files["tflite"]
+    assert file.precision == "float16"
+    assert re.search(r"The runtime cannot run Odd.tflite: .*\(DIV\)", file.rejected["int8"])
+
+
+def test_a_divisor_that_int8_rounds_to_zero_does_not_stop_tflite(tmp_path):
+    source = Source(Dividing(), contract_of(), calibration=CASES)
+    assert convert(source, "tflite", "int8", tmp_path / "m.tflite").precision == "int8"
+    assert np.isfinite(open_runner(tmp_path / "m.tflite")(CASES)["y"]).all()
 
 
 def test_an_assignment_through_whole_slices_reaches_core_ml(tmp_path):

@@ -198,6 +198,15 @@ def test_onnx_rounds_nothing_outside_the_trunk(tmp_path):
     assert max(errors["scaled"], errors["twin"]) < 1e-6 < 1e-4 < errors["y"]
 
 
+def test_onnx_quantizes_many_norms_whose_constants_are_equal(tmp_path):
+    blocks = [layer for _ in range(30) for layer in (nn.Conv2d(4, 4, 1), nn.GroupNorm(2, 4))]
+    module = Planted("none")
+    module.blocks = nn.ModuleList(blocks)
+    source = Source(module, CONTRACT, calibration=CALIBRATION[:4])
+    work = Conversion(source, "onnx").write("int8", tmp_path / "m.onnx").multiply_adds
+    assert work.int8 == work.total == 30 * 6 * 6 * 4 * 4 + 144 * 4
+
+
 def test_a_channel_with_faint_weights_keeps_its_bias_in_tflite(tmp_path):
     module = Planted("weights")
     with torch.no_grad():

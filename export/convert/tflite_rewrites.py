@@ -1,0 +1,96 @@
+"""PyTorch operations that litert-torch 0.10 lacks or mistakes, written in those that it has."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from export.convert import rewrites
+from export.convert.rewrites import Call, Rewrite, Rule, padded
+
+
+def _copies(call: Call) -> Rewrite | None:
+    """The converter transposes what enters `expand` or `repeat`, and not their sizes."""
+    shape = call.result().shape
+    small = [1] * (len(shape) - call.arguments["x"].ndim) + [*call.arguments["x"].shape]
+    if math.prod(shape) <= math.prod(small):
+        return None
+
+    def copied(x: Tensor, **_: Any) -> Tensor:
+        x = x.reshape(small)
+        for axis, (old, new) in enumerate(zip(small, shape, strict=True)):
+            x = torch.cat([x] * (new // old), axis)
+        return x
+
+    return copied
+
+
+def _transposed_convolution(call: Call) -> Rewrite | None:
+    """TRANSPOSE_CONV has no groups, dilation or output padding."""
+    stride, crops, dilation = map(call.by_axis, ("stride", "padding", "dilation"))
+    extras, groups, axes = call.by_axis("output_padding"), call.arguments["groups"], len(stride)
+    if groups == 1 and set(dilation) == {1} and axes < 3:
+        return rewrites.transposed_convolution(call) if any(extras) else None
+    kernel = call.arguments["weight"].shape[2:]
+    margins = [
+        (step * (size - 1) - crop, step * (size - 1) - crop + extra - (spread - 1))
+        for size, step, crop, extra, spread in zip(
+            kernel, dilation, crops, extras, stride, strict=True
+        )
+    ]
+    plain = getattr(torch.nn.functional, f"conv{axes}d")
+
+    def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, **_: Any) -> Any:
+        """It is a plain convolution, by the mirrored kernel, with zeros between the values."""
+        for axis, spread in enumerate(stride, x.ndim - axes):
+            shape = *x.shape[:axis], -1, *x.shape[axis + 1 :]
+            rows = x.reshape(-1, 1, math.prod(x.shape[axis + 1 :]))
+            x = padded(rows, [(0, spread - 1), (0, 0)]).reshape(shape)
+        weight = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+        weight = weight.flip([*range(2, 2 + axes)])
+        return plain(padded(x, margins), weight, bias, 1, 0, dilation, groups)
+
+    return convolved
+
+
+def _pool(call: Call) -> Rewrite | None:
+    """The converter's own are wrong or refused, but for no padding and for TensorFlow's SAME."""
+    arguments, padding = call.arguments, call.by_axis("padding")
+    if set(arguments.get("dilation", [1])) != {1}:
+        return None
+    kernel, stride = call.by_axis("kernel_size"), call.by_axis("stride")
+    ragged = call.result().shape != call.result(ceil_mode=False).shape
+    counts_padding = arguments.get("count_include_pad", True)
+    same = set(stride) == {1} and [2 * amount + 1 for amount in padding] == kernel
+    square = len({*zip(kernel, stride, padding, strict=True)}) == 1
+    native = not any(padding) or same or (square and counts_padding)
+    plain = not arguments.get("divisor_override") and (counts_padding or not arguments["ceil_mode"])
+    return None if native and plain and not ragged and len(kernel) < 3 else rewrites.pool(call)
+
+
+def _pad(call: Call) -> Rewrite | None:
+    return rewrites.pad(call) if min(call.arguments["pad"], default=0) < 0 else None
+
+
+def _sorted(x: Tensor, dim: int, descending: bool, **_: Any) -> Any:
+    return tuple(x.topk(x.shape[dim], dim, largest=descending))
+
+
+RULES: dict[str, Rule] = {
+    **dict.fromkeys(rewrites.RESIZES, rewrites.resize_on_phones),
+    **dict.fromkeys(rewrites.POOLS, _pool),
+    **dict.fromkeys(rewrites.ADAPTIVE_MAXIMA, rewrites.adaptive_maximum),
+    **dict.fromkeys((*rewrites.EXPANSIONS, "repeat", "tile"), _copies),
+    **dict.fromkeys((f"conv_transpose{n}d" for n in "123"), _transposed_convolution),
+    "add": rewrites.scaled_sum,
+    "argsort": lambda _: lambda **arguments: _sorted(**arguments)[1],
+    "exp2": lambda _: lambda x: (x * math.log(2)).exp(),
+    "logical_xor": lambda _: (
+        lambda x, other: (x.bool() | other.bool()) & ~(x.bool() & other.bool())
+    ),
+    "one_hot": lambda _: lambda x, num_classes: (x[..., None] == torch.arange(num_classes)).long(),
+    "pad": _pad,
+    "sort": lambda _: _sorted,
+    "sub": rewrites.scaled_sum,
+}
