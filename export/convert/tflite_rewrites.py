@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from export.convert import rewrites
 from export.convert.rewrites import Call, Rewrite, Rule, padded
@@ -26,6 +27,22 @@ def _copies(call: Call) -> Rewrite | None:
     return copied
 
 
+def _by_group(x: Tensor, weight: Tensor, bias: Tensor | None, groups: int, **sizes: Any) -> Tensor:
+    """CONV_3D has no groups, and the converter may crash on them."""
+    biases = [None] * groups if bias is None else bias.chunk(groups)
+    parts = zip(x.chunk(groups, -4), weight.chunk(groups), biases, strict=True)
+    return torch.cat([functional.conv3d(*part, **sizes) for part in parts], -4)
+
+
+def _convolution_in_3d(call: Call) -> Rewrite | None:
+    if call.arguments["groups"] == 1:
+        return None
+    if isinstance(call.arguments["padding"], str):
+        return _by_group
+    margins = [(amount, amount) for amount in call.by_axis("padding")]  # once, or it crashes too
+    return lambda x, padding, **others: _by_group(padded(x, margins), **others)
+
+
 def _transposed_convolution(call: Call) -> Rewrite | None:
     """TRANSPOSE_CONV has no groups, dilation or output padding."""
     stride, crops, dilation = map(call.by_axis, ("stride", "padding", "dilation"))
@@ -39,7 +56,7 @@ def _transposed_convolution(call: Call) -> Rewrite | None:
             kernel, dilation, crops, extras, stride, strict=True
         )
     ]
-    plain = getattr(torch.nn.functional, f"conv{axes}d")
+    plain = _by_group if axes == 3 else getattr(functional, f"conv{axes}d")
 
     def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, **_: Any) -> Any:
         """It is a plain convolution, by the mirrored kernel, with zeros between the values."""
@@ -49,7 +66,7 @@ def _transposed_convolution(call: Call) -> Rewrite | None:
             x = padded(rows, [(0, spread - 1), (0, 0)]).reshape(shape)
         weight = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
         weight = weight.flip([*range(2, 2 + axes)])
-        return plain(padded(x, margins), weight, bias, 1, 0, dilation, groups)
+        return plain(padded(x, margins), weight, bias, groups=groups, dilation=dilation)
 
     return convolved
 
@@ -85,6 +102,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys((f"conv_transpose{n}d" for n in "123"), _transposed_convolution),
     "add": rewrites.scaled_sum,
     "argsort": lambda _: lambda **arguments: _sorted(**arguments)[1],
+    "conv3d": _convolution_in_3d,
     "exp2": lambda _: lambda x: (x * math.log(2)).exp(),
     "logical_xor": lambda _: (
         lambda x, other: (x.bool() | other.bool()) & ~(x.bool() & other.bool())

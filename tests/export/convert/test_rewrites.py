@@ -44,11 +44,9 @@ def source_of(module, **options):
 
 def is_refused_by_tflite(layer):
     """The manual lists these."""
-    inner, options = getattr(layer, "layer", None), getattr(layer, "keywords", {})
-    function = getattr(layer, "func", None)
+    function, options = getattr(layer, "func", None), getattr(layer, "keywords", {})
     return (
-        (isinstance(inner, nn.Conv3d | nn.ConvTranspose3d) and inner.groups > 1)
-        or options.get("padding_mode") == "reflection"
+        options.get("padding_mode") == "reflection"
         or (function in (torch.argmax, torch.argmin) and options["dim"] == 0)
         or function is operations.scattered
     )
