@@ -44,19 +44,21 @@ def _convolution_in_3d(call: Call) -> Rewrite | None:
 
 
 def _transposed_convolution(call: Call) -> Rewrite | None:
-    """TRANSPOSE_CONV has no groups, dilation or output padding."""
+    """TRANSPOSE_CONV has no groups or dilation, and no padding but TensorFlow's SAME."""
     stride, crops, dilation = map(call.by_axis, ("stride", "padding", "dilation"))
     extras, groups, axes = call.by_axis("output_padding"), call.arguments["groups"], len(stride)
-    if groups == 1 and set(dilation) == {1} and axes < 3:
-        return rewrites.transposed_convolution(call) if any(extras) else None
     kernel = call.arguments["weight"].shape[2:]
+    if groups == 1 and set(dilation) == {1} and axes < 3:
+        same = [spread + 2 * crop for spread, crop in zip(stride, crops, strict=True)] == [*kernel]
+        native = not any(extras) and (same or not any(crops))
+        return None if native else rewrites.transposed_convolution(call)
     margins = [
         (step * (size - 1) - crop, step * (size - 1) - crop + extra - (spread - 1))
         for size, step, crop, extra, spread in zip(
             kernel, dilation, crops, extras, stride, strict=True
         )
     ]
-    plain = _by_group if axes == 3 else getattr(functional, f"conv{axes}d")
+    plain = _by_group if axes == 3 and groups > 1 else getattr(functional, f"conv{axes}d")
 
     def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, **_: Any) -> Any:
         """It is a plain convolution, by the mirrored kernel, with zeros between the values."""

@@ -122,6 +122,8 @@ def convolutions(draw):
         yield nn.Conv2d(4, 4, kernel, padding="same", dilation=dilation, padding_mode=mode)
     yield nn.Sequential(nn.ZeroPad2d(each(draw, 4, 0, 2)), nn.Conv2d(4, 4, 3, 2))
     yield sliding(3, nn.Conv3d(4, 8, (1, 2, 1), (1, 1, 3), (0, 1, 0), groups=4))
+    yield nn.ConvTranspose2d(4, 8, (2, 1), (2, 1), (1, 0))
+    yield sliding(3, nn.ConvTranspose3d(4, 8, (1, 2, 2), (2, 3, 1), output_padding=(0, 2, 0)))
     yield nn.ConvTranspose2d(4, 4, 3, 2, 1, output_padding=1)
     yield nn.ConvTranspose2d(4, 4, 3, (3, 1), (0, 2), output_padding=(1, 0))
 
