@@ -14,7 +14,7 @@ from torch.overrides import BaseTorchFunctionMode
 from torch.utils import _pytree as pytree
 
 from export.convert.coreml_rewrites import RULES, decomposed
-from export.convert.rewrites import Call, Rewrite
+from export.convert.rewrites import Call, Rewrite, argument_names, stand_in
 
 # Their inputs' values decide their results' shapes, or become sizes and bounds.
 _SHAPING = {
@@ -101,9 +101,8 @@ class _Graph:
         operator = getattr(overloads, schema.overload_name or "default", None)
         if operator is None:
             raise _NotStaticError
-        keys = ["x", *(argument.name for argument in schema.arguments[1:])]
         examples = map(self._example, node.inputs())
-        return Call(name, operator, dict(zip(keys, examples, strict=False)))
+        return Call(name, operator, dict(zip(argument_names(schema), examples, strict=False)))
 
     def _example(self, value: Any) -> Any:
         """A constant or a weight itself, or a stand-in with a computed tensor's shape and type."""
@@ -118,7 +117,7 @@ class _Graph:
             return self._root
         if not value.isCompleteTensor():
             raise _NotStaticError
-        return torch.ones((), dtype=kind.dtype()).expand(kind.sizes())
+        return stand_in(kind.sizes(), kind.dtype())
 
     def _insert(self, node: Any, call: Call, function: Rewrite) -> list[Any]:
         """Trace `function` into the graph before the node."""

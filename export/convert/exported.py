@@ -8,7 +8,15 @@ from torch import Tensor, nn
 from torch.fx import Node
 from torch.utils import _pytree as pytree
 
-from export.convert.rewrites import ADAPTIVE_MAXIMA, EXPANSIONS, Call, Rewrite, Rule
+from export.convert.rewrites import (
+    ADAPTIVE_MAXIMA,
+    EXPANSIONS,
+    Call,
+    Rewrite,
+    Rule,
+    argument_names,
+    stand_in,
+)
 from export.convert.source import Source
 
 
@@ -58,7 +66,7 @@ def _call(name: str, node: Node) -> Call | None:
         return None
     arguments = pytree.tree_map_only(
         Tensor,
-        lambda value: torch.ones((), dtype=value.dtype).expand(value.shape),
+        lambda value: stand_in(value.shape, value.dtype),
         _by_name(node.target, args, kwargs),
     )
     return Call(name, node.target, arguments)
@@ -68,7 +76,7 @@ def _by_name(operator: Any, args: Any, kwargs: Any) -> dict[str, Any]:
     schema = operator._schema.arguments
     given = dict(zip((argument.name for argument in schema), args, strict=False)) | kwargs
     values = [given.get(argument.name, argument.default_value) for argument in schema]
-    return dict(zip(["x", *(argument.name for argument in schema[1:])], values, strict=True))
+    return dict(zip(argument_names(operator._schema), values, strict=True))
 
 
 def _step(operator: Any, rewrite: Rewrite) -> Callable[..., Any]:

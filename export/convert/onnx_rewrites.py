@@ -7,8 +7,6 @@ from export.convert.rewrites import Call, Rewrite, Rule
 def _pool(call: Call) -> Rewrite | None:
     """In op set 18 a last window may lie wholly in the padding, and no divisor can be given."""
     arguments = call.arguments
-    if set(arguments.get("dilation", [1])) != {1}:
-        return None
     sizes = [call.by_axis(name) for name in ("kernel_size", "stride", "padding")]
     axes = zip(arguments["x"].shape[-len(sizes[0]) :], *sizes, strict=True)
     rounded_up = tuple(-((kernel - size - 2 * pad) // step) + 1 for size, kernel, step, pad in axes)

@@ -34,7 +34,7 @@ class Call:
 
     name: str
     operator: Any
-    arguments: dict[str, Any]  # by the names in its schema, except that the first is `x`
+    arguments: dict[str, Any]  # by `argument_names`
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -60,6 +60,15 @@ class Call:
 
 
 Rule = Callable[[Call], Rewrite | None]  # None leaves the call as it is
+
+
+def argument_names(schema: Any) -> list[str]:
+    return ["x", *(argument.name for argument in schema.arguments[1:])]
+
+
+def stand_in(shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+    """For a computed tensor. It takes no memory."""
+    return torch.ones((), dtype=dtype).expand(shape)
 
 
 def padded(x: Tensor, margins: Margins, value: float | None = None) -> Tensor:
@@ -160,8 +169,10 @@ def transposed_convolution(call: Call) -> Rewrite:
     return convolved
 
 
-def pool(call: Call) -> Rewrite:
+def pool(call: Call) -> Rewrite | None:
     """Padding, and then pools over two axes that need none. A constant corrects the divisors."""
+    if set(call.arguments.get("dilation", [1])) != {1}:
+        return None
     x, is_max = call.arguments["x"], call.name.startswith("max")
     kernel, stride, before = map(call.by_axis, ("kernel_size", "stride", "padding"))
     axes = len(kernel)

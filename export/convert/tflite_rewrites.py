@@ -76,8 +76,6 @@ def _transposed_convolution(call: Call) -> Rewrite | None:
 def _pool(call: Call) -> Rewrite | None:
     """The converter's own are wrong or refused, but for no padding and for TensorFlow's SAME."""
     arguments, padding = call.arguments, call.by_axis("padding")
-    if set(arguments.get("dilation", [1])) != {1}:
-        return None
     kernel, stride = call.by_axis("kernel_size"), call.by_axis("stride")
     ragged = call.result().shape != call.result(ceil_mode=False).shape
     counts_padding = arguments.get("count_include_pad", True)

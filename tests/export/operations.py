@@ -6,6 +6,7 @@ Converting is slow, so all the draws of one kind are the outputs of one module.
 import math
 from functools import partial
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional as F
@@ -404,6 +405,17 @@ class Draws(nn.Module):
     def forward(self, x):
         # Negated, since a draw that changes nothing would be the same output as another.
         return tuple(-layer(x).float() for layer in self.layers)
+
+    def wrong_in(self, run):
+        """The draws for which `run`, which lists a file's outputs, is not what PyTorch gives."""
+        wrong = set()
+        for x in 2 * torch.randn(3, *SHAPE):
+            with torch.no_grad():
+                expected = self(x)
+            for n, (found, wanted) in enumerate(zip(run(x), expected, strict=True)):
+                if found.shape != wanted.shape or not np.allclose(found, wanted, 1e-4, 2e-5):
+                    wrong.add(f"{n}: {self.layers[n]}")
+        return wrong
 
 
 KINDS = (

@@ -3,7 +3,6 @@
 import random
 from collections import OrderedDict
 
-import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -62,15 +61,13 @@ def test_operations_compute_what_pytorch_does(kind, target, tmp_path):
     draws = Draws(each for each in layers if target == "onnx" or not is_refused_by_tflite(each))
     path, module = tmp_path / f"m.{target}", Numbered(draws)
     convert(source_of(module), target, "float32", path)
-    runner, wrong = open_runner(path), set()
-    for x in 2 * torch.randn(3, *SHAPE):
-        with torch.no_grad():
-            expected = draws(x)
+    runner = open_runner(path)
+
+    def outputs(x):
         answers = runner.run_one({"x": x[0].numpy()})
-        for n, wanted in enumerate(expected):
-            found = answers[f"y{n}"]
-            if found.shape != wanted.shape or not np.allclose(found, wanted, 1e-4, 2e-5):
-                wrong.add(f"{n}: {draws.layers[n]}")
+        return [answers[f"y{n}"] for n in range(len(draws.layers))]
+
+    wrong = draws.wrong_in(outputs)
     assert not wrong, "\n".join(sorted(wrong))
 
 

@@ -50,13 +50,7 @@ def test_operations_compute_what_pytorch_does(kind, ios, tmp_path):
     torch.manual_seed(ios)
     module = Draws(kind(random.Random(ios)))
     function = converted(module, tmp_path, ios)
-    wrong = set()
-    for x in 2 * torch.randn(3, *SHAPE):
-        with torch.no_grad():
-            expected = module(x)
-        for n, (found, wanted) in enumerate(zip(outputs(function, x), expected, strict=True)):
-            if found.shape != wanted.shape or not np.allclose(found, wanted, 1e-4, 2e-5):
-                wrong.add(f"{n}: {module.layers[n]}")
+    wrong = module.wrong_in(lambda x: outputs(function, x))
     assert not wrong, "\n".join(sorted(wrong))
 
 
