@@ -1,7 +1,8 @@
 """How well the face finder works, through the product's own search and refusals.
 
 python -m benchmarks.finder [--marked MANIFEST]... [--fairface INDEX]... [--portraits INDEX]
-                            [--faceless FOLDER] [--mesh FACE_MESH] [--most N] [--choosing]
+                            [--faceless FOLDER] [--mesh FACE_MESH] [--most N] [--pairs N]
+                            [--choosing]
 
 A marked manifest has eye positions, and people whom the finder never trained on: MUCT's or
 London's. Of the other sets, only what recipes/train_finder.py left out is used. With --mesh, the
@@ -10,7 +11,7 @@ pictures than the published figures do. --failures FOLDER saves what went wrong,
 """
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -35,8 +36,8 @@ from toolkit.photos.align import Pixels, align
 from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import Refusal, RefusedError
-from toolkit.photos.face import Face
-from toolkit.photos.finder import BUILT_IN
+from toolkit.photos.face import MIN_EYE_DISTANCE, Face
+from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.simulator.faces import drawn_faces
 
 FOUND_WITHIN = 0.25  # eye distances from the marks
@@ -44,6 +45,9 @@ DIMMED = 0.3  # of the light
 TURNED_EVERY = 3  # photos; a turned one takes several times as long
 EYE_DISTANCES = (36, 24, 18, 12)
 TEXTURES = 500
+PHOTO_SIZES = ((640, 480), (480, 640), (1280, 720), (720, 1280), (800, 800), (1800, 750))
+EYE_SHARES = (0.03, 0.3)  # of a composed photo's longer side, for its largest face
+SIZE_RATIOS = (0, 0.85, 0.7, 0.5, 0.35, 0.25)
 WORN: dict[str, covers.Maker] = {
     "mask": covers.mask,
     "hands": covers.hands,
@@ -177,6 +181,63 @@ def report_sizes(bench: Bench, name: str, rows: pd.DataFrame) -> None:
     )
 
 
+def head_of(photo: pd.Series, eye_distance: float, margin: float) -> tuple[Image.Image, Array]:
+    """A head at this size, with `margin` eye distances to each side of its middle, and its eyes."""
+    picture = Image.fromarray(read_photo(photo["image"]))
+    marks = photo[[*EYES]].to_numpy(float).view(complex)
+    middle, span = marks.mean(), abs(marks[1] - marks[0])
+    box = np.array([middle.real, middle.imag] * 2) + span * np.array([-margin, -1.9, margin, 2.8])
+    box, scale = box.clip(0, picture.size * 2), eye_distance / span
+    width, height = np.rint(scale * (box[2:] - box[:2])).astype(int).tolist()
+    head = picture.resize((width, height), box=tuple(box))
+    return head, scale * (marks - complex(*box[:2]))
+
+
+def composed(rows: pd.DataFrame, ratio: float, rng: np.random.Generator) -> tuple[Pixels, Array]:
+    """Two people anywhere in a photo, or one if `ratio` is 0, and the larger face's eyes."""
+    while True:
+        size = PHOTO_SIZES[rng.integers(len(PHOTO_SIZES))]
+        largest = max(size) * np.exp(rng.uniform(*np.log(EYE_SHARES)))
+        spans = [largest, largest * ratio] if ratio else [largest]
+        if min(spans) < MIN_EYE_DISTANCE:
+            continue
+        people = rows.sample(len(spans), random_state=rng)
+        margin = rng.uniform(1, 2)  # at 1, cheek to cheek
+        heads = [head_of(people.iloc[index], span, margin) for index, span in enumerate(spans)]
+        sizes = np.array([head.size for head, _ in heads])
+        for corners in (rng.random((200, *sizes.shape)) * (size - sizes)).astype(int):
+            apart = not ratio or (corners + sizes <= corners[::-1]).any()
+            if apart and (sizes <= size).all():
+                photo = Image.fromarray(texture(rng, 240)).resize(size)
+                for (head, _), corner in zip(heads, corners.tolist(), strict=True):
+                    photo.paste(head, tuple(corner))
+                return np.asarray(photo), heads[0][1] + complex(*corners[0])
+
+
+def report_pairs(bench: Bench, name: str, rows: pd.DataFrame, count: int) -> None:
+    """Whether all faces are counted and the largest is read, and how many views that takes."""
+    rng, views, table = np.random.default_rng(4), [], []
+
+    def watching(view: Pixels) -> Mapping[str, Array]:
+        views.append(view)
+        return BUILT_IN.graph(view)
+
+    for ratio in track(SIZE_RATIOS, name):
+        measured = []
+        for _ in range(count):
+            pixels, marks = composed(rows, ratio, rng)
+            views.clear()
+            faces = Finder(graph=watching).find(pixels)
+            reach = FOUND_WITHIN * abs(marks[1] - marks[0])
+            read = any(abs(one.face.eyes - marks).max() < reach for one in faces[:1])
+            counted = bench.check("pair", pixels, read and len(faces) == 1 + (ratio > 0))
+            measured.append((read, counted, len(views)))
+        reads, counts, taken = np.transpose(measured)
+        figures = f"{reads.sum()}", f"{counts.sum()}", f"{np.median(taken):.0f}"
+        table.append([f"Second face's size {ratio}" if ratio else "One face", *figures])
+    _print([f"{name}, of {count}", "largest read", "and all counted", "median views"], table)
+
+
 def faceless_pictures(
     folder: Path, portraits: Path | None, choosing: bool
 ) -> Iterator[tuple[str, Pixels]]:
@@ -234,6 +295,7 @@ def main(
     faceless: Path | None = None,
     mesh: Path | None = None,
     most: int = 700,
+    pairs: int = 40,
     choosing: bool = False,
     failures: Path | None = None,
 ) -> None:
@@ -243,11 +305,15 @@ def main(
         rows = read_manifest(manifest, labelled=False).rows[:most]
         report_faces(bench, str(manifest), rows, marker)
         report_sizes(bench, str(manifest), rows)
+        report_pairs(bench, str(manifest), rows, pairs)
     if fairface:
         rows = split_fairface(fairface)[1]
         report_faces(bench, "FairFace", rows[-most:] if choosing else rows[:most], marker)
+        report_pairs(bench, "FairFace", rows, pairs)
     if portraits:
-        report_faces(bench, "Portraits", split_portraits(portraits)[1].rows, None)
+        rows = split_portraits(portraits)[1].rows
+        report_faces(bench, "Portraits", rows, None)
+        report_pairs(bench, "Portraits", rows, pairs)
     drawn = (("drawn", face) for face in drawn_faces(256, 2 if choosing else 3)[0])
     report_answers(bench, "Drawn faces", drawn, wanted=True)
     if faceless:

@@ -79,6 +79,58 @@ def test_an_upright_selfie_takes_three_passes_at_any_size(clean):
         assert len(views) == 3 and abs(found / scale - EYES).max() < 9
 
 
+def beside(size, *placements):
+    """A photo of pictures, each scaled and with its top left corner at x + iy."""
+    photo = Image.new("RGB", size, (120, 125, 128))
+    for picture, scale, corner in placements:
+        resized = picture.resize(np.rint(np.multiply(picture.size, scale)).astype(int).tolist())
+        photo.paste(resized, (int(corner.real), int(corner.imag)))
+    return photo
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+@pytest.mark.parametrize(
+    ("size", "larger", "smaller"),
+    [
+        ((1200, 900), (0.8, 733 + 340j), (0.55, 526 + 390j)),
+        ((1280, 720), (1.2, 100 + 100j), (0.6, 900 + 50j)),
+        ((720, 1280), (1.7, 20 + 600j), (0.6, 400 + 100j)),
+        ((1000, 1000), (1.1, 600 + 600j), (0.45, 0j)),
+        ((3000, 2000), (2.5, 2100 + 300j), (1.2, 500 + 1200j)),
+    ],
+)
+def test_two_faces_are_counted_and_the_larger_is_read(size, larger, smaller, turns, clean):
+    photo = np.asarray(beside(size, (clean, *larger), (clean, *smaller)))
+    eyes = larger[0] * EYES + larger[1]
+    crop = crop_face(np.rot90(photo, turns))
+    expected = -1j * (eyes - size[0]) if turns else eyes
+    assert crop.faces_found == 2 and abs(crop.face.eyes - expected).max() < 9 * larger[0]
+
+
+def test_the_larger_face_is_read_where_the_whole_photo_shows_only_the_smaller(clean):
+    for corner in 733 + 1j * np.arange(100, 500, 50):
+        photo = beside((1200, 900), (clean, 0.75, 426 + 300j), (clean, 0.85, corner))
+        assert abs(eyes_in(photo) - 0.85 * EYES - corner).max() < 9
+
+
+def test_looking_for_company_takes_a_camera_frame_two_more_passes(clean):
+    views = []
+    counting = Finder(graph=lambda view: views.append(view) or packaged_graph.run(view))
+    assert len(counting.find(np.asarray(beside((640, 480), (clean, 1.1, 150 + 50j))))) == 1
+    assert len(views) == 5
+
+
+@pytest.mark.parametrize(("belief", "count"), [(0.99, 1), (0.9999, 2)])
+def test_covered_company_counts_only_if_it_is_surely_a_face(belief, count, clean):
+    def covering(view):
+        outputs = packaged_graph.run(view)
+        face = np.where(outputs["face"] > 0.9, belief, 0)
+        return outputs | {"face": face, "covered": np.ones(1)}
+
+    photo = beside((1280, 720), (clean, 1.5, 100 + 100j), (clean, 0.6, 900 + 50j))
+    assert len(Finder(graph=covering).find(np.asarray(photo))) == count
+
+
 def test_every_reference_case_is_found_with_bare_cheeks():
     found = [BUILT_IN.find(face) for face in drawn_faces(256, 7_001)[0]]
     assert [[one.covered for one in faces] for faces in found] == [[False]] * 256

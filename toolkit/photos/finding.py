@@ -18,20 +18,28 @@ Graph = Callable[[Pixels], Mapping[str, Array]]  # one view, (1, VIEW, VIEW, 3),
 Eyes = tuple[complex, complex]  # left and right, as they are when the face is upright
 
 VIEW_SAMPLES = 2  # the most along each side of a view's pixel, so a large photo costs no more
+MOST_ZOOM = 6.0
+LEAST_SIDE = 10 * MIN_EYE_DISTANCE  # pixels; such a tile shows any face that can be judged
 # Each stage's zoom, its quarter turns, and the photo's longer side above which it is searched.
 STAGES = (
     *((1.0, turns, 0) for turns in (0, 1, 3, 2)),
-    *((2.5, turns, 10 * MIN_EYE_DISTANCE) for turns in (0, 1, 3, 2)),
-    (6.0, 0, 32 * MIN_EYE_DISTANCE),
+    *((2.5, turns, LEAST_SIDE) for turns in (0, 1, 3, 2)),
+    (MOST_ZOOM, 0, 32 * MIN_EYE_DISTANCE),
 )
+# A view shows a face surely only if its eyes are 5 pixels apart, so the stage that finds one face
+# can miss the next, even a larger one. A second sweep has tiles that suit the largest face found.
+COMPANY_SIDE = 4.0  # eye distances; such a tile shows faces down to a third of the size
+ONE_ROW = 1.5  # tiles may grow by this factor, if one row of them then covers the photo
+WORTH_A_SWEEP = 0.8  # of the stage's side; larger tiles would show little that is new
 TILE_STRIDE = 0.75  # the most between neighbouring tiles, as a share of their side
 MIN_SCORE = 0.2
-MOST_TRIES = 8  # proposals followed up in one stage
+MOST_TRIES = 8  # proposals followed up in one sweep
 MOST_CLOSE_UPS = 5  # of one proposal
 MIN_HOPE = 0.1  # the `face` below which a proposal is dropped
 SETTLED = 0.06  # eye distances; a close-up that moves an eye further is followed by another
 MIN_FACE = 0.9
 MAX_COVERED = 0.5
+MIN_COVERED_COMPANY = 0.999  # `face`; among many tiles, a pattern can pass for a masked face
 
 
 @dataclass(frozen=True)
@@ -44,15 +52,12 @@ class Found:
 
 
 def search(pixels: Pixels, graph: Graph) -> list[Found]:
-    """The faces of the first stage that finds any in (H, W, 3) pixels."""
-    height, width = pixels.shape[:2]
+    """The faces in (H, W, 3) pixels: those of the first stage that finds any, and their company."""
+    longest = max(pixels.shape[:2])
     for zoom, turns, least_side in STAGES:
-        if max(width, height) > least_side:
-            side = max(width, height) / zoom
-            tiles = [complex(x, y) for y in _middles(height, side) for x in _middles(width, side)]
-            proposals = _proposals(pixels, graph, tiles, side / VIEW * 1j**turns)
-            if found := _confirmed(pixels, graph, proposals):
-                return found
+        side, turn = longest / zoom, 1j**turns
+        if longest > least_side and (found := _sweep(pixels, graph, side, turn, [])):
+            return found + _company(pixels, graph, side, turn, found)
     return []
 
 
@@ -94,16 +99,36 @@ def _proposals(pixels: Pixels, graph: Graph, tiles: Sequence[complex], step: com
     return [eyes for _, eyes in sorted(guesses, key=lambda guess: -guess[0])]
 
 
-def _confirmed(pixels: Pixels, graph: Graph, proposals: Sequence[Eyes]) -> list[Found]:
-    found: list[Found] = []
+def _company(
+    pixels: Pixels, graph: Graph, side: float, turn: complex, found: Sequence[Found]
+) -> list[Found]:
+    """The faces that a stage missed because its tiles, of this side, showed them too small."""
+    shortest, longest = sorted(pixels.shape[:2])
+    largest = max(one.face.eye_distance for one in found)
+    closer = max(COMPANY_SIDE * largest, longest / MOST_ZOOM, LEAST_SIDE)
+    if closer < shortest < ONE_ROW * closer:
+        closer = shortest
+    if closer >= WORTH_A_SWEEP * side:
+        return []
+    others = _sweep(pixels, graph, closer, turn, found)
+    return [one for one in others if not one.covered or one.belief >= MIN_COVERED_COMPANY]
+
+
+def _sweep(
+    pixels: Pixels, graph: Graph, side: float, turn: complex, known: Sequence[Found]
+) -> list[Found]:
+    """The faces that tiles of this side show, apart from the known ones."""
+    height, width = pixels.shape[:2]
+    tiles = [complex(x, y) for y in _middles(height, side) for x in _middles(width, side)]
+    found = [*known]
     tries = 0
-    for guess in proposals:
+    for guess in _proposals(pixels, graph, tiles, side / VIEW * turn):
         if tries < MOST_TRIES and not _is_known(guess, found):
             tries += 1
             one = examine(pixels, graph, guess)
             if one and not _is_known(one.face.eyes, found):
                 found.append(_right_way_up(pixels, graph, one))
-    return found
+    return found[len(known) :]
 
 
 def _right_way_up(pixels: Pixels, graph: Graph, found: Found) -> Found:
