@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from scipy.stats import multivariate_normal
 
+from toolkit.domain.bar import colour_bar
 from toolkit.network.tail import Tail
 
 BETA, THRESHOLD = 1.7, 6.0
 SHADES = np.array([(30, 8, 9), (45, 11, 17), (62, 12, 15), (92, 3, 12)], float)
 OFFSETS = (30, -2.5), (41, 0.5), (55, 1.5), (68, -1)
 TAIL = Tail(BETA, THRESHOLD, SHADES, OFFSETS)
+FIXED = Tail(BETA, THRESHOLD, bar_length=5)
 
 
 def triple(*ranges):
@@ -35,7 +37,7 @@ def srgb(lab):
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(
-    lab=triple((-10, 120), (-130, 130), (-130, 130)),
+    lab=triple((-10, 120), (-130, 130), (-130, 130)) | triple((25, 75), (3, 20), (3, 28)),
     sigma=st.tuples(sigma_values, sigma_values, sigma_values),
     angles=triple(*[(-4, 4)] * 3),
 )
@@ -44,7 +46,7 @@ def srgb(lab):
 @example((55, 10, 16), (3, 1, 3), (0.5, 0.5, 2))
 @example((0, 0, 0), (0.01, 0.01, 0.01), (0, 0, 0))
 def test_every_output_is_the_textbooks(lab, sigma, angles):
-    got = run(lab, sigma, angles)
+    got, fixed = run(lab, sigma, angles), run(lab, sigma, angles, FIXED)
     sigma = np.maximum(np.sqrt(BETA) * np.array(sigma), 0.25)
     turn = Rotation.from_euler("XYZ", angles).as_matrix()
     covariance = turn @ np.diag(sigma**2) @ turn.T
@@ -62,7 +64,10 @@ def test_every_output_is_the_textbooks(lab, sigma, angles):
     assert np.linalg.norm(axis) == pytest.approx(1, abs=1e-5)
     assert axis[0] >= 0
     np.testing.assert_allclose(covariance @ axis, largest * axis, atol=1e-4 * largest)
-    bar = np.array(lab) + np.linspace(-2.5, 2.5, 11)[:, None] * axis
+    papers = np.array(lab) + np.linspace(-2.5, 2.5, 11)[:, None] * axis
+    np.testing.assert_allclose(fixed["bar_lab"], papers, atol=1e-4)
+    assert (got["bar_lab"][5] == got["lab"]).all()
+    bar = colour_bar(np.array(lab), axis, np.sqrt(largest))
     np.testing.assert_allclose(got["bar_lab"], bar, atol=1e-4)
     np.testing.assert_allclose(got["bar_srgb"], srgb(bar), atol=2e-4)
 

@@ -90,6 +90,35 @@ def test_scattered_or_badly_lit_frames_do_not_settle(model, frame):
     assert not any(dark.add(frame(advice=(Advice.TOO_DARK,))).settled for _ in range(8))
 
 
+@pytest.mark.parametrize("sigma", [3, 7, 10])
+@pytest.mark.parametrize(("dark", "light"), [(1, 1), (2, 1), (5, 5), (10, 3), (3, 10), (40, 40)])
+def test_two_peoples_frames_give_a_less_sure_answer_that_reaches_both(
+    model, frame, dark, light, sigma
+):
+    session, covariance = toolkit.Session(model), np.diag([sigma**2, 1.0, 1.5])
+    faces = np.array([(44.0, 11, 17), (60, 12, 16)])
+    for lab in np.repeat(faces, (dark, light), axis=0):
+        answer = session.add(replace(frame(), lab=lab, covariance=covariance))
+    assert answer.disagree and answer.uncertain and not answer.settled
+    assert answer.sigma > sigma and answer.to_json()["disagree"]
+    assert answer.bar_lab[0, 0] < 44.5 and answer.bar_lab[-1, 0] > 59.5
+
+
+def test_one_persons_photos_in_different_lights_still_gain(model, frame):
+    session, covariance = toolkit.Session(model), np.diag([36.0, 4, 6])
+    for shift in (-4, 1, 0), (0, -1, 2), (5, 0, -1), (-2, 0, -2), (2, 1, 1):
+        answer = session.add(frame(*shift, covariance=covariance))
+    assert not answer.disagree and answer.frames == 5 and answer.sigma < 5.9
+
+
+def test_one_bad_frame_among_many_is_only_left_out(model, frame):
+    session = toolkit.Session(model)
+    for shift in [0] * 10 + [15] + [0] * 10:
+        answer = session.add(frame(shift, 0, 0))
+    assert answer.left_out == (10,) and answer.settled and not answer.disagree
+    assert answer.sigma == pytest.approx(frame().sigma, rel=1e-3)
+
+
 def test_old_frames_are_forgotten(model, frame):
     session = toolkit.Session(model)
     session.add(frame(3, 0, 0))

@@ -62,6 +62,12 @@ def command(
         typer.Option(metavar="CSV", help="For a skin model: half calibrate, half judge it."),
     ] = None,
     shades: Shades = None,
+    bar_length: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DELTA_E", help="A fixed colour bar; the paper's is 5. Default: 2σ each way."
+        ),
+    ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The bundle's folder.")] = Path("bundle"),
     ios: Annotated[int, typer.Option(min=16, max=18, help="The oldest iOS, for Core ML.")] = 16,
     allow_web_colours: AllowWebColours = False,
@@ -76,7 +82,7 @@ def command(
     shared: dict[str, Any] = {"precision": precision, "out": out, "ios": ios, "verbose": verbose}
     shared["target"] = [each.value for each in target]
     for_skin: dict[str, Any] = {"data": data, "shades": shades, "face_model": face_model}
-    for_skin["allow_web_colours"] = allow_web_colours
+    for_skin |= {"allow_web_colours": allow_web_colours, "bar_length": bar_length}
     for_networks: dict[str, Any] = {"task": task, "photos": photos, "inputs": inputs, "name": name}
     for_networks |= {"size": _size(size), "mean": _rgb("--mean", mean), "std": _rgb("--std", std)}
     if model and (_NETWORK.search(model) or (task and not model.endswith(".safetensors"))):
@@ -101,7 +107,7 @@ def command(
 
 def _refuse(options: Mapping[str, object], reason: str) -> None:
     for key, value in options.items():
-        if value:
+        if value is not None and value is not False:
             raise InputError(f"--{key.replace('_', '-')} {reason}. Leave it out, or change MODEL.")
 
 

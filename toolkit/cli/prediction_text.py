@@ -41,9 +41,11 @@ def _lines(prediction: Answer) -> Iterator[tuple[str, list[str], str]]:
         best = ", ".join(
             f"{match.name} ({match.delta_e:.1f} away)" for match in ranking.matches[:_SHADES_SHOWN]
         )
-        yield "shades", [], f"none is close; likeliest: {best}" if ranking.nothing_close else best
+        yield "shades", [], f"none is close; nearest: {best}" if ranking.nothing_close else best
     if isinstance(prediction, Combined):
         state = "settled" if prediction.settled else "more may still move the answer"
+        if prediction.disagree:
+            state = "they disagree, so check that all show one person, in good light"
         yield "photos", [], f"{prediction.frames} combined; {state}"
     if isinstance(prediction, Prediction) and prediction.crop.faces_found > 1:
         yield "faces", [], f"{prediction.crop.faces_found} faces found; the largest is used"

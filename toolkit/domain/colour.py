@@ -46,6 +46,11 @@ def squared_mahalanobis(error: Floats, covariance: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...ij,...j", error, np.linalg.pinv(covariance), error))
 
 
+def sigma_along(axis: Floats, covariance: Floats) -> Floats:
+    """The standard deviation along (..., 3) unit vectors, in ΔE."""
+    return np.asarray(np.sqrt(np.vecdot(axis, np.matvec(covariance, axis))))
+
+
 def cholesky(covariance: Floats) -> Floats:
     """The lower factor, with no pivot below the floor of σ.
 

@@ -5,6 +5,7 @@ Of each part of z (L*; a* given L*; b* given both), the share `shared` is the sa
 one person. Averaging removes only the rest.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,14 +13,19 @@ from numpy.linalg import inv, norm
 from numpy.typing import NDArray
 
 from toolkit.domain.colour import Floats, cholesky
-from toolkit.domain.contract import BAR_LENGTH
 
 MOST_SHARED = 0.99  # at 1, a frame's weight would be infinite
 UNMEASURED = (MOST_SHARED, MOST_SHARED, MOST_SHARED)  # so that Σ does not shrink on a guess
 
-# A frame disagrees if it is further from the frames' median colour than both of these.
-STRAY_DELTA_E = BAR_LENGTH
+# A frame is left out if it is further from the frames' median colour than both of these.
+STRAY_DELTA_E = 5.0
 STRAY_FACTOR = 3.0  # times the frames' median distance from that colour
+
+# The frames' scatter is their root mean square distance from the answer. That of one person's
+# photos stays under both of these. Without the first, a wide Σ would excuse any two people.
+SCATTER_DELTA_E = 6.0
+SCATTER_FACTOR = 1.5  # times the root mean square error that the frames themselves expect
+DOUBT_FROM = 0.75  # the share of that limit from which Σ widens
 
 SETTLED_FRAMES = 5
 SETTLED_DELTA_E = 1.0  # the mean's standard error; 1 is just perceptible
@@ -46,6 +52,22 @@ def combine(labs: Floats, covariances: Floats, shared: Sequence[float]) -> tuple
     factor = averaged @ (weights @ lower).sum(axis=0)
     remaining = 1 - independence * (1 - common)
     return mean, (factor * remaining) @ factor.T + independence * averaged
+
+
+def widen(
+    mean: Floats, covariance: Floats, labs: Floats, covariances: Floats
+) -> tuple[Floats, bool]:
+    """The combined covariance, widened if the frames scatter too far; and whether they disagree.
+
+    Frames that disagree may each be the right one, so Σ becomes that of their mixture: a single
+    frame's, plus their scatter. Those that were left out of `mean` count here too.
+    """
+    scatter = (labs - mean).T @ (labs - mean) / len(labs)
+    single = covariances.mean(axis=0)
+    limit = min(SCATTER_DELTA_E, SCATTER_FACTOR * math.sqrt(single.trace()))
+    share = math.sqrt(scatter.trace()) / limit
+    doubt = min(max((share - DOUBT_FROM) / (1 - DOUBT_FROM), 0.0), 1.0)
+    return (1 - doubt) * covariance + doubt * (single + scatter), share >= 1
 
 
 def has_settled(labs: Floats, mean: Floats) -> bool:

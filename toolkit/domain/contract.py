@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from pydantic import JsonValue
 
 from export.base.errors import InputError
 from export.bundle.folder import Bundle
-from export.contract import Array, Contract, Image, Tensor
+from export.contract import Contract, Image, Tensor
 from toolkit.domain.bands import BANDS
 from toolkit.domain.threshold import Offsets
 
@@ -21,8 +20,10 @@ SIGMA_FLOOR = 0.25  # keeps half precision finite, and is finer than instruments
 DET_CEILING = 60_000.0  # half precision ends at 65,504
 SHADE_SCORE_FLOOR = -60_000.0
 BAR_STEPS = 11
-BAR_LENGTH = 5.0  # ΔE from end to end
+BAR_LENGTH = 5.0  # ΔE from end to end of the paper's bar, and the least of one that follows σ
+BAR_SIGMAS = 2.0  # each way
 
+_BAR_LENGTHS = (1.0, 50.0)  # that a fixed bar may have
 _INPUT = Image(name="image", shape=(SIZE, SIZE, 3), description="An aligned face, sRGB 0-255")
 _OUTPUTS = {
     "lab": ((3,), "The mean colour, L*, a*, b*"),
@@ -31,7 +32,7 @@ _OUTPUTS = {
     "log_det": ((1,), "The natural logarithm of the covariance's determinant"),
     "det": ((1,), "The covariance's determinant, stopping at 60,000"),
     "axis": ((3,), "The likeliest direction of error: unit length, L* not negative"),
-    "bar_lab": ((BAR_STEPS, 3), "The colour bar: centred on lab, along axis, 5 units long"),
+    "bar_lab": ((BAR_STEPS, 3), "The colour bar: lab in the middle, and each way along axis"),
     "bar_srgb": ((BAR_STEPS, 3), "The colour bar for display, 0-1"),
     "uncertain": ((1,), "1 when log_det is above the calibrated threshold, else 0"),
 }
@@ -47,6 +48,7 @@ def skin_contract(
     window: Sequence[slice] = (),
     confidence: bool = False,
     web_colours: bool = False,
+    bar_length: float | None = None,
 ) -> Contract:
     outputs: dict[str, tuple[tuple[int, ...], str]] = dict(_OUTPUTS)
     metadata: dict[str, JsonValue] = {
@@ -56,6 +58,15 @@ def skin_contract(
         "resampler": RESAMPLER,
         "threshold": threshold,
     }
+    if bar_length is None:
+        metadata["bar_sigmas"] = BAR_SIGMAS
+    elif _BAR_LENGTHS[0] <= bar_length <= _BAR_LENGTHS[1]:
+        metadata["bar_length"] = float(bar_length)
+    else:
+        raise InputError(
+            f"--bar-length is {bar_length:g}; give a ΔE from {_BAR_LENGTHS[0]:g} to "
+            f"{_BAR_LENGTHS[1]:g}, or leave it out for a bar that follows the model's σ."
+        )
     if window:
         metadata["window"] = [[part.start, part.stop] for part in window]
     if offsets:
@@ -82,12 +93,6 @@ def skin_contract(
         ),
         metadata=metadata,
     )
-
-
-def colour_bar(lab: Array, axis: Array) -> Array:
-    """(..., 3) twice, to (..., steps, 3)."""
-    offsets = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
-    return np.asarray(lab[..., None, :] + offsets[:, None] * axis[..., None, :])
 
 
 def require_skin_model(bundle: Bundle) -> None:

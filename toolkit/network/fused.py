@@ -17,7 +17,9 @@ QUANTIZED = "trunk.convolutions"
 
 
 class Fused(nn.Module):
-    def __init__(self, checkpoint: Checkpoint, shades: Shades | None) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, shades: Shades | None, bar_length: float | None
+    ) -> None:
         super().__init__()
         network, calibration = checkpoint.network, checkpoint.info.calibration
         if not isinstance(network.head, EulerHead) or calibration is None:
@@ -28,13 +30,6 @@ class Fused(nn.Module):
                 "`toolkit evaluate` takes every method."
             )
         self.trunk, self.head, self.confidence = network.trunk, network.head, network.confidence
-        self.tail = Tail(
-            calibration.beta,
-            calibration.threshold,
-            shades.lab if shades else None,
-            calibration.threshold_offsets,
-        )
-        self.band_probability = BandProbability()
         self.contract = skin_contract(
             calibration.threshold,
             shades.names if shades else (),
@@ -44,7 +39,16 @@ class Fused(nn.Module):
             window=self.trunk.window,
             confidence=self.confidence is not None,
             web_colours=bool(shades and shades.web_colours),
+            bar_length=bar_length,
         )
+        self.tail = Tail(
+            calibration.beta,
+            calibration.threshold,
+            shades.lab if shades else None,
+            calibration.threshold_offsets,
+            bar_length,
+        )
+        self.band_probability = BandProbability()
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
         features = self.trunk(image)
@@ -62,5 +66,7 @@ class Fused(nn.Module):
         return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
 
 
-def fuse(checkpoint: Checkpoint, shades: Shades | None = None) -> Fused:
-    return Fused(checkpoint, shades).eval()
+def fuse(
+    checkpoint: Checkpoint, shades: Shades | None = None, bar_length: float | None = None
+) -> Fused:
+    return Fused(checkpoint, shades, bar_length).eval()

@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from toolkit.domain.contract import (
-    BAR_LENGTH,
     BAR_STEPS,
     DET_CEILING,
     SHADE_SCORE_FLOOR,
     SIGMA_FLOOR,
 )
 from toolkit.domain.threshold import Offsets
+from toolkit.network.bar import Bar
 from toolkit.network.colour import LabToSrgb
 from toolkit.network.fixed_linear import FixedLinear, pick, sum_runs
 
@@ -30,7 +30,12 @@ class Tail(nn.Module):
     """Calibration, equations 5 and 6, the colour bar and the shades' scores."""
 
     def __init__(
-        self, beta: float, threshold: float, shades: ArrayLike | None = None, offsets: Offsets = ()
+        self,
+        beta: float,
+        threshold: float,
+        shades: ArrayLike | None = None,
+        offsets: Offsets = (),
+        bar_length: float | None = None,
     ) -> None:
         super().__init__()
         self.sigma_scale = math.sqrt(beta)
@@ -40,8 +45,7 @@ class Tail(nn.Module):
         self.covariance = Covariance()
         self.twice_the_sum = FixedLinear([2, 2, 2])
         self.axis = Axis()
-        steps = np.linspace(-BAR_LENGTH / 2, BAR_LENGTH / 2, BAR_STEPS)
-        self.bar = FixedLinear(np.kron(np.c_[np.ones(BAR_STEPS), steps], np.eye(3)))
+        self.bar = Bar(bar_length)
         self.to_srgb = LabToSrgb()
         self.middle = pick(3 * (BAR_STEPS // 2) + np.arange(3), 3 * BAR_STEPS)
         self.shade_score = None if shades is None else ShadeScore(shades)
@@ -56,7 +60,7 @@ class Tail(nn.Module):
         det = torch.exp(log_det.clamp(max=math.log(1.05 * DET_CEILING))).clamp(max=DET_CEILING)
         excess = log_det if self.offset is None else log_det - self.offset(lab)
         axis = self.axis(sigma, rotation)
-        bar_lab = self.bar(torch.cat([lab, axis], dim=1))  # lab + step * axis
+        bar_lab = self.bar(lab, axis, sigma)
         bar_srgb = self.to_srgb(bar_lab.reshape(-1, 3))
 
         outputs = {

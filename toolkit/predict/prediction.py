@@ -20,7 +20,7 @@ class Answer(SkinColour):
     shades: Shades | None = field(default=None, repr=False)
 
     def ranking(self, slider_position: float = 0.0) -> Ranking | None:
-        """The shades by likelihood, with the slider from -1 to 1; None without a catalogue."""
+        """The shades, nearest first, for a slider from -1 to 1; None without a catalogue."""
         return None if self.shades is None else rank(self, self.shades, slider_position)
 
     def with_shade_scores(self) -> Self:

@@ -1,17 +1,15 @@
 """Several photos or camera frames of one person, and one answer."""
 
-import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from toolkit.domain import combining
-from toolkit.domain.colour import Floats, lab_to_srgb
-from toolkit.domain.contract import DET_CEILING, colour_bar
-from toolkit.domain.threshold import threshold_of
+from toolkit.domain.colour import Floats
+from toolkit.domain.prediction import skin_colour
 from toolkit.photos.advice import Advice
 from toolkit.photos.align import Pixels
 from toolkit.predict.model import Model
@@ -27,9 +25,11 @@ class Combined(Answer):
     frames: int
     left_out: tuple[int, ...]  # by the order in which they were added, from 0
     settled: bool
+    disagree: bool  # the frames differ more than one person's do, so the answer is `uncertain`
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"frames": self.frames, "settled": self.settled}
+        notes = {"frames": self.frames, "settled": self.settled, "disagree": self.disagree}
+        return super().to_json() | notes
 
 
 class _Frame(NamedTuple):
@@ -55,31 +55,25 @@ class Session:
         number = self._frames[-1].number + 1 if self._frames else 0
         self._frames.append(_Frame(number, new.lab, new.covariance, new.advice))
         sound = [one for one in self._frames if not one.advice] or [*self._frames]
-        agrees = combining.agreeing(np.stack([one.lab for one in sound]))
-        return self._combine([one for one, fits in zip(sound, agrees, strict=True) if fits])
+        return self._combine(sound)
 
-    def _combine(self, used: list[_Frame]) -> Combined:
+    def _combine(self, sound: list[_Frame]) -> Combined:
         contract = self._model.contract
         shared = np.asarray(contract.metadata.get("shared_error", combining.UNMEASURED)).tolist()
-        labs = np.stack([frame.lab for frame in used])
-        lab, covariance = combining.combine(labs, np.stack([f.covariance for f in used]), shared)
-        variances, axes = np.linalg.eigh(covariance)
-        axis = axes[:, 2] * math.copysign(1, axes[0, 2])
-        bar, log_det = colour_bar(lab, axis), float(np.log(variances).sum())
+        labs = np.stack([frame.lab for frame in sound])
+        covariances = np.stack([frame.covariance for frame in sound])
+        agrees = combining.agreeing(labs)
+        lab, covariance = combining.combine(labs[agrees], covariances[agrees], shared)
+        covariance, disagree = combining.widen(lab, covariance, labs, covariances)
+        colour = skin_colour(lab, covariance, contract)
+        used = [frame for frame, fits in zip(sound, agrees, strict=True) if fits]
         numbers = {frame.number for frame in used}
         return Combined(
-            lab=lab,
-            srgb=lab_to_srgb(lab),
-            covariance=covariance,
-            log_det=log_det,
-            det=min(math.exp(log_det), DET_CEILING),
-            axis=axis,
-            bar_lab=bar,
-            bar_srgb=lab_to_srgb(bar),
-            uncertain=bool(log_det > threshold_of(contract, lab[0])),
+            **vars(replace(colour, uncertain=colour.uncertain or disagree)),
             advice=tuple(one for one in Advice if all(one in frame.advice for frame in used)),
             shades=self._model.shades,
             frames=len(used),
             left_out=tuple(frame.number for frame in self._frames if frame.number not in numbers),
-            settled=not used[0].advice and combining.has_settled(labs, lab),
+            settled=not (used[0].advice or disagree) and combining.has_settled(labs[agrees], lab),
+            disagree=disagree,
         ).with_shade_scores()

@@ -8,24 +8,21 @@ from numpy.linalg import norm
 
 from export.bundle.verdict import Finding
 from export.check.gates import Limit, largest, largest_difference, none_of, spread
-from export.contract import Array, Arrays
-from toolkit.domain.colour import lab_to_srgb, squared_mahalanobis
-from toolkit.domain.contract import (
-    DET_CEILING,
-    SHADE_SCORE_FLOOR,
-    colour_bar,
-)
+from export.contract import Array, Arrays, Contract
+from toolkit.domain.bar import bar_length_of, colour_bar
+from toolkit.domain.colour import lab_to_srgb, sigma_along, squared_mahalanobis
+from toolkit.domain.contract import DET_CEILING, SHADE_SCORE_FLOOR
+from toolkit.domain.threshold import threshold_of
 
 
 def coherence(
-    outputs: Arrays, rounding: float, threshold: Array, shades: Array, true_covariance: Array
+    outputs: Arrays, rounding: float, contract: Contract, true_covariance: Array
 ) -> Iterator[Finding]:
-    """`rounding` is the error that the arithmetic may leave in a value of about 1.
-
-    `threshold` is each case's, at the L* that this file gave.
-    """
+    """`rounding` is the error that the arithmetic may leave in a value of about 1."""
     lab, axis, covariance = outputs["lab"], outputs["axis"], outputs["covariance"]
-    log_det = outputs["log_det"]
+    log_det, threshold = outputs["log_det"], threshold_of(contract, lab[:, :1])
+    shades = np.asarray(contract.metadata.get("shade_lab", []), dtype=np.float64)
+    bar = colour_bar(lab, axis, sigma_along(axis, covariance), bar_length_of(contract))
 
     def follows(name: str, source: str, value: Array, limit: float) -> Finding:
         return largest(
@@ -35,7 +32,7 @@ def coherence(
     yield largest("axis", "departure from unit length", np.abs(norm(axis, axis=1) - 1), rounding)
     yield none_of("axis", "with a negative L* part", axis[:, 0] < 0)
     yield follows("srgb", "lab", lab_to_srgb(lab), rounding)
-    yield follows("bar_lab", "lab and axis", colour_bar(lab, axis), 10 * rounding)
+    yield follows("bar_lab", "lab, axis and σ", bar, 10 * rounding)
     yield follows("bar_srgb", "bar_lab", lab_to_srgb(outputs["bar_lab"]), rounding)
 
     det = np.minimum(np.exp(log_det), DET_CEILING)

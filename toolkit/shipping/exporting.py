@@ -48,14 +48,18 @@ def export_model(
     ios: int = IOS_VERSIONS[0],
     allow_web_colours: bool = False,
     face_model: Path | str | None = None,
+    bar_length: float | None = None,
     verbose: bool = False,
 ) -> Bundle:
-    """Export a checkpoint, or the starter, into a bundle whose every file passed its gate."""
+    """Export a checkpoint, or the starter, into a bundle whose every file passed its gate.
+
+    `bar_length` gives a straight colour bar of that ΔE, in place of one that follows σ.
+    """
     destination = Destination(out)
     targets = targets_named(target)
     checkpoint = load_checkpoint(None if model is None else Path(model))
     catalogue = read_shades(shades, allow_web_colours=allow_web_colours) if shades else None
-    fused = fuse(checkpoint, catalogue)
+    fused = fuse(checkpoint, catalogue, bar_length)
     if checkpoint.is_starter:
         say("Using the starter model, whose accuracy on real photos is unmeasured.")
 

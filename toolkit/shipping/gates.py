@@ -9,7 +9,8 @@ from export.bundle.verdict import Finding
 from export.check.gates import Gates, largest_difference, none_of, spread
 from export.contract import Array, Arrays, Contract, Precision
 from toolkit.domain.bands import BANDS, band_of
-from toolkit.domain.contract import colour_bar
+from toolkit.domain.bar import bar_length_of, colour_bar
+from toolkit.domain.colour import sigma_along
 from toolkit.domain.threshold import threshold_of
 from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.shipping.coherence import coherence
@@ -18,30 +19,32 @@ from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Li
 
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
     """`labels` are the cases' measured colours, where they are known."""
-    shades = np.asarray(contract.metadata.get("shade_lab", []), dtype=np.float64)
-
-    def thresholds(outputs: Arrays) -> Array:
-        return threshold_of(contract, outputs["lab"][:, :1])
+    bar_length = bar_length_of(contract)
 
     def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
         limits = LIMITS[level]
+        threshold = threshold_of(contract, expected["lab"][:, :1])
         return [
-            *_colour_and_axis(actual, expected, limits),
-            *_uncertainty(actual, expected, limits, thresholds(expected)),
+            *_colour_and_axis(actual, expected, limits, bar_length),
+            *_uncertainty(actual, expected, limits, threshold),
             *_optional_outputs(actual, expected, limits),
-            *coherence(actual, limits.rounding, thresholds(actual), shades, expected["covariance"]),
+            *coherence(actual, limits.rounding, contract, expected["covariance"]),
             *(() if labels is None else _against_labels(actual, expected, limits, labels)),
         ]
 
     return gates
 
 
-def _colour_and_axis(actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+def _colour_and_axis(
+    actual: Arrays, expected: Arrays, limits: Limits, bar_length: float | None
+) -> Iterator[Finding]:
     delta_e = norm(actual["lab"] - expected["lab"], axis=1)
     yield from spread("lab", "ΔE", delta_e, limits.lab)
 
     axis = _nearest_right_axis(actual["axis"], expected, limits.tie)
-    bar_delta_e = norm(actual["bar_lab"] - colour_bar(expected["lab"], axis), axis=2).max(axis=1)
+    sigma = sigma_along(expected["axis"], expected["covariance"])
+    bar = colour_bar(expected["lab"], axis, sigma, bar_length)
+    bar_delta_e = norm(actual["bar_lab"] - bar, axis=2).max(axis=1)
     yield from spread("bar_lab", "ΔE", bar_delta_e, limits.bar)
     # arccos of the dot product would turn half-precision rounding into 0.4°.
     sine, cosine = norm(np.cross(actual["axis"], axis), axis=1), np.vecdot(actual["axis"], axis)

@@ -4,13 +4,24 @@ from typing import Any
 
 from export.contract import Contract
 from toolkit.data import ranking
-from toolkit.domain import combining, contract, finder_contract
+from toolkit.domain import bar, combining, contract, finder_contract
 from toolkit.photos import advice, align, crop, finding
 from toolkit.photos.errors import Refusal
 from toolkit.photos.face import MIN_EYE_DISTANCE
 from toolkit.predict import session
 
-_MODULES = (contract, finder_contract, align, finding, advice, crop, ranking, combining, session)
+_MODULES = (
+    contract,
+    bar,
+    finder_contract,
+    align,
+    finding,
+    advice,
+    crop,
+    ranking,
+    combining,
+    session,
+)
 
 Area = tuple[tuple[int, int], tuple[int, int]]  # rows and columns, each without its end
 _WHOLE: Area = (0, contract.SIZE), (0, contract.SIZE)
