@@ -56,6 +56,7 @@ class Exportable:
     source_sha256: str | None = None  # of the checkpoint
     falls_back: bool = False  # to a finer precision, if the one that was asked for fails
     root: str = ""  # if `module` wraps the user's own, its path: layers are named from there
+    precision: Precision | None = None  # in place of the bundle's, for a model that gains nothing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -262,7 +263,7 @@ class _Job:
         raise GateError(f"{why}\n{outcome}")
 
     def _precisions(self) -> list[Precision]:
-        if (asked := self._options.precision) != "auto":
+        if (asked := self._model.precision or self._options.precision) != "auto":
             return (
                 [*PRECISIONS[PRECISIONS.index(asked) :: -1]] if self._model.falls_back else [asked]
             )

@@ -9,6 +9,7 @@ from .evaluation.evaluate import evaluate as evaluate
 from .photos.errors import Refusal as Refusal
 from .photos.errors import RefusedError as RefusedError
 from .photos.face import Face as Face
+from .photos.reference import Reference as Reference
 from .predict.model import Model as Model
 from .predict.model import load as load
 from .predict.picture import save_picture as save_picture

@@ -23,6 +23,16 @@ def command(
     shades: Shades = None,
     allow_web_colours: AllowWebColours = False,
     face_model: FaceModel = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y,W,H", help="Where each photo shows white paper, in upright pixels."
+        ),
+    ] = None,
+    reference_lab: Annotated[
+        str | None,
+        typer.Option(metavar="L,a,b", help="That surface's colour, if it is not white paper."),
+    ] = None,
     one_person: Annotated[
         bool, typer.Option("--one-person", help="Combine the photos into one answer.")
     ] = False,
@@ -35,12 +45,16 @@ def command(
     from export.base.console import printable, say
     from toolkit.cli.prediction_text import print_prediction
     from toolkit.photos.errors import PhotoError, RefusedError
+    from toolkit.photos.reference import Reference
     from toolkit.predict.model import load
     from toolkit.predict.picture import check_picture, save_picture
     from toolkit.predict.session import MAX_FRAMES, Session
 
     if one_person and len(photos) > MAX_FRAMES:
         raise InputError(f"--one-person combines up to {MAX_FRAMES} photos, not {len(photos)}.")
+    if reference is None and reference_lab is not None:
+        raise InputError("--reference-lab is the colour of a surface. Mark it with --reference.")
+    surface = None if reference is None else Reference.parse(reference, reference_lab)
     if picture:
         check_picture(picture, len(photos))
     loaded = load(model, shades, face_model, allow_web_colours=allow_web_colours, target=target)
@@ -50,7 +64,7 @@ def command(
     judged, drawn = [], []
     for photo in photos:
         try:
-            prediction = loaded.predict(photo)
+            prediction = loaded.predict(photo, reference=surface)
         except PhotoError as error:
             say(f"Error: {printable(photo)}: {error}")
             if as_json:

@@ -47,6 +47,9 @@ def _lines(prediction: Answer) -> Iterator[tuple[str, list[str], str]]:
         if prediction.disagree:
             state = "they disagree, so check that all show one person, in good light"
         yield "photos", [], f"{prediction.frames} combined; {state}"
+    if isinstance(prediction, Prediction) and prediction.reference:
+        known = "L* {:g}  a* {:g}  b* {:g}".format(*prediction.reference.lab)
+        yield "surface", [], f"corrected by the marked area, taken to be {known}"
     if isinstance(prediction, Prediction) and prediction.crop.faces_found > 1:
         yield "faces", [], f"{prediction.crop.faces_found} faces found; the largest is used"
     for advice in prediction.advice:

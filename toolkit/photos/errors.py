@@ -17,6 +17,13 @@ class Refusal(StrEnum):
     TOO_SMALL = "too_small"
     NO_COLOUR = "no_colour"
     CHEEKS_COVERED = "cheeks_covered"
+    REFERENCE_OUTSIDE = "reference_outside"
+    REFERENCE_TOO_SMALL = "reference_too_small"
+    REFERENCE_ON_FACE = "reference_on_face"
+    REFERENCE_CLIPPED = "reference_clipped"
+    REFERENCE_TOO_DARK = "reference_too_dark"
+    REFERENCE_UNEVEN = "reference_uneven"
+    REFERENCE_MISMATCHED = "reference_mismatched"
 
     @property
     def message(self) -> str:
@@ -38,11 +45,32 @@ _MESSAGES = {
     Refusal.CHEEKS_COVERED: (
         "The cheeks look covered, as by a mask or a hand. Uncover them and retake the photo."
     ),
+    Refusal.REFERENCE_OUTSIDE: "The marked area reaches outside the photo. Mark the sheet.",
+    Refusal.REFERENCE_TOO_SMALL: "The marked area is too small. Mark more of the sheet.",
+    Refusal.REFERENCE_ON_FACE: (
+        "The marked area is on the face. Hold the sheet just below the chin, and mark only that."
+    ),
+    Refusal.REFERENCE_CLIPPED: (
+        "The sheet is overexposed. Lower the camera's exposure, as by tapping the sheet on the "
+        "screen, or use a grey card."
+    ),
+    Refusal.REFERENCE_TOO_DARK: (
+        "The sheet is too dark to measure. Face a window or a lamp, so that it lights both the "
+        "sheet and the face."
+    ),
+    Refusal.REFERENCE_UNEVEN: (
+        "The marked area is not of one colour. Mark a flat, blank part of the sheet, with no "
+        "shadow, finger or edge in it."
+    ),
+    Refusal.REFERENCE_MISMATCHED: (
+        "The marked area does not look like the expected sheet. Mark the sheet itself, and hold it "
+        "in the same light as the face."
+    ),
 }
 
 
 class RefusedError(PhotoError):
-    """The photo was read, and shows no skin to judge."""
+    """The photo was read, and shows no skin, or no known surface, to judge."""
 
     def __init__(self, reason: Refusal, message: str = "") -> None:
         super().__init__(message or reason.message)

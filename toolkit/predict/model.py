@@ -1,5 +1,6 @@
 """A checkpoint or a bundle, loaded and ready for photos."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -7,25 +8,30 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from export.base.errors import InputError, UnavailableError
 from export.base.files import checksum
 from export.bundle.folder import Bundle, open_bundle
 from export.bundle.record import MODELS, RECORD
-from export.contract import Array, Contract, Target
+from export.contract import Array, Arrays, Contract, Target
 from export.run.runners.base import Runner
 from export.run.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
+from toolkit.domain.colour import Floats
 from toolkit.domain.contract import require_skin_model
 from toolkit.domain.finder_contract import FINDER_CONTRACT
+from toolkit.domain.prediction import skin_colour
+from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, REFERENCE_CONTRACT
 from toolkit.photos.advice import retake_advice
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import read_photo
-from toolkit.photos.errors import PhotoError
+from toolkit.photos.errors import PhotoError, Refusal, RefusedError
 from toolkit.photos.face import Face
 from toolkit.photos.finder import BUILT_IN, Finder
+from toolkit.photos.reference import Reference, cut_patch
 from toolkit.predict.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -43,6 +49,7 @@ class Model:
     finder: Finder = BUILT_IN
     runner: Runner | None = field(default=None, repr=False)  # of a bundle's file
     own_shades: bool = True  # whether that file's scores are for `shades`
+    reference_file: Path | None = None  # the bundle's graph for a known surface
 
     @property
     def is_starter(self) -> bool:
@@ -72,9 +79,21 @@ class Model:
         """The contract's outputs, each (N, ...), for aligned faces, (N, 128, 128, 3)."""
         return self.contract.shaped(self.runner(crops) if self.runner else self._graph.run(crops))
 
-    def predict(self, photo: Path | str | Pixels, face: Face | None = None) -> Prediction:
-        """Judge the largest face, or the given one, in a photo file or upright sRGB pixels."""
-        crop = crop_face(_pixels(photo), face, self.finder)
+    def predict(
+        self,
+        photo: Path | str | Pixels,
+        face: Face | None = None,
+        *,
+        reference: Reference | tuple[float, float, float, float] | None = None,
+    ) -> Prediction:
+        """Judge the largest face, or the given one, in a photo file or upright sRGB pixels.
+
+        `reference` marks a surface of known colour; a bare X, Y, W, H marks white paper.
+        """
+        if reference is not None and not isinstance(reference, Reference):
+            reference = Reference(reference)
+        pixels = _pixels(photo)
+        crop = crop_face(pixels, face, self.finder)
         advice = retake_advice(crop.pixels, crop.face.eye_distance)
         outputs: dict[str, Any] = {}
         for name, values in self.run(crop.pixels[None]).items():
@@ -83,8 +102,37 @@ class Model:
             scalar = name != "shade_score" and values.size == 1
             outputs[name] = values.item() if scalar else values[0].astype(np.float64)
         outputs["uncertain"] = outputs["uncertain"] > 0.5
-        prediction = Prediction(**outputs, crop=crop, advice=advice, shades=self.shades)
+        if reference is not None:
+            patch = cut_patch(pixels, reference, crop.face)
+            inputs = crop.pixels, patch, outputs["lab"], outputs["covariance"], reference.lab
+            outputs = vars(skin_colour(*self._corrected(inputs), self.contract))
+        prediction = Prediction(
+            **outputs, crop=crop, advice=advice, shades=self.shades, reference=reference
+        )
         return prediction.with_shade_scores()
+
+    def _corrected(self, inputs: Sequence[ArrayLike]) -> tuple[Floats, Floats]:
+        """The colour and covariance for one case of `REFERENCE_CONTRACT`, or its refusal."""
+        named = zip(REFERENCE_CONTRACT.input_names, inputs, strict=True)
+        outputs = self._reference_graph({name: np.asarray(one)[None] for name, one in named})
+        if not all(np.isfinite(values).all() for values in outputs.values()):
+            raise PhotoError(
+                "The corrected colour is not finite. Run `toolkit check` on the model."
+            )
+        for fault in FAULTS:
+            if outputs[fault].item() > MAX_FAULT:
+                raise RefusedError(Refusal(f"reference_{fault}"))
+        outputs = REFERENCE_CONTRACT.shaped(outputs)
+        return outputs["lab"][0].astype(np.float64), outputs["covariance"][0].astype(np.float64)
+
+    @cached_property
+    def _reference_graph(self) -> Callable[[dict[str, Array]], Arrays]:
+        """The one that the bundle's apps run. A checkpoint or an older bundle gets PyTorch's."""
+        if self.reference_file:
+            return open_runner(self.reference_file)
+        from toolkit.network.reference import SkinReference
+
+        return SkinReference().run
 
 
 def load(
@@ -110,7 +158,9 @@ def load(
         name = f"{file} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})"
         finder = _finder_in(bundle, target, face_model)
         catalogue = shades_in(bundle.contract) if shades is None else shades
-        return Model(name, bundle, catalogue, finder, runner, own_shades=shades is None)
+        graph = bundle.models.get(REFERENCE_CONTRACT.name)
+        reference_file = graph.model_path(target) if graph else None
+        return Model(name, bundle, catalogue, finder, runner, shades is None, reference_file)
     if target is not None:
         raise InputError("--target chooses a file in a bundle. Give --model a bundle's folder.")
     from toolkit.network.checkpoint import load_checkpoint

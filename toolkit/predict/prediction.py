@@ -1,6 +1,6 @@
 """What the model says about a person: the colour, the shades, and notes on the photo."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from toolkit.data.shades import Shades
 from toolkit.domain.prediction import SkinColour
 from toolkit.photos.advice import Advice
 from toolkit.photos.crop import Crop
+from toolkit.photos.reference import Reference
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,7 +51,10 @@ class Prediction(Answer):
     """The colour of the largest face in one photo."""
 
     crop: Crop = field(repr=False)
+    reference: Reference | None = None  # the known surface that corrected the colour
 
     def to_json(self) -> dict[str, Any]:
         eyes = [[eye.real, eye.imag] for eye in self.crop.face.eyes]
-        return super().to_json() | {"eyes": eyes, "faces_found": self.crop.faces_found}
+        notes = {"eyes": eyes, "faces_found": self.crop.faces_found}
+        surface = {"reference": asdict(self.reference)} if self.reference else {}
+        return super().to_json() | notes | surface

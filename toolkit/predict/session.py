@@ -37,6 +37,7 @@ class _Frame(NamedTuple):
     lab: Floats
     covariance: Floats
     advice: tuple[Advice, ...]
+    has_reference: bool
 
 
 class Session:
@@ -49,17 +50,22 @@ class Session:
     def add(self, frame: Prediction | Path | str | Pixels) -> Combined:
         """The answer so far. A frame that `predict` refuses raises the same error, and is not kept.
 
-        Frames with advice to retake them count only while there are no others.
+        Frames with advice to retake them count only while there are no others. Of the rest, so do
+        frames without a known surface.
         """
         new = frame if isinstance(frame, Prediction) else self._model.predict(frame)
         number = self._frames[-1].number + 1 if self._frames else 0
-        self._frames.append(_Frame(number, new.lab, new.covariance, new.advice))
+        self._frames.append(
+            _Frame(number, new.lab, new.covariance, new.advice, bool(new.reference))
+        )
         sound = [one for one in self._frames if not one.advice] or [*self._frames]
-        return self._combine(sound)
+        return self._combine([one for one in sound if one.has_reference] or sound)
 
     def _combine(self, sound: list[_Frame]) -> Combined:
         contract = self._model.contract
-        shared = np.asarray(contract.metadata.get("shared_error", combining.UNMEASURED)).tolist()
+        # Frames of one sheet through one camera repeat its error, whatever the model measured.
+        measured = None if sound[0].has_reference else contract.metadata.get("shared_error")
+        shared = np.asarray(measured or combining.UNMEASURED).tolist()
         labs = np.stack([frame.lab for frame in sound])
         covariances = np.stack([frame.covariance for frame in sound])
         agrees = combining.agreeing(labs)

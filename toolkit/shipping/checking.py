@@ -8,7 +8,7 @@ import numpy as np
 from export.base.errors import InputError
 from export.bundle.folder import Bundle, open_bundle
 from export.check.checking import check_bundle, reference_cases
-from export.check.gates import Cases
+from export.check.gates import Cases, Gates
 from export.check.latency import MAX_SLOWDOWN
 from export.check.reports.report import Report
 from export.check.tasks import stored_gates
@@ -16,12 +16,19 @@ from export.contract import Array
 from export.run.lanes.phone import Phone
 from toolkit.domain.contract import require_skin_model
 from toolkit.domain.finder_contract import FINDER_CONTRACT
+from toolkit.domain.reference_contract import REFERENCE_CONTRACT
 from toolkit.shipping.finder_gates import finder_gates
 from toolkit.shipping.gates import skin_gates
+from toolkit.shipping.reference_gates import reference_gates
 
 MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
 
 File = Path | str
+
+_COMPANIONS_GATES: dict[str, Gates] = {
+    FINDER_CONTRACT.name: finder_gates,
+    REFERENCE_CONTRACT.name: reference_gates,
+}
 
 
 def check(
@@ -63,7 +70,7 @@ def check(
         raise InputError("--model gives PyTorch's answers for the photos of --data. Give that too.")
     return check_bundle(
         opened,
-        gates or {main: skin_gates(opened.contract, labels), FINDER_CONTRACT.name: finder_gates},
+        gates or {main: skin_gates(opened.contract, labels)} | _COMPANIONS_GATES,
         on,
         targets=targets,
         cases=chosen,

@@ -26,6 +26,7 @@ from toolkit.photos.finder import Finder
 from toolkit.shipping.card import write_card
 from toolkit.shipping.finder import exportable_finder
 from toolkit.shipping.gates import skin_gates
+from toolkit.shipping.reference import exportable_reference
 from toolkit.shipping.sdk.packages import write_app
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.faces import drawn_faces
@@ -95,7 +96,8 @@ def export_model(
         source_sha256=checkpoint.sha256,
     )
     options = Options(targets=targets, precision=precision, ios=ios, finish=finish, verbose=verbose)
-    return export_models([skin, exportable_finder()], destination, options)
+    models = skin, exportable_finder(), exportable_reference()
+    return export_models(models, destination, options)
 
 
 def _split(

@@ -87,12 +87,14 @@ def automatic_exposure(skin: Floats, rng: np.random.Generator) -> float:
     return float(USUAL_EXPOSURE * pull * rng.lognormal(0, 0.15))
 
 
-def develop(scene: NDArray[np.float32], rng: np.random.Generator) -> NDArray[np.uint8]:
+def develop(
+    scene: NDArray[np.float32], rng: np.random.Generator, shoulder: float = _SHOULDER
+) -> NDArray[np.uint8]:
     """Exposed linear light (H, W, 3) to sRGB, with flare, a tone curve, saturation and noise."""
     light = np.linspace(0, 4, 4096, dtype=np.float32) + rng.uniform(0, 0.006)
     curve = _MIDDLE_GREY * (light / _MIDDLE_GREY) ** rng.uniform(0.95, 1.2)
-    rolled = _SHOULDER + (1 - _SHOULDER) * np.tanh((curve - _SHOULDER) / (1 - _SHOULDER))
-    levels = encode(np.where(curve > _SHOULDER, rolled, curve)).astype(np.float32)
+    rolled = shoulder + (1 - shoulder) * np.tanh((curve - shoulder) / (1 - shoulder))
+    levels = encode(np.where(curve > shoulder, rolled, curve)).astype(np.float32)
     toned = levels.take((scene * 1024).astype(np.int32), mode="clip")
 
     saturation = rng.lognormal(0, 0.2)

@@ -1,6 +1,7 @@
 """One simulated photograph of a measured person: scene, light and camera together."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,15 @@ BAD_LIGHT_SHARE = 0.05
 _PEOPLE_DRAWN = 280  # the most that the archive gives with every step of lightness equally full
 
 
+class Sitting(NamedTuple):
+    """A person before a camera, ahead of exposure and white balance."""
+
+    illuminant: NDArray[np.float64]
+    sensor: NDArray[np.float64]
+    skin: NDArray[np.float64]  # its diffuse colour, in linear sRGB
+    scene: Layer
+
+
 def photograph(
     person: Person,
     rng: np.random.Generator,
@@ -27,6 +37,19 @@ def photograph(
     sensor: NDArray[np.float64] | None = None,
 ) -> NDArray[np.uint8]:
     """An aligned picture (SIZE, SIZE, 3), by a random camera unless `sensor` is given."""
+    illuminant, _, skin, scene = seat(person, rng, portraits, sensor)
+    gains = camera.automatic_exposure(skin, rng) * camera.white_balance_error(illuminant, rng)
+    light = canvas.tinted(light_falloff(rng), gains)
+    picture = camera.develop(canvas.reframe(scene, rng) * light, rng)
+    return badly_lit(picture, rng) if rng.random() < BAD_LIGHT_SHARE else picture
+
+
+def seat(
+    person: Person,
+    rng: np.random.Generator,
+    portraits: Sequence[NDArray[np.uint8]],
+    sensor: NDArray[np.float64] | None,
+) -> Sitting:
     illuminant = camera.random_illuminant(rng)
     if sensor is None:
         sensor = camera.random_sensor(rng)
@@ -39,12 +62,14 @@ def photograph(
         scene = recolour_portrait(template, skin, gloss, _backdrop(rng), rng)
     else:
         scene = draw_head(skin, gloss, _backdrop(rng), rng)
+    return Sitting(illuminant, sensor, skin, scene)
 
-    gains = camera.automatic_exposure(skin, rng) * camera.white_balance_error(illuminant, rng)
+
+def light_falloff(rng: np.random.Generator) -> Layer:
+    """Light grows towards one side of the frame."""
     across, down = rng.normal(0, (0.25, 0.15)).tolist()
     falloff = np.exp(across * (canvas.X / MIDDLE - 1)) * np.exp(down * (canvas.Y / MIDDLE - 1))
-    picture = camera.develop(canvas.reframe(scene, rng) * canvas.tinted(falloff, gains), rng)
-    return badly_lit(picture, rng) if rng.random() < BAD_LIGHT_SHARE else picture
+    return np.asarray(falloff)
 
 
 def drawn_faces(count: int, seed: int) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:

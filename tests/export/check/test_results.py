@@ -112,7 +112,7 @@ def test_an_accelerator_that_the_phone_lacks_is_listed(judged):
 
 def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
     bundle = export.open_bundle(starter_bundle("int8"))
-    main, finder = (
+    main, *others = (
         {
             "model_id": model.record.model_id,
             "inputs_sha256": model.inputs_sha256(),
@@ -122,7 +122,7 @@ def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
         }
         for model in bundle.models.values()
     )
-    write_record(tmp_path / "results.json", Results(**main, other_models=[finder]))
+    write_record(tmp_path / "results.json", Results(**main, other_models=others))
     arguments = "check", bundle.folder, "--results", tmp_path / "results.json", "--target", "onnx"
     assert cli(*arguments).code == 0
     outcome = cli(*arguments, "--target", "tflite")

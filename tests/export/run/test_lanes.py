@@ -36,7 +36,8 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
     outcome = cli("check", starter_bundle(precision), "--on", "all", "--json")
     assert outcome.code == 0, outcome.out
     verdicts = json.loads(outcome.out)["parity"]
-    assert {(v["model"], v["cases"]) for v in verdicts} == {("SkinTone", 256), ("FaceFinder", 128)}
+    cases = {("SkinTone", 256), ("FaceFinder", 128), ("SkinReference", 48)}
+    assert {(v["model"], v["cases"]) for v in verdicts} == cases
     ran = {(v["target"], v["lane"], v["setting"]["arithmetic"]) for v in verdicts}
     assert ran >= {
         *(("tflite", lane, "float32") for lane in LANES.keys() - {"browser", "phone"}),

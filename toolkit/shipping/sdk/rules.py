@@ -4,8 +4,8 @@ from typing import Any
 
 from export.contract import Contract
 from toolkit.data import ranking
-from toolkit.domain import bar, combining, contract, finder_contract
-from toolkit.photos import advice, align, crop, finding
+from toolkit.domain import bar, combining, contract, finder_contract, reference_contract
+from toolkit.photos import advice, align, crop, finding, reference
 from toolkit.photos.errors import Refusal
 from toolkit.photos.face import MIN_EYE_DISTANCE
 from toolkit.predict import session
@@ -21,6 +21,8 @@ _MODULES = (
     ranking,
     combining,
     session,
+    reference_contract,
+    reference,
 )
 
 Area = tuple[tuple[int, int], tuple[int, int]]  # rows and columns, each without its end
