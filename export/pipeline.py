@@ -290,6 +290,7 @@ def _passing_verdicts(path: Path, file: FileLabel, judges: Sequence[Judge]) -> l
         for mode in lane.modes_to_judge(file.target, file.precision):
             verdict = judge.verdict(lane.run(path, mode, judge.cases.inputs), file)
             if verdict.status != "passed":
-                raise GateError("\n  ".join([f"On the {verdict.judged_on}:", *verdict.failures]))
+                causes = verdict.failures or [f"Not run: {verdict.why_not_run}"]
+                raise GateError("\n  ".join([f"On the {verdict.judged_on}:", *causes]))
             verdicts.append(verdict)
     return verdicts

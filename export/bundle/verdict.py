@@ -61,7 +61,7 @@ class Judgement(Record):
     def status(self) -> Status:
         if self.failures:
             return "failed"
-        return "passed" if self.findings else "not run"
+        return "passed" if self.findings and not self.why_not_run else "not run"
 
 
 class FileLabel(Record):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -23,6 +24,21 @@ class Limit:
 # (the file's outputs, PyTorch's, the precision whose limits apply). Each output is (cases, *shape),
 # and float64 unless it holds integers.
 Gates = Callable[[Arrays, Arrays, Precision], list[Finding]]
+
+
+@runtime_checkable
+class ReadsInputs(Protocol):
+    """Gates with further measures, which need the cases' inputs."""
+
+    def beside_inputs(
+        self, contract: Contract, inputs: Arrays, actual: Arrays, expected: Arrays, level: Precision
+    ) -> Iterator[Finding]: ...
+
+
+class NotRun(Finding):
+    """A measure that set too many cases aside to mean anything. The verdict is then no pass."""
+
+    why: str
 
 
 def spread(
@@ -109,15 +125,25 @@ class Judge:
             none_of(name, "with NaN or infinity", ~np.array(finite[name])) for name in actual
         ]
         if all(finding.passed for finding in findings):
-            with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
-                measured = self.gates(actual, expected, coarser(file.precision, run.arithmetic))
+            measured = self._measured(actual, expected, coarser(file.precision, run.arithmetic))
             if ungated := set(actual) - {finding.output for finding in measured}:
                 raise InputError(
                     f"The gates hold `{min(ungated)}` to no limit. Measure every output."
                 )
             findings = measured + findings
-        findings = [self._with_case_name(finding) for finding in findings]
-        return verdict.model_copy(update={"cases": count, "findings": findings})
+        idle = [f"{f.output}: {f.measure}: {f.why}." for f in findings if isinstance(f, NotRun)]
+        findings = [self._with_case_name(f) for f in findings if not isinstance(f, NotRun)]
+        return verdict.model_copy(
+            update={"cases": count, "findings": findings, "why_not_run": " ".join(idle) or None}
+        )
+
+    def _measured(self, actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
+        with np.errstate(all="ignore"):  # a broken file's zero axis or negative variance
+            findings = [*self.gates(actual, expected, level)]
+            if isinstance(self.gates, ReadsInputs):
+                inputs = self.cases.inputs
+                findings += self.gates.beside_inputs(self.contract, inputs, actual, expected, level)
+        return findings
 
     def _widened(self, outputs: Arrays) -> Arrays:
         shaped = self.contract.shaped(outputs)

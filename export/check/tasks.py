@@ -5,26 +5,37 @@ They are stored in the contract's metadata. Every model file embeds that, so no 
 
 import math
 from collections.abc import Iterator
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.linalg import norm
 from pydantic import ValidationError
 
+from export.base.console import say
 from export.base.errors import InputError
 from export.base.records import StrictRecord
 from export.bundle.verdict import Finding
-from export.check.gates import Gates, Limit, largest, spread
-from export.contract import Array, Arrays, Contract, Precision
+from export.check.channels import FEWEST_TO_COMPARE, channel_changes, channel_errors
+from export.check.gates import Gates, Limit, NotRun, largest, none_of, spread
+from export.check.masks import iou, most_lost
+from export.contract import Array, Arrays, Contract, Image, Precision
 
 Task = Literal["classification", "embedding", "segmentation", "tensors"]
 TASKS: tuple[Task, ...] = get_args(Task)
 MASK = "class_mask"  # the output that segmentation adds
 
-_FEWEST_TO_COMPARE = 8  # cases; fewer do not show how far cases differ
 _ROUNDING = 1e-6  # an output that stays below this is float32's noise, and has no relative error
-_MOST_TIED = 0.1  # of a picture's pixels, so that an unsure network's mask is judged too
-_SMALLEST_REGION = 0.001  # of a picture's pixels; a smaller class has no stable IoU
+_SAME = 1e-5  # relative; float32 may put values that are this close in either order
+_UNLIKELY = 0.01  # of an even share; probabilities below it are all alike
+_LEAST_JUDGED = 0.25  # of the cases; a top-1 gate that judges fewer has not run
+
+
+class PartLimits(StrictRecord):
+    """For the parts of an output that a measure of the whole would overlook."""
+
+    channel: float  # a channel's error over its own spread
+    value: float  # any one value's error over its channel's range
+    lost: float  # the share of one class's pixels, or of one channel's integers, that may change
 
 
 class Limits(StrictRecord):
@@ -36,6 +47,7 @@ class Limits(StrictRecord):
     cosine: Limit  # 1 - cosine similarity
     iou: Limit  # 1 - IoU
     integers: Limit  # the share of a case's values that differ
+    parts: PartLimits | None = None  # a bundle without them is held only to the limits above
 
 
 # int8 keeps a signal-to-noise ratio of 20 dB on average and 10 dB at worst; float16, 10 dB more.
@@ -49,6 +61,7 @@ LIMITS: dict[Precision, Limits] = {
         cosine=Limit(mean=1e-6, worst=1e-5),
         iou=Limit(mean=0.0001, worst=0.001),
         integers=Limit(mean=0.0001, worst=0.001),
+        parts=PartLimits(channel=0.01, value=0.002, lost=0.02),
     ),
     "float16": Limits(
         error=Limit(mean=0.03, worst=0.1),
@@ -59,6 +72,7 @@ LIMITS: dict[Precision, Limits] = {
         cosine=Limit(mean=0.001, worst=0.005),
         iou=Limit(mean=0.01, worst=0.05),
         integers=Limit(mean=0.005, worst=0.03),
+        parts=PartLimits(channel=0.2, value=0.04, lost=0.25),
     ),
     "int8": Limits(
         error=Limit(mean=0.1, worst=0.3),
@@ -69,6 +83,7 @@ LIMITS: dict[Precision, Limits] = {
         cosine=Limit(mean=0.01, worst=0.05),
         iou=Limit(mean=0.03, worst=0.15),
         integers=Limit(mean=0.02, worst=0.1),
+        parts=PartLimits(channel=0.4, value=0.05, lost=0.4),
     ),
 }
 
@@ -85,17 +100,24 @@ class TaskGates(StrictRecord):
         limits = self.limits[level]
         findings = list(self._of_the_task(actual, expected, limits))
         for name, wanted in expected.items():
-            given, wanted = (np.reshape(v, (len(v), -1)) for v in (actual[name], wanted))
-            if np.issubdtype(wanted.dtype, np.integer):
-                if (self.task, name) != ("segmentation", MASK):
-                    differing = (given != wanted).mean(axis=1)
-                    findings += spread(name, "share that differs", differing, limits.integers)
-                continue
-            if (self.task, name) == ("classification", self.output):
-                # A number that is added to every logit changes nothing, and would hide the error.
-                given, wanted = (v - v.mean(axis=1, keepdims=True) for v in (given, wanted))
-            findings += _errors(name, given, wanted, limits)
+            if not np.issubdtype(wanted.dtype, np.integer):
+                findings += self._of_floats(name, actual[name], wanted, limits)
+            elif (self.task, name) != ("segmentation", MASK):
+                findings += _of_integers(name, actual[name], wanted, limits)
         return findings
+
+    def beside_inputs(
+        self, contract: Contract, inputs: Arrays, actual: Arrays, expected: Arrays, level: Precision
+    ) -> Iterator[Finding]:
+        """An output that resembles an input is held to what the network changes in it."""
+        limits = self.limits[level]
+        for name, wanted in expected.items() if limits.parts else ():
+            forms = _input_forms(contract, inputs, wanted.shape[1:])
+            change = min((norm(wanted - form) for form in forms), default=0)
+            if change > _SAME * norm(wanted):  # or else it is meant to be a copy
+                value = float(norm(actual[name] - wanted) / change)
+                measure = "error over the change from the input"
+                yield Finding(output=name, measure=measure, value=value, limit=limits.blur)
 
     def odds(self, scores: Array) -> Array:
         """Each class's log likelihood less the top class's. The classes are on axis 1."""
@@ -110,28 +132,74 @@ class TaskGates(StrictRecord):
         lead: Array = -np.partition(self.odds(scores), -2, axis=1)[:, -2]
         return lead
 
+    def _unit(self, scores: Array) -> float:
+        """What odds are measured in: 1 for usual logits, and less for scores that lie closer."""
+        spreads = [np.median(self.odds(case[None]).std(axis=1)) for case in scores]
+        return min(float(np.median(spreads)), 1) or 1
+
     def _of_the_task(self, actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
-        name = self.output
-        given, wanted = actual[name], expected[name]
+        given, wanted = actual[self.output], expected[self.output]
         if self.task == "classification":
-            chosen, clear = given.argmax(axis=1), self.lead(wanted) >= math.log(limits.tie)
-            changed = clear & (chosen != wanted.argmax(axis=1))
-            yield Finding(
-                output=name,
-                measure="top-1 changes away from ties",
-                value=changed.sum() / max(clear.sum(), 1),
-                limit=limits.changed,
-                worst_case=int(changed.argmax()) if changed.any() else None,
-            )
-            ratio = np.exp(-self.odds(wanted)[np.arange(len(chosen)), chosen])
-            yield largest(name, "odds against top-1", ratio, limits.passed_over)
+            yield from self._of_classes(given, wanted, limits)
         elif self.task == "embedding":
-            apart = norm(_unit(given) - _unit(wanted), axis=1) ** 2 / 2
-            yield from spread(name, "1 - cosine", apart, limits.cosine)
+            apart = norm(_direction(given) - _direction(wanted), axis=1) ** 2 / 2
+            yield from spread(self.output, "1 - cosine", apart, limits.cosine)
         elif self.task == "segmentation":
-            cases = zip(actual[MASK], expected[MASK], wanted, strict=True)
-            missed = [1 - _iou(a, b, self.lead(s[None])[0], limits.tie) for a, b, s in cases]
-            yield from spread(MASK, "1 - IoU", np.array(missed), limits.iou)
+            yield from self._of_masks(actual, expected, limits)
+
+    def _of_classes(self, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
+        chosen, lead, tie, unit = given.argmax(axis=1), self.lead(wanted), math.log(limits.tie), 1.0
+        if limits.parts:
+            unit, size = self._unit(wanted), 1 if self.probabilities else np.abs(wanted).max()
+            tie = max(min(unit * tie, float(np.median(lead))), _SAME * size)
+        clear = lead >= tie
+        changed = clear & (chosen != wanted.argmax(axis=1))
+        finding = Finding(
+            output=self.output,
+            measure="top-1 changes away from ties",
+            value=changed.sum() / max(clear.sum(), 1),
+            limit=limits.changed,
+            worst_case=int(changed.argmax()) if changed.any() else None,
+        )
+        if limits.parts and finding.passed and clear.mean() < _LEAST_JUDGED:
+            why = f"PyTorch's top two classes are equal in {np.sum(~clear)} of {len(clear)} cases"
+            finding = NotRun(**dict(finding), why=why)
+        yield finding
+        ratio = np.exp(-self.odds(wanted)[np.arange(len(chosen)), chosen] / unit)
+        yield largest(self.output, "odds against top-1", ratio, limits.passed_over)
+
+    def _of_masks(self, actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+        given, wanted, scores = actual[MASK], expected[MASK], expected[self.output]
+        lead, tie = np.concatenate([self.lead(case[None]) for case in scores]), math.log(limits.tie)
+        missed = [1 - iou(*case, tie) for case in zip(given, wanted, lead, strict=True)]
+        yield from spread(MASK, "1 - IoU", np.array(missed), limits.iou)
+        if limits.parts:
+            unit = self._unit(scores)
+            yield _lost(MASK, most_lost(given, wanted, lead, unit * tie), limits.parts)
+            rounding, stray = unit * math.log(self.limits["float32"].tie), []
+            for mask, own in zip(given, actual[self.output], strict=True):
+                odds = self.odds(own[None])[0]
+                chosen = np.take_along_axis(odds, mask[None].clip(0, len(odds) - 1), axis=0)
+                stray.append(chosen.min() < -rounding)
+            yield none_of(MASK, "that contradict the file's own scores", np.array(stray))
+
+    def _of_floats(
+        self, name: str, given: Array, wanted: Array, limits: Limits
+    ) -> Iterator[Finding]:
+        of_one_unit = name == self.output and self.task != "tensors"
+        classes = of_one_unit and self.task == "classification"
+        # A number that is added to every logit changes nothing, and would hide the error.
+        pair = [_centred(values) if classes else values for values in (given, wanted)]
+        flat_given, flat_wanted = (np.reshape(values, (len(values), -1)) for values in pair)
+        if np.abs(flat_wanted).max() < _ROUNDING:  # such as the mean of normalised values
+            yield largest(name, "difference from zero", np.abs(flat_given).max(axis=1), _ROUNDING)
+            return
+        yield from _errors(name, flat_given, flat_wanted, limits)
+        if parts := limits.parts:
+            if classes and self.probabilities:  # one likely case would be all of a class's spread
+                pair = [np.log(np.maximum(v, _UNLIKELY / v.shape[1])) for v in (given, wanted)]
+            value = None if of_one_unit else parts.value
+            yield from channel_errors(name, pair[0], pair[1], parts.channel, value)
 
 
 def stored_gates(contract: Contract) -> Gates | None:
@@ -139,38 +207,64 @@ def stored_gates(contract: Contract) -> Gates | None:
     if "gates" not in contract.metadata:
         return None
     try:
-        return TaskGates.model_validate(contract.metadata["gates"])
+        gates = TaskGates.model_validate(contract.metadata["gates"])
     except ValidationError:
         raise InputError(
             f"This release cannot read the gates of {contract.name}. Upgrade the toolkit."
         ) from None
+    if not all(limits.parts for limits in gates.limits.values()):
+        say(
+            f"Note: {contract.name} is held to the gates that it was exported with, which can "
+            "overlook a wrong channel or a small class. Export it again for today's."
+        )
+    return gates
 
 
 def _errors(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
-    if np.abs(wanted).max() < _ROUNDING:  # such as the mean of normalised values
-        yield largest(name, "difference from zero", np.abs(given).max(axis=1), _ROUNDING)
-        return
     errors, lengths = norm(given - wanted, axis=1), norm(wanted, axis=1)
     # A case whose values happen to lie near zero is measured against a usual case's.
     usual = np.median(lengths) or lengths.max()
     yield from spread(name, "relative error", errors / np.maximum(lengths, usual), limits.error)
-    if len(wanted) >= _FEWEST_TO_COMPARE and (wanted != wanted[0]).any():
+    if len(wanted) >= FEWEST_TO_COMPARE and (wanted != wanted[0]).any():
         blur = float(norm(errors) / norm(wanted - wanted.mean(axis=0)))
         measure = "error over the differences between cases"
         yield Finding(output=name, measure=measure, value=blur, limit=limits.blur)
 
 
-def _unit(vectors: Array) -> Array:
+def _of_integers(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
+    differing = np.reshape(given != wanted, (len(wanted), -1)).mean(axis=1)
+    yield from spread(name, "share that differs", differing, limits.integers)
+    if limits.parts:
+        yield channel_changes(name, given, wanted, limits.parts.lost)
+        yield _lost(name, most_lost(given, wanted, None, 1), limits.parts)
+
+
+def _lost(name: str, worst: tuple[int, float], limits: PartLimits) -> Finding:
+    measure = f"share of class {worst[0]} that is lost"
+    return Finding(output=name, measure=measure, value=worst[1], limit=limits.lost)
+
+
+def _input_forms(contract: Contract, inputs: Arrays, shape: tuple[int, ...]) -> Iterator[Array]:
+    """The inputs that have this shape. A picture may be in either layout and any usual scale."""
+    stored: dict[str, Any] = contract.metadata
+    for tensor in contract.inputs:
+        values = inputs[tensor.name]
+        if not isinstance(tensor, Image):
+            if values[0].size == math.prod(shape):
+                yield values.reshape(-1, *shape)
+            continue
+        for order in (0, 1, 2, 3), (0, 3, 1, 2):
+            if values.transpose(order).shape[1:] == shape:
+                levels = values / np.float32(255)
+                taken = (levels - stored.get("mean", 0)) / stored.get("std", 1)
+                yield from (v.transpose(order) for v in (values, levels, 2 * levels - 1, taken))
+
+
+def _centred(scores: Array) -> Array:
+    centred: Array = scores - scores.mean(axis=1, keepdims=True)
+    return centred
+
+
+def _direction(vectors: Array) -> Array:
     unit: Array = vectors / np.maximum(norm(vectors, axis=1, keepdims=True), 1e-30)
     return unit
-
-
-def _iou(given: Array, wanted: Array, lead: Array, tie: float) -> float:
-    """The mean over the classes in either mask, without the pixels where PyTorch has a tie."""
-    clear = lead >= min(math.log(tie), np.quantile(lead, _MOST_TIED))
-    given, wanted = given[clear], wanted[clear]
-    classes, counts = np.unique(np.concatenate([given, wanted]), return_counts=True)
-    shared = np.bincount(np.searchsorted(classes, wanted[given == wanted]), minlength=len(classes))
-    union = counts - shared
-    counted = union >= min(_SMALLEST_REGION * lead.size, union.max())
-    return float((shared / union)[counted].mean())

@@ -40,7 +40,7 @@ class Pixels(nn.Module):
         self.register_buffer("row_scale", self.scale.repeat(width), persistent=False)
         self.register_buffer("row_shift", self.shift.repeat(width), persistent=False)
         self.scales, self.shifts = bool((self.scale != 1).any()), any(mean)
-        self.planar = planar
+        self.width, self.planar = width, planar
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         scale, shift, shape = self.scale, self.shift, image.shape
@@ -87,6 +87,16 @@ class Fused(nn.Module):
         """Every tensor that the network returns, with its key or field name if it has one."""
         adapted = (adapt(x) for adapt, x in zip(self.adapters, inputs, strict=True))
         return _tensors(self.network(*adapted), "")
+
+    def normalising(self, mean: Channels, std: Channels) -> nn.Module:
+        """The same, with another normalisation of its pictures."""
+        adapters = [
+            Pixels(mean, std, each.width, each.planar) if isinstance(each, Pixels) else each
+            for each in self.adapters
+        ]
+        other = Fused(self.network, adapters)
+        other.outputs, other.segments = self.outputs, self.segments
+        return other
 
     def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
         """Learn the outputs from some cases, and return them with their gates."""

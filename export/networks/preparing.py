@@ -17,6 +17,7 @@ from export.contract import Array, Arrays, Contract, Features, Image, Tensor
 from export.networks.arrays import generated_like, is_pictures
 from export.networks.fusing import TRUNK, Fused, Pixels, identifier
 from export.networks.network import Channels, Network, users_code
+from export.networks.normalisation import better_fit
 from export.pipeline import Exportable, PrivateCases
 
 FEWEST_CASES = 16  # of the user's
@@ -27,6 +28,7 @@ LARGEST_SIDE = 4096
 _STORED_BYTES = 32_000_000  # of inputs and outputs; above it there are fewer generated cases
 _JUDGED_BYTES = 256_000_000  # the same, for the user's cases that judge
 _FEWEST_GENERATED = 8
+_FOR_STATISTICS = 32  # cases
 _REFERENCE_SEED, _CALIBRATION_SEED = 100, 200
 
 # (height, width, the share of each side to keep, how many at most) to (cases, height, width, 3)
@@ -83,6 +85,8 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
     fused = _fuse(network, own, metadata, probes)
     with users_code("Running the network"):
         outputs, gates = fused.infer(description.task, probes)
+    if metadata:
+        _require_fitting_pixels(fused, own, metadata, told=_is_told(network, description))
     _require_varied(fused, [x[:_FEWEST_GENERATED] for x in probes])
 
     stored: dict[str, JsonValue] = {key: [*values] for key, values in metadata.items()}
@@ -175,9 +179,31 @@ def _normalisation(network: Network, description: Description, used: bool) -> di
                 "(cases, height, width, 3). Leave them out."
             )
         return {}
-    if not mean and not std:
-        say("The network gets pixels of 0-1. If it was trained on others, give --mean and --std.")
     return {"mean": mean or (0.0, 0.0, 0.0), "std": std or (1.0, 1.0, 1.0)}
+
+
+def _is_told(network: Network, description: Description) -> bool:
+    return bool(description.mean or description.std or network.mean or network.std)
+
+
+def _require_fitting_pixels(
+    fused: Fused, cases: Arrays, pixels: dict[str, Channels], told: bool
+) -> None:
+    """A normalisation that was told is only warned of, since the photos may be what is unusual."""
+    sample = [torch.tensor(values[:_FOR_STATISTICS]).float() for values in cases.values()]
+    with users_code("Running the network"):
+        better = better_fit(fused.normalising, (pixels["mean"], pixels["std"]), sample)
+    fault = "The statistics of the network's first batch norm contradict"
+    if better and told:
+        say(f"Warning: {fault.lower()} this --mean and --std. They best fit {better}.")
+    elif better:
+        raise InputError(
+            f"{fault} pixels of 0-1, which it gets without --mean and --std. They best fit "
+            f"{better}. Give the values that it was trained with, or --mean 0 --std 1 if 0-1 is "
+            "right."
+        )
+    elif not told:
+        say("The network gets pixels of 0-1. If it was trained on others, give --mean and --std.")
 
 
 def _fuse(

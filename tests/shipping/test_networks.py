@@ -288,6 +288,50 @@ def test_an_unfit_network_is_refused(task, finish, message):
         prepared(Finishing(finish), task)
 
 
+def trained_on(pictures):
+    """A network whose batch norm has seen these."""
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Conv2d(3, 16, 3), nn.BatchNorm2d(16, momentum=None), nn.ReLU())
+    network(pictures)
+    return network.eval()
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize(
+    ("mean", "std", "options"),
+    [
+        ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225), "--mean 0.485,0.456,0.406 --std 0.229,"),
+        ((0.5,) * 3, (0.5,) * 3, "--mean 0.5 --std 0.5"),
+        ((0,) * 3, (1 / 255,) * 3, "--mean 0 --std 1/255"),
+    ],
+)
+def test_pixels_that_a_batch_norm_contradicts_are_refused(
+    mean, std, options, saved, tmp_path, capfd
+):
+    network = trained_on(normalised(generated_pictures(32, 12, 16, 9), mean, std))
+    if saved:
+        save_program(network, network := tmp_path / "net.pt2")
+
+    def attempt(**told):
+        def photos(*_):
+            return generated_pictures(16, 12, 16, 5)
+
+        description = Description(task="tensors", size=(12, 16), **told)
+        prepare(load_network(network, "tensors"), description, photos)
+        return capfd.readouterr().err
+
+    with pytest.raises(InputError, match=f"best fit {options}"):
+        attempt()
+    assert "batch norm" not in attempt(mean=mean, std=std)
+    assert f"best fit {options}" in attempt(mean=(0, 0, 0), std=(1, 1, 1))
+
+
+def test_a_network_trained_on_pixels_of_0_to_1_needs_no_options(desk):
+    network = load_network(trained_on(normalised(generated_pictures(32, 30, 40, 9))), "tensors")
+    model = prepare(network, Description(task="tensors", size=(30, 40)), lambda *_: desk.pictures)
+    assert model.contract.metadata["std"] == [1, 1, 1]
+
+
 def test_a_lone_label_that_never_changes_is_taken_with_a_warning(capfd):
     model = prepared(Finishing(lambda maps: {"label": (maps.mean() < 99).long()}))
     assert model.contract.outputs[0].dtype == "int32" and "proves little" in capfd.readouterr().err

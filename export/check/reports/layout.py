@@ -22,12 +22,21 @@ def _parity_rows(verdicts: Sequence[Verdict]) -> Rows:
     """The gates' first three findings lead: a model's gates list what matters most first."""
     fullest = max((verdict.findings for verdict in verdicts), key=len)
     leading = [_name(finding) for finding in fullest if finding.limit][:3]
-    rows = [[*_WHERE, "Cases", *leading, "Result"]]
-    for verdict in verdicts:
+    hidden = [_unshown_failure(verdict, leading) for verdict in verdicts]
+    rows = [[*_WHERE, "Cases", *leading, *["Failed on"] * any(hidden), "Result"]]
+    for verdict, failure in zip(verdicts, hidden, strict=True):
         values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
-        measures = (values.get(name, "") for name in leading)
+        measures = [values.get(name, "") for name in leading] + [failure] * any(hidden)
         rows.append([*_where(verdict), str(verdict.cases or ""), *measures, verdict.status])
     return rows
+
+
+def _unshown_failure(verdict: Verdict, shown: Sequence[str]) -> str:
+    """The first figure that failed, unless the row has one already."""
+    failed = [finding for finding in verdict.findings if not finding.passed]
+    if not failed or any(_name(finding) in shown for finding in failed):
+        return ""
+    return f"{_name(failed[0])} {_beside_limit(failed[0])}"
 
 
 def latency_rows(report: Report) -> Rows:

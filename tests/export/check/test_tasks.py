@@ -47,7 +47,7 @@ def test_a_file_that_ignores_its_input_fails_however_alike_the_cases_are(task):
 
 @pytest.mark.parametrize("probabilities", [False, True])
 def test_top_1_may_change_only_at_a_tie(probabilities):
-    expected = np.array([[0.5, 0.4, 0.1], [0.75, 0.25, 1e-9], [0.1, 0.1, 0.8]])
+    expected = np.array([[0.5, 0.4, 0.1], [0.75, 0.25, 1e-9], [0.05, 0.05, 0.9]])
     actual = expected[:, [1, 0, 2]]
     if not probabilities:
         expected, actual = np.log(expected), np.log(actual)
@@ -91,7 +91,7 @@ def test_integers_are_compared_for_equality():
     assert failed("tensors", {"y": expected["y"] + np.eye(4, 1, dtype=int)}, expected)
 
 
-def test_a_bundle_is_held_to_its_own_stored_limits():
+def test_a_bundle_is_held_to_its_own_stored_limits(capfd):
     def stored(gates):
         tensors = {
             "input": Features(name="x", shape=(1,)),
@@ -101,7 +101,9 @@ def test_a_bundle_is_held_to_its_own_stored_limits():
 
     gates = TaskGates(task="tensors", output="y").model_dump(mode="json")
     gates["limits"]["int8"]["error"]["worst"] = 0.125
+    for limits in gates["limits"].values():
+        del limits["parts"]  # as in the bundles of earlier releases
     findings = stored(gates)({"y": np.ones((1, 1))}, {"y": np.ones((1, 1))}, "int8")
-    assert findings[-1].limit == 0.125
+    assert findings[-1].limit == 0.125 and "Export it again" in capfd.readouterr().err
     with pytest.raises(InputError, match="Upgrade the toolkit"):
         stored(gates | {"task": "detection"})
