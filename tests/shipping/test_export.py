@@ -155,7 +155,7 @@ def test_check_with_photos_needs_the_bundles_own_checkpoint(private, private_bun
     arguments = "check", private_bundle.folder, "--data", manifest, "--target", "tflite"
     refused = cli(*arguments)
     assert refused.code == 2 and private_bundle.record.source_sha256 in refused.err
-    verdict, _ = json.loads(cli(*arguments, "--model", model, "--json").out)["parity"]
+    verdict, *_ = json.loads(cli(*arguments, "--model", model, "--json").out)["parity"]
     assert (verdict["status"], verdict["cases"]) == ("passed", 72)
     assert re.fullmatch(r"row \d+", verdict["findings"][0]["worst_case"])
     assert any("90% coverage" in finding["measure"] for finding in verdict["findings"])
