@@ -41,12 +41,14 @@ def check_bundle(
     results: Sequence[Path | str] = (),
     max_latency_ms: float | None = None,
     baseline: Bundle | None = None,
+    newcomers: Sequence[str] = (),
     max_slowdown: float = MAX_SLOWDOWN,
     phone: Phone | None = None,
 ) -> Report:
     """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs.
 
-    `gates` hold for every model, or are given by model name, as `cases` are.
+    `gates` hold for every model, or are given by model name, as `cases` are. `newcomers` names
+    the models that the baseline need not have.
     """
     if results and cases:
         raise InputError(
@@ -88,7 +90,8 @@ def check_bundle(
         latency["baseline"] = [
             verdict
             for name, model in models.items()
-            if name in earlier or baseline.record.format > 1  # format 1 could hold only one
+            # Format 1 could hold only one model.
+            if name in earlier or (baseline.record.format > 1 and name not in newcomers)
             for target in chosen
             for verdict in against_baseline(model, earlier.get(name), target, max_slowdown)
         ]

@@ -77,6 +77,7 @@ def check(
         results=results,
         max_latency_ms=max_latency_ms,
         baseline=None if baseline is None else open_bundle(baseline),
+        newcomers=[REFERENCE_CONTRACT.name],
         max_slowdown=max_slowdown,
         phone=Phone(listen, wait),
     )
