@@ -50,8 +50,9 @@ def main(cameras: Path, portraits: Path, people: int = 300, seed: int = 1) -> No
                     error, covariance = answer.lab - person.lab, answer.covariance
                     covered = inside_ellipsoid(error, covariance, 0.9)
                     sizes = np.linalg.norm(error), answer.sigma
-                    rows.append((kind, count, *sizes, covered, answer.uncertain, answer.settled))
-    measures = ["mean ΔE", "σ", "90% coverage", "flagged", "settled"]
+                    notes = answer.uncertain, answer.settled, answer.disagree
+                    rows.append((kind, count, *sizes, covered, *notes))
+    measures = ["mean ΔE", "σ", "90% coverage", "flagged", "settled", "disagree"]
     table = pd.DataFrame(rows, columns=["photos", "count", *measures])
     print(table.groupby(["photos", "count"]).mean().round(3).to_string())
 

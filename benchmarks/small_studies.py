@@ -219,7 +219,7 @@ def real_lights(cameras: Path, portraits: Path, folder: Path, muct: Path, seeds:
         models.append(climb(SmallStudy(starter(), faces.subset(inside), Plan(up_to="head"))))
     for model in models:
         answers = predict_checkpoint(model, real)
-        found = measure_consistency(real, answers, cheeks)
+        found = measure_consistency(real, answers)
         assert found is not None
         name = model.info.tuning.step if model.info.tuning else "starter"
         dark, light = (answers.mean[quarter, 0].mean() for quarter in quarters)

@@ -24,14 +24,12 @@ def unlabelled(rows):
 
 @pytest.fixture(scope="module")
 def faces(unlabelled, write_manifest):
-    lit = unlabelled.assign(light=np.repeat(["lamp", "Lamp.", "window"], [21, 24, 45]))
-    return load_faces(read_manifest(write_manifest(lit), labelled=None))
+    return load_faces(read_manifest(write_manifest(unlabelled), labelled=None))
 
 
-def measured(faces, lightness, covariance=None, cheeks=None):
+def measured(faces, lightness, covariance=None):
     mean = SKIN + np.outer(lightness, [1, 0, 0])
-    cheeks = mean if cheeks is None else np.outer(cheeks, [1, 0, 0])
-    return measure_consistency(faces, Predictions(mean, covariance), cheeks)
+    return measure_consistency(faces, Predictions(mean, covariance))
 
 
 def test_the_measures_are_those_worked_by_hand(faces):
@@ -54,15 +52,6 @@ def test_the_interval_resamples_people_not_pairs(faces):
     repeat = measured(faces, np.outer(steps, [0, 1, 2]).ravel()).overall.repeat
     width = 2 * 1.96 * stats.sem(steps * 4 / 3, ddof=0)
     assert repeat.high - repeat.low == pytest.approx(width, rel=0.1)
-
-
-def test_each_lights_mean_is_taken_off_the_cheeks_alone(faces):
-    own, light = np.tile(np.arange(15.0), 2), np.repeat([0, 40], 15)
-    cheeks = (own + light).repeat(3)
-    steady = measured(faces, own.repeat(3), cheeks=cheeks).overall
-    light_meter = measured(faces, cheeks, cheeks=cheeks).overall
-    assert steady.rank_correlation.value == pytest.approx(1)
-    assert light_meter.rank_correlation.value == pytest.approx(stats.spearmanr(own, own + light)[0])
 
 
 @pytest.mark.parametrize(
@@ -94,12 +83,14 @@ def test_photos_without_readings_give_the_fused_graphs_consistency(
     result = json.loads(outcome.out)
     assert (outcome.code, result["summary"]) == (0, None)
     assert result["consistency"]["overall"]["repeat"]["value"] == pytest.approx(repeat, abs=1e-3)
-    assert list(result["following"]["groups"]) == ["(smaller groups)", "clinic"]
+    assert list(result["agreement"]["groups"]) == ["(smaller groups)", "clinic"]
 
     outcome = cli(*options, "--max-repeat", repeat - 0.01)
     assert outcome.code == 1
     for text in outcome.out, (tmp_path / "report.html").read_text(encoding="utf-8"):
-        assert all(part in text for part in ("Repeat ΔE", "Follows", "never accuracy", "failed"))
+        assert all(
+            part in text for part in ("Repeat ΔE", "Agreement in L*", "never accuracy", "failed")
+        )
         assert "volunteer-" not in text and "only-ada" not in text
 
 

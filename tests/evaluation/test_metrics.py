@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
+from toolkit.domain.bar import colour_at, colour_bar
 from toolkit.evaluation import metrics
 
 
@@ -68,12 +69,31 @@ def test_the_angle_error_ignores_sign():
     assert metrics.angle_error(error, np.array([[1.0, 0, 0]])) == pytest.approx([0, 0, 90, 45, 60])
 
 
-def test_the_bar_error_is_that_of_the_best_point_on_a_bar_five_long():
+@pytest.mark.parametrize("length", [None, 5])
+def test_the_bar_error_is_that_of_the_sliders_best_position(length):
     random = np.random.default_rng(3)
-    error, axis = random.normal(0, 3, (50, 3)), Rotation.random(50, rng=3).as_matrix()[:, 0]
-    bar = np.linspace(-2.5, 2.5, 2001)[:, None, None] * axis
-    searched = np.linalg.norm(error - bar, axis=2).min(axis=0)
-    assert metrics.bar_error(error, axis) == pytest.approx(searched, abs=1e-4)
+    lab, mean = random.normal((45, 11, 16), (8, 2, 2), (2, 20, 3))
+    bars = colour_bar(mean, Rotation.random(20, rng=3).as_matrix()[:, 0], 6, length)
+    stops = np.array([[colour_at(bar, at) for bar in bars] for at in np.linspace(-1, 1, 501)])
+    searched = np.linalg.norm(lab - stops, axis=2).min(axis=0)
+    assert metrics.bar_error(lab, bars) == pytest.approx(searched, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("lightness", "lab", "reaches"),
+    [
+        (55, (64, 15, 20), True),
+        (55, (65.4, 11, 17), True),
+        (55, (66, 11, 17), False),
+        (55, (44, 15, 22), False),
+        (36, (25.5, 5, 4), True),  # past the bar's end, which has bent towards it
+        (36, (23, 11, 17), False),
+    ],
+)
+def test_the_slider_reaches_what_lies_beside_it_and_not_beyond(lightness, lab, reaches):
+    axis = np.array([[1.0, 0, 0]])
+    mean = np.array([(lightness, 11, 17 if lightness > 50 else 13)], float)
+    assert metrics.bar_reaches(np.array([lab]), colour_bar(mean, axis, 5), axis) == reaches
 
 
 def test_shade_ranks_are_scipys_with_ties_shared():
@@ -91,7 +111,8 @@ def test_shade_ranks_are_scipys_with_ties_shared():
     for given, cost in [(covariance, -density.round(9)), (None, distance)]:
         expected = stats.rankdata(cost, axis=1)[np.arange(25), best]
         assert metrics.shade_rank(mean, given, shades, best) == pytest.approx(expected)
-        assert (metrics.top_shade(mean, given, shades) == cost.argmin(axis=1)).all()
+        if given is None:
+            assert (metrics.nearest_shade(mean, shades) == cost.argmin(axis=1)).all()
 
 
 def test_the_recall_curve_keeps_the_surest_photos_first():

@@ -71,3 +71,37 @@ def test_the_verdict_leads_and_decides_the_first_step(light, dark, wobble, headl
     found = opening(np.ones(20), changes=changes)
     assert found.headline.startswith(headline)
     assert reason in " ".join(found.reasons) and step in found.steps[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "agreement", "step"),
+    [
+        (1, 0.8, "the new one agrees better"),
+        (1, 0.62, "Keep the old model"),
+        (-1, 0.4, "the old one agrees better"),
+        (-1, 0.62, "The new model is the steadier one"),
+    ],
+)
+def test_steadiness_alone_does_not_choose_a_model_that_agrees_less(change, agreement, step):
+    pairs = pd.DataFrame({"old": 3.0, "new": 3.0 + change, "person": range(20), "band": "tan"})
+    against = dict(by_band(pairs)) | {"old_model": "old", "basis": "consistency", "colour_shift": 1}
+    against |= {"old_may_have_seen_them": False, "old_agreement": {"value": 0.6}}
+    counts = {"people": 20, "photos": 40}
+    steady = counts | {"pairs": 20, "repeat": None, "spread": None, "pair_coverage_90": None}
+    estimate = {"value": agreement, "low": agreement - 0.1, "high": agreement + 0.1}
+    found = open_evaluation(
+        Evaluation(
+            model="new",
+            verdict=against,
+            consistency={"overall": steady, "bands": {}, "groups": {}},
+            agreement={
+                "studio": False,
+                "overall": counts | {"agreement_l": estimate},
+                "groups": {},
+            },
+            gates=[],
+            **dict.fromkeys(["seen_people", "seen_photos", "photos_without_face"], 0),
+        )
+    )
+    assert step in found.steps[0]
+    assert f"{agreement:.2f} for the new model and 0.60 for the old" in " ".join(found.reasons)

@@ -40,13 +40,13 @@ def test_a_name_from_the_manifest_stays_text_in_the_terminal(cli, rows, write_ma
     assert GROUP.replace("\x1b", r"\x1b") in names
 
 
-def test_each_bar_is_five_long_and_starts_at_the_prediction(page):
+def test_each_bar_reaches_further_than_the_papers_and_starts_at_the_prediction(page):
     bars = [json.loads(stops) for stops in re.findall(r"data-stops='(.*?)'", page)]
     least_sure = re.findall(r"<br>ΔE ([\d.]+)", page)[1::2]
     assert [errors[len(errors) // 2] for _, _, errors in bars] == least_sure != []
     for _, labs, _ in bars:
         first, last = (np.array(re.findall(r"-?[\d.]+", labs[end]), float) for end in (0, -1))
-        assert np.linalg.norm(last - first) == pytest.approx(5, abs=0.2)
+        assert np.linalg.norm(last - first) > 8
 
 
 def test_faces_appear_on_request_in_place_of_an_earlier_report(cli, page, manifest, tmp_path):

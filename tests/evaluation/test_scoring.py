@@ -17,6 +17,21 @@ def test_every_band_is_held_to_the_same_recall_threshold():
     assert summary.bands["dark"].surest_75_by_det.value == 3
 
 
+def test_the_first_three_shades_are_the_nearest_as_in_an_app():
+    shades = np.array([[79.0, 8, 12], [75, 10, 12], [75, 6, 12], [75, 8, 14]])
+    truth = Truth(LAB[:1], PEOPLE[:1], shades=shades, best_shade=np.array([0]))
+    photos = score(truth, Predictions(LAB[:1], np.diag([25.0, 1, 1])[None])).photos
+    assert (photos["rank_by_likelihood"][0], photos["best_in_first_3"][0]) == (1, 0)
+
+
+@pytest.mark.parametrize(("length", "left", "reaches"), [(None, 0, 1), (5, 5.5, 0)])
+def test_the_slider_is_scored_with_the_bar_that_the_model_has(length, left, reaches):
+    truth = Truth(np.array([[48.0, 12, 17]]), PEOPLE[:1])
+    model = Predictions(np.array([[56.0, 12, 17]]), np.diag([25.0, 1, 1])[None])
+    overall = summarise(score(truth, model, length).photos).overall
+    assert (overall.bar_error.value, overall.bar_reaches.value) == pytest.approx((left, reaches))
+
+
 def test_the_best_shade_is_ranked_where_one_was_chosen():
     shades = np.array([[79.0, 8, 12], [75, 10, 12]])  # the first lies along the axis, but further
     truth = Truth(LAB, PEOPLE, shades=shades, best_shade=np.array([-1, 0, -1, -1]))

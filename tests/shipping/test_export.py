@@ -195,6 +195,18 @@ def test_web_colours_keep_their_warning_in_the_bundle(starter_bundle, portrait, 
         assert f"WEB_COLOURS = {json.dumps(warns)}" in kotlin
 
 
+def test_a_fixed_bar_is_exported_checked_and_kept_by_sessions(cli, portrait, tmp_path):
+    options = "--target", "onnx", "--precision", "float32", "--out", tmp_path / "bundle"
+    refused = cli("export", *options, "--bar-length", 0)
+    assert (refused.code, "from 1 to 50" in refused.err) == (2, True)
+    assert cli("export", *options, "--bar-length", 5).code == 0
+    model = toolkit.load(tmp_path / "bundle")
+    for answer in model.predict(portrait), toolkit.Session(model).add(portrait):
+        papers = answer.lab + np.linspace(-2.5, 2.5, 11)[:, None] * answer.axis
+        np.testing.assert_allclose(answer.bar_lab, papers, atol=1e-3)
+    assert "fixed, ΔE 5 long" in (tmp_path / "bundle" / "MODEL_CARD.md").read_text("utf-8")
+
+
 def test_a_bundle_is_checked_wherever_it_is_copied(starter_bundle, tmp_path, cli):
     copy = shutil.copytree(starter_bundle("int8"), tmp_path / "my bündle")
     assert cli("check", copy, "--target", "onnx", "--cases", 8).code == 0
@@ -207,5 +219,7 @@ def test_the_starters_card_opens_with_its_own_figures_under_real_light(starter_b
     card = (starter_bundle("int8") / "MODEL_CARD.md").read_text("utf-8")
     repeat = f"{record.real_lights.overall.repeat.value:.2f}"
     assert card.index(repeat) < card.index("## Data") < card.index("## Held-out results")
-    for following in record.following.values():
-        assert all(f"{share:.0%}" in card for share in following.groups.values())
+    assert [*record.agreement] == ["MUCT", "CFP", "London"]
+    for agreement in record.agreement.values():
+        parts = agreement.overall, *agreement.groups.values()
+        assert all(f"{part.agreement_l:z.2f}" in card for part in parts)

@@ -121,6 +121,15 @@ def test_the_flag_is_held_to_the_contracts_curve():
     assert failed == ["uncertain"] * 2
 
 
+def test_a_bar_of_another_kind_than_the_contracts_fails():
+    good = outputs()
+    papers = good["lab"][:, None] + np.linspace(-2.5, 2.5, 11)[:, None] * good["axis"][:, None]
+    assert failures(good | {"bar_lab": papers}) >= {
+        "bar_lab: largest ΔE",
+        "bar_lab: largest departure from lab, axis and σ",
+    }
+
+
 def test_a_moved_threshold_fails():
     found = failures(outputs(threshold=6.0))
     assert "uncertain: number of cases that differ away from the threshold" in found

@@ -63,6 +63,9 @@ def command(
             metavar="DELTA_E", help="Fail if one person's photos differ by more, on average."
         ),
     ] = None,
+    studio: Annotated[
+        bool, typer.Option("--studio", help="All photos share one light and exposure.")
+    ] = False,
     report: Report = None,
     show_faces: ShowFaces = False,
     as_json: Json = False,
@@ -96,6 +99,7 @@ def command(
         max_band_gap=max_band_gap,
         min_coverage=min_coverage,
         max_repeat=max_repeat,
+        studio=studio,
         report=report,
         show_faces=show_faces,
         allow_web_colours=allow_web_colours,

@@ -34,8 +34,15 @@ def srgb_to_lab(srgb: ArrayLike) -> Floats:
     return np.asarray(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(srgb)))
 
 
+def linear_to_lab(linear: ArrayLike) -> Floats:
+    """The same from linear light, which may exceed 1."""
+    import colour
+
+    return np.asarray(colour.XYZ_to_Lab(colour.RGB_to_XYZ(linear, "sRGB")))
+
+
 def lab_to_srgb(lab: ArrayLike) -> Floats:
-    """The way back, with each channel clipped to 0-1."""
+    """Back to encoded values, with each channel clipped to 0-1."""
     import colour
 
     return np.asarray(colour.XYZ_to_sRGB(colour.Lab_to_XYZ(lab))).clip(0, 1)

@@ -36,6 +36,7 @@ class Scores(Record):
     coverage_95: Estimate | None = None
     flagged: Estimate | None = None
     bar_error: Estimate | None = None  # ΔE after the best move along the bar
+    bar_reaches: Estimate | None = None  # the point of the axis nearest to the reading; 0-1
     # Error against recall: the ΔE of those photos that are among the surest 25, 50 and 75% of all,
     # by |Σ| and by equation 10. Every band and group has the same thresholds, as in an app.
     surest_25_by_det: Estimate | None = None

@@ -6,6 +6,7 @@ import torch
 from export.base.errors import GateError
 from export.bundle.folder import Bundle
 from toolkit.data.faces import Faces
+from toolkit.domain.bar import bar_length_of
 from toolkit.domain.colour import Floats
 from toolkit.evaluation.scoring import Predictions
 from toolkit.network.checkpoint import Checkpoint
@@ -15,6 +16,11 @@ from toolkit.photos.align import Pixels
 from toolkit.predict.model import Model
 
 _SCORED = {"lab", "covariance", "uncertain", "confidence"}
+
+
+def fixed_bar(model: Model) -> float | None:
+    """The length of a bundle's colour bar if it is fixed. A checkpoint's follows σ."""
+    return bar_length_of(model.source.contract) if isinstance(model.source, Bundle) else None
 
 
 def predict_faces(model: Model, faces: Faces) -> Predictions:
@@ -38,13 +44,6 @@ def predict_checkpoint(checkpoint: Checkpoint, faces: Faces) -> Predictions:
     with torch.no_grad():
         confidence = network.confidence(features)[:, 0].double().numpy()
     return Predictions(mean, covariance, uncertain, confidence)
-
-
-def colours(model: Model, crops: Pixels) -> Floats:
-    """The predicted Lab alone, for one batch of aligned faces."""
-    if isinstance(model.source, Bundle):
-        return _run(model, crops)["lab"]
-    return model.source.gaussians(crops)[0]
 
 
 def _run(model: Model, crops: Pixels) -> dict[str, Floats]:

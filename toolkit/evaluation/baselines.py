@@ -30,7 +30,9 @@ def cheek_colours(faces: Faces) -> Floats:
     return srgb_to_lab(median / 255)
 
 
-def score_baselines(truth: Truth, cheeks: Floats, model_mean: Floats) -> dict[str, Scored]:
+def score_baselines(
+    truth: Truth, cheeks: Floats, model_mean: Floats, bar_length: float | None = None
+) -> dict[str, Scored]:
     """A constant colour, cheek pixels through an affine map, and the model's own colour with one
     covariance for all photos. There must be at least two people."""
     fold = pd.factorize(truth.people, sort=True)[0] % FOLDS
@@ -43,7 +45,7 @@ def score_baselines(truth: Truth, cheeks: Floats, model_mean: Floats) -> dict[st
         constant[held_out] = truth.lab[rest].mean(axis=0)
         mapped[held_out] = features[held_out] @ np.linalg.lstsq(features[rest], truth.lab[rest])[0]
         covariance[held_out] = error[rest].T @ error[rest] / rest.sum()
-    one_covariance = score(truth, Predictions(model_mean, rescale(covariance, 1)))
+    one_covariance = score(truth, Predictions(model_mean, rescale(covariance, 1)), bar_length)
     # It differs only between folds, so any order that it put photos in would be an artefact.
     ranks = one_covariance.photos.filter(regex="^(surest_|log_det|probability_close)").columns
     unranked = one_covariance.photos.drop(columns=ranks)

@@ -5,13 +5,11 @@ import hashlib
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from export.base.console import step
 from export.base.records import Record
 from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
-from toolkit.data.manifest import LIGHT
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate
@@ -21,7 +19,7 @@ from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group
 
 
-class Agreement(Record):
+class ConsistencyScores(Record):
     """The figures of a set of people; None where the model or the data does not allow one."""
 
     people: int
@@ -29,7 +27,6 @@ class Agreement(Record):
     pairs: int  # of two photos of one person
     repeat: Estimate | None  # mean ΔE over those pairs
     spread: Estimate | None  # mean ΔE of people's mean answers from the mean of those
-    rank_correlation: Estimate | None  # Spearman's, of people's L* with their cheeks' in the photos
     pair_coverage_90: Estimate | None  # pairs inside the 90% ellipsoid of Σ₁ + Σ₂; 0-1
     flagged: Estimate | None = None  # photos on which the model is uncertain; 0-1
 
@@ -37,25 +34,21 @@ class Agreement(Record):
 class Consistency(Record):
     """A person's band is that of their mean answer; a band with nobody is absent."""
 
-    overall: Agreement
-    bands: dict[str, Agreement]
-    groups: dict[str, Agreement]
+    overall: ConsistencyScores
+    bands: dict[str, ConsistencyScores]
+    groups: dict[str, ConsistencyScores]
 
 
-def measure_consistency(faces: Faces, predictions: Predictions, cheeks: Floats) -> Consistency:
-    """`cheeks` is each photo's apparent Lab."""
-    photos = faces.rows.filter(items=["person", "group", LIGHT]).assign(cheek=cheeks[:, 0])
+def measure_consistency(faces: Faces, predictions: Predictions) -> Consistency:
+    photos = faces.rows.filter(items=["person", "group"])
     photos[list(LAB)] = predictions.mean.astype(float)
     photos = photos[distinct_photos(faces)].copy()
-    if LIGHT in photos:
-        # Only the pixels are excused their light. The answers should not depend on it.
-        photos["cheek"] -= photos.groupby(LIGHT)["cheek"].transform("mean")
     bands = band_of(photos.groupby("person")[list(LAB)].transform("mean"))
     with step("Measuring consistency"):
         return Consistency(
-            overall=_agreement(photos, predictions),
-            bands={BANDS[b]: _agreement(photos[bands == b], predictions) for b in np.unique(bands)},
-            groups={name: _agreement(part, predictions) for name, part in by_group(photos).items()},
+            overall=_scores(photos, predictions),
+            bands={BANDS[b]: _scores(photos[bands == b], predictions) for b in np.unique(bands)},
+            groups={name: _scores(part, predictions) for name, part in by_group(photos).items()},
         )
 
 
@@ -65,25 +58,23 @@ def distinct_photos(faces: Faces) -> NDArray[np.bool_]:
     return np.asarray(~faces.rows[["person"]].assign(picture=pictures).duplicated())
 
 
-def _agreement(photos: pd.DataFrame, predictions: Predictions) -> Agreement:
+def _scores(photos: pd.DataFrame, predictions: Predictions) -> ConsistencyScores:
     people = photos.groupby("person")
     totals = np.array([_pair_totals(predictions, own) for own in people.groups.values()])
     pairs, repeat, coverage = totals[:, :1], None, None
     if pairs.any():
         repeat, coverage = ratio_estimates(totals[:, 1:], pairs.repeat(2, axis=1))
-    means = people[[*LAB, "cheek"]].mean().to_numpy()
+    means = people[list(LAB)].mean().to_numpy()
     flagged = None
     if predictions.uncertain is not None:
         flags = pd.DataFrame({"flagged": predictions.uncertain[photos.index].astype(float)})
         flagged = mean_estimates(flags, photos["person"])["flagged"]
-    return Agreement(
+    return ConsistencyScores(
         people=len(means),
         photos=len(photos),
         pairs=int(pairs.sum()),
         repeat=repeat,
-        spread=statistic_estimate(_spread, means[:, :3]),
-        # Rounded, or the last bits of a mean would put a constant model's people in an order.
-        rank_correlation=statistic_estimate(_rank_correlation, means[:, [0, 3]].round(9)),
+        spread=statistic_estimate(_spread, means),
         pair_coverage_90=None if predictions.covariance is None else coverage,
         flagged=flagged,
     )
@@ -106,9 +97,3 @@ def _spread(means: Floats) -> float:
     if len(means) < 2:
         return np.nan
     return float(np.linalg.norm(means - means.mean(axis=0), axis=1).mean())
-
-
-def _rank_correlation(columns: Floats) -> float:
-    if len(columns) < 3 or not np.ptp(columns, axis=0).all():
-        return np.nan
-    return float(np.corrcoef(rankdata(columns, axis=0).T)[0, 1])

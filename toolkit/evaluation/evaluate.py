@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +12,10 @@ from export.bundle.folder import Bundle
 from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import Manifest, read_manifest
-from toolkit.evaluation.answers import colours, predict_faces
+from toolkit.evaluation.agreement import measure_agreement, references
+from toolkit.evaluation.answers import fixed_bar, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.consistency import distinct_photos, measure_consistency
-from toolkit.evaluation.following import measure_following
 from toolkit.evaluation.gates import Limits, judge
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
@@ -47,6 +46,7 @@ def evaluate(
     max_band_gap: float | None = None,
     min_coverage: float | None = None,
     max_repeat: float | None = None,
+    studio: bool = False,
     report: File | None = None,
     show_faces: bool = False,
     allow_web_colours: bool = False,
@@ -55,8 +55,9 @@ def evaluate(
     """Evaluate a checkpoint, a bundle, a model file in a bundle or, by default, the starter.
 
     `checkpoint` is the one that a bundle was exported from. `against` is an older model, or
-    "starter". A manifest without readings gives consistency alone. A missed limit raises nothing:
-    read `.gates` or `.passed`.
+    "starter". A manifest without readings gives consistency and agreement alone. `studio` says that
+    all photos share one light and exposure. A missed limit raises nothing: read `.gates` or
+    `.passed`.
     """
     clear_destination(report, show_faces)
     limits = Limits(max_error, max_band_gap, min_coverage, max_repeat, no_worse_than)
@@ -82,27 +83,27 @@ def evaluate(
             "are scored on, so at least two are needed: add more."
         )
 
-    predictions, cheeks = predict_faces(new, faces), cheek_colours(faces)
+    predictions, reference = predict_faces(new, faces), references(faces, studio)
     result = Evaluation(
         model=new.name,
         seen_people=manifest.rows["person"].nunique() - unseen.rows["person"].nunique(),
         seen_photos=len(manifest.rows) - len(unseen.rows),
         photos_without_face=len(faces.missing),
-        consistency=measure_consistency(faces, predictions, cheeks),
-        following=measure_following(partial(colours, new), faces),
+        consistency=measure_consistency(faces, predictions),
+        agreement=measure_agreement(reference, predictions.mean, studio),
         gates=[],
     )
     earlier = predict_faces(old, faces) if old else None
     material, verdicts = None, None
     if faces.labelled:
-        truth = truth_of(faces, catalogue)
-        scored, upgrade = score(truth, predictions), None
+        truth, cheeks = truth_of(faces, catalogue), cheek_colours(faces)
+        scored, upgrade = score(truth, predictions, fixed_bar(new)), None
         with step("Resampling people for the intervals"):
             if old and earlier:
                 before = score(truth, earlier)
                 upgrade = measure_upgrade(old.name, before, scored, catalogue)
                 verdicts = compare_accuracy(before, scored)
-            baselines = score_baselines(truth, cheeks, predictions.mean)
+            baselines = score_baselines(truth, cheeks, predictions.mean, scored.bar_length)
             accuracy = {
                 "summary": summarise(scored.photos),
                 "baselines": {name: summarise(one.photos) for name, one in baselines.items()},
@@ -119,12 +120,14 @@ def evaluate(
         )
     verdict = None
     if old and earlier and verdicts:
+        agreed = measure_agreement(reference, earlier.mean, studio).overall
         verdict = Against(
             **dict(verdicts),
             old_model=old.name,
             basis="accuracy" if faces.labelled else "consistency",
             colour_shift=np.linalg.norm(predictions.mean - earlier.mean, axis=1).mean(),
             old_may_have_seen_them=old_source is None,
+            old_agreement=agreed.agreement_l,
         )
     gates = judge(result.summary, limits, result.consistency, verdict)
     result = result.model_copy(update={"verdict": verdict, "gates": gates})

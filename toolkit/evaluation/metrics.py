@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from toolkit.domain.colour import Floats, squared_mahalanobis
-from toolkit.domain.contract import BAR_LENGTH
 
 PERCEPTIBLE = 1.0  # ΔE; the E of equation 10
+WITHIN_REACH = 0.5  # ΔE beyond an end of the colour bar
 
 _NODES = 20  # per axis of the quadrature in `probability_within`
 _TAIL = 6.0  # standard deviations beyond which that quadrature drops the density
@@ -82,10 +82,24 @@ def angle_error(error: Floats, axis: Floats) -> Floats:
     return np.asarray(np.degrees(np.arctan2(across, np.abs((error * axis).sum(axis=-1)))))
 
 
-def bar_error(error: Floats, axis: Floats) -> Floats:
-    """The ΔE that is left when the slider stands at the best point of the colour bar."""
-    move = np.clip((error * axis).sum(axis=-1, keepdims=True), -BAR_LENGTH / 2, BAR_LENGTH / 2)
-    return np.asarray(np.linalg.norm(error - move * axis, axis=-1))
+def bar_error(lab: Floats, bars: Floats) -> Floats:
+    """The ΔE to the measured `lab` when the slider stands at the best point of the colour bar."""
+    steps, offsets = np.diff(bars, axis=1), lab[:, None] - bars[:, :-1]
+    shares = np.vecdot(offsets, steps) / np.maximum(np.vecdot(steps, steps), np.finfo(float).tiny)
+    left = offsets - shares.clip(0, 1)[..., None] * steps
+    return np.asarray(np.linalg.norm(left, axis=-1).min(axis=1))
+
+
+def bar_reaches(lab: Floats, bars: Floats, axis: Floats) -> NDArray[np.bool_]:
+    """Whether the slider reaches the point of the axis that is nearest to the measured `lab`.
+
+    A bar that bends, and so comes at least as near to `lab` as that point is, reaches too.
+    """
+    offsets = lab[:, None] - bars[:, [0, bars.shape[1] // 2, -1]]
+    past_first, _, past_last = np.vecdot(offsets, axis[:, None]).T
+    between = (past_first >= -WITHIN_REACH) & (past_last <= WITHIN_REACH)
+    off_axis = np.linalg.norm(np.cross(offsets[:, 1], axis), axis=-1)
+    return np.asarray(between | (bar_error(lab, bars) <= off_axis))
 
 
 def shade_rank(
@@ -102,10 +116,9 @@ def shade_rank(
     return ranks
 
 
-def top_shade(mean: Floats, covariance: Floats | None, shades: Floats) -> NDArray[np.intp]:
-    """The index of each photo's first shade, ranked as in `shade_rank`."""
-    costs = _shade_costs(mean, covariance, shades)
-    return np.concatenate([cost.argmin(axis=1) for _, cost in costs])
+def nearest_shade(lab: Floats, shades: Floats) -> NDArray[np.intp]:
+    """The index of the shade that is nearest to each colour, which an app puts first."""
+    return np.concatenate([cost.argmin(axis=1) for _, cost in _shade_costs(lab, None, shades)])
 
 
 def _shade_costs(

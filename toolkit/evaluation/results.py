@@ -8,8 +8,8 @@ from export.base.records import Record
 from export.bundle.verdict import Judgement, Status, worst_status
 from toolkit.domain.figures import Estimate, Summary
 from toolkit.domain.verdicts import Verdicts
+from toolkit.evaluation.agreement import Agreement
 from toolkit.evaluation.consistency import Consistency
-from toolkit.evaluation.following import Following
 
 
 class Gate(Judgement):
@@ -83,6 +83,7 @@ class Against(Verdicts):
     basis: Literal["accuracy", "consistency"]
     colour_shift: float  # mean ΔE between the two models' answers
     old_may_have_seen_them: bool  # it is a bundle, and its checkpoint was not at hand
+    old_agreement: Estimate | None = None  # in L*
 
 
 class Evaluation(Record):
@@ -98,7 +99,7 @@ class Evaluation(Record):
     wrong_bands: WrongBands | None = None
     upgrade: Upgrade | None = None
     consistency: Consistency | None = None
-    following: Following | None = None
+    agreement: Agreement | None = None
     gates: list[Gate]
 
     @property

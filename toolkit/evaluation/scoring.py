@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toolkit.domain.bands import BANDS, band_of
-from toolkit.domain.colour import Floats
+from toolkit.domain.bar import colour_bar
+from toolkit.domain.colour import Floats, sigma_along
 from toolkit.evaluation import metrics
 
 
@@ -39,9 +40,10 @@ class Scored:
 
     predictions: Predictions
     photos: pd.DataFrame
+    bar_length: float | None = None  # of a bundle with a fixed colour bar
 
 
-def score(truth: Truth, predictions: Predictions) -> Scored:
+def score(truth: Truth, predictions: Predictions, bar_length: float | None = None) -> Scored:
     """Take every measure that this model and this truth allow."""
     error = truth.lab - predictions.mean
     columns = {
@@ -51,16 +53,17 @@ def score(truth: Truth, predictions: Predictions) -> Scored:
     }
     if predictions.covariance is not None:
         columns |= _gaussian_columns(error, predictions.covariance)
+        columns |= _bar_columns(truth.lab, predictions.mean, predictions.covariance, bar_length)
     if predictions.uncertain is not None:
         columns["flagged"] = predictions.uncertain.astype(float)
     if truth.shades is not None:
-        nearest = metrics.top_shade(truth.lab, None, truth.shades)
-        rank = metrics.shade_rank(predictions.mean, predictions.covariance, truth.shades, nearest)
+        nearest = metrics.nearest_shade(truth.lab, truth.shades)
+        rank = metrics.shade_rank(predictions.mean, None, truth.shades, nearest)
         columns["nearest_in_first_3"] = (rank <= 3).astype(float)
     photos = _describe_photos(truth).assign(**columns)
     if truth.shades is not None and truth.best_shade is not None:
         photos = photos.join(_shade_columns(predictions, truth.shades, truth.best_shade))
-    return Scored(predictions, photos)
+    return Scored(predictions, photos, bar_length)
 
 
 def _describe_photos(truth: Truth) -> pd.DataFrame:
@@ -89,11 +92,21 @@ def _gaussian_columns(error: Floats, covariance: Floats) -> dict[str, Floats]:
         columns[f"surest_{percent}_by_{name}"] = np.where(
             kept, np.linalg.norm(error, axis=1), np.nan
         )
-    axis = metrics.main_axis(covariance)
-    if axis is not None:
-        columns["angle"] = metrics.angle_error(error, axis)
-        columns["bar_error"] = metrics.bar_error(error, axis)
     return columns
+
+
+def _bar_columns(
+    lab: Floats, mean: Floats, covariance: Floats, length: float | None
+) -> dict[str, Floats]:
+    axis = metrics.main_axis(covariance)
+    if axis is None:
+        return {}
+    bars = colour_bar(mean, axis, sigma_along(axis, covariance), length)
+    return {
+        "angle": metrics.angle_error(lab - mean, axis),
+        "bar_error": metrics.bar_error(lab, bars),
+        "bar_reaches": metrics.bar_reaches(lab, bars, axis).astype(float),
+    }
 
 
 def _shade_columns(
@@ -110,5 +123,5 @@ def _shade_columns(
         covariance = predictions.covariance[chosen]
         columns["shade_log_likelihood"] = metrics.log_density(error, covariance)
         columns["rank_by_likelihood"] = metrics.shade_rank(mean, covariance, shades, best)
-    rank = columns.get("rank_by_likelihood", columns["rank_by_distance"])  # as an app ranks them
+    rank = columns["rank_by_distance"]  # as an app ranks them
     return pd.DataFrame(columns | {"best_in_first_3": (rank <= 3).astype(float)}, index=chosen)

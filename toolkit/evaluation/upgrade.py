@@ -8,7 +8,7 @@ import pandas as pd
 from toolkit.data.shades import Shades
 from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.intervals import mean_estimates
-from toolkit.evaluation.metrics import top_shade
+from toolkit.evaluation.metrics import nearest_shade
 from toolkit.evaluation.paired import paired_verdicts
 from toolkit.evaluation.results import Change, ShadeChange, Upgrade
 from toolkit.evaluation.scoring import Scored
@@ -27,7 +27,7 @@ def measure_upgrade(old_name: str, old: Scored, new: Scored, shades: Shades | No
     shade_changes = None
     if shades is not None:
         for column, model in ("old_shade", old.predictions), ("new_shade", new.predictions):
-            pairs[column] = top_shade(model.mean, model.covariance, shades.lab)
+            pairs[column] = nearest_shade(model.mean, shades.lab)
         pairs["shade_changed"] = (pairs["old_shade"] != pairs["new_shade"]).astype(float)
         shade_changes = _shade_changes(pairs, shades.names)
     return Upgrade(

@@ -2,14 +2,14 @@
 
 from export.base.records import Record
 from toolkit.assets import STARTER_RECORD
+from toolkit.evaluation.agreement import Agreement
 from toolkit.evaluation.consistency import Consistency
-from toolkit.evaluation.following import Following
 
 
 class StarterRecord(Record):
     sha256: str  # of the checkpoint that was measured
     real_lights: Consistency
-    following: dict[str, Following]  # by set of photos
+    agreement: dict[str, Agreement]  # by set of photos
 
 
 def starter_record(sha256: str) -> StarterRecord | None:

@@ -13,8 +13,8 @@ import pandas as pd
 from PIL import Image
 
 from toolkit.data.faces import Faces
-from toolkit.domain.colour import Floats, lab_to_srgb
-from toolkit.domain.contract import BAR_LENGTH
+from toolkit.domain.bar import colour_at, colour_bar
+from toolkit.domain.colour import Floats, lab_to_srgb, sigma_along
 from toolkit.domain.prediction import hex_colour
 from toolkit.evaluation import metrics
 from toolkit.evaluation.scoring import Scored
@@ -83,8 +83,11 @@ def bars(material: Material, photo: int) -> list[Bar]:
     for method, scored in material.methods.items():
         mean, covariance = scored.predictions.mean[photo], scored.predictions.covariance
         axis = None if covariance is None else metrics.main_axis(covariance[[photo]])
-        if axis is not None:
-            stops = mean + np.linspace(-0.5, 0.5, SLIDER_STOPS)[:, None] * BAR_LENGTH * axis
+        if covariance is not None and axis is not None:
+            bar = colour_bar(
+                mean, axis[0], sigma_along(axis[0], covariance[photo]), scored.bar_length
+            )
+            stops = np.array([colour_at(bar, at) for at in np.linspace(-1, 1, SLIDER_STOPS)])
             errors = np.linalg.norm(stops - material.faces.lab[photo], axis=1)
             labs = ["L* {:.1f}, a* {:.1f}, b* {:.1f}".format(*lab) for lab in stops]
             found.append(Bar(method, _css(stops), labs, [f"{error:.2f}" for error in errors]))

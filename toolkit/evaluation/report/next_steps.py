@@ -55,8 +55,21 @@ def steps_for_accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> It
         yield f"Measure more people with {listed(thin)} skin before you rely on it for them."
 
 
+def compared_agreements(result: Evaluation) -> tuple[Estimate, Estimate] | None:
+    """The new and the old model's agreement in L*, where both were measured."""
+    new = result.agreement.overall.agreement_l if result.agreement else None
+    old = result.verdict.old_agreement if result.verdict else None
+    return (new, old) if new and old else None
+
+
 def _choice(verdicts: Verdicts, result: Evaluation) -> str:
     losers = [name for name, band in verdicts.bands.items() if band.verdict == "worse"]
+    if result.summary is None and (agreements := compared_agreements(result)):
+        new, old = agreements
+        if (losers or verdicts.overall.verdict == "worse") and _above(new, old.value):
+            return "The old model is steadier, but the new one agrees better. Let readings decide."
+        if verdicts.overall.verdict == "better" and _below(new, old.value):
+            return "The new model is steadier, but the old one agrees better. Let readings decide."
     if verdicts.overall.verdict == "worse":
         return "Keep the old model."
     if losers:

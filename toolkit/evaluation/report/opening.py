@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Estimate, Scores, Summary
+from toolkit.evaluation.agreement import FEWEST_COMPARED, Agreement
 from toolkit.evaluation.baselines import CHEEK_PIXELS, CONSTANT_COLOUR
-from toolkit.evaluation.consistency import Agreement
-from toolkit.evaluation.report.next_steps import next_steps, steps_for_accuracy
+from toolkit.evaluation.consistency import ConsistencyScores
+from toolkit.evaluation.report.next_steps import compared_agreements, next_steps, steps_for_accuracy
+from toolkit.evaluation.report.readings import REFERENCE
 from toolkit.evaluation.report.verdict_text import describe_verdict, listed, persons
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.evaluation.summary import SMALL_GROUPS
@@ -52,6 +54,13 @@ def open_evaluation(result: Evaluation) -> Opening:
                 f"The two models' colours for one photo are ΔE {against.colour_shift:.1f} apart. "
                 "Without readings, nothing says which is nearer to the truth."
             )
+            if agreements := compared_agreements(result):
+                verdict.append(
+                    "Agreement in L*, which a model cannot gain by ignoring colour, is {:z.2f} for "
+                    "the new model and {:z.2f} for the old one.".format(
+                        *(a.value for a in agreements)
+                    )
+                )
         verdict += [_MAY_HAVE_SEEN] if against.old_may_have_seen_them else []
     return Opening(verdict[0], [*verdict[1:], _DELTA_E], answers, next_steps(result))
 
@@ -84,6 +93,8 @@ def _with_readings(summary: Summary, baselines: Mapping[str, Summary]) -> dict[s
             " If everybody set it perfectly, the mean error would fall to ΔE "
             f"{overall.bar_error.value:.1f}."
         )
+    if overall.bar_reaches is not None:
+        slider += f" It reaches far enough in {_likely(overall.bar_reaches, '.0%')} of photos."
     bands, groups = (
         {name: (scores.people, scores.delta_e) for name, scores in part.items()}
         for part in (summary.bands, summary.groups)
@@ -109,24 +120,38 @@ def _without_readings(result: Evaluation) -> dict[str, str]:
         for part in (result.consistency.bands, result.consistency.groups)
     )
     worst = [*_worst_band(bands, "difference between two photos"), *_worst_group(groups)]
-    follows = result.following.overall if result.following else None
     return {
-        HOW_FAR: " ".join(_steadiness(overall, follows)),
+        HOW_FAR: " ".join([*_steadiness(overall), *_agreement(result.agreement)]),
         FOR_WHOM: " ".join([*worst, "These skin tones are the model's own guesses."]),
         SHADE: "That is unknown without instrument readings.",
         SLIDER: _slider(overall.flagged),
     }
 
 
-def _steadiness(overall: Agreement, follows: Estimate | None) -> Iterator[str]:
+def _steadiness(overall: ConsistencyScores) -> Iterator[str]:
     yield "Nobody was measured, so that is unknown: a model can be steady and wrong."
     if overall.repeat is not None:
         repeat = _likely(overall.repeat, ".1f")
         yield f"Its answers for two photos of one person differ by ΔE {repeat}."
     if overall.spread is not None:
         yield f"It puts people ΔE {overall.spread.value:.1f} from the average person."
-    if follows is not None:
-        yield f"When only the skin gets darker, the answer follows {follows.value:.0%} of the way."
+
+
+def _agreement(agreement: Agreement | None) -> Iterator[str]:
+    if agreement is None:
+        return
+    if (lightness := agreement.overall.agreement_l) is not None:
+        yield (
+            f"Its lightness agrees with {REFERENCE[agreement.studio]} at "
+            f"{_likely(lightness, 'z.2f')}, where 1 is perfect and 0 is chance."
+        )
+    elif agreement.overall.people >= FEWEST_COMPARED:
+        yield "There is no agreement to measure: the answers, or the photos' skin, do not vary."
+    else:
+        yield (
+            f"To measure whether it reads the skin's colour, give {FEWEST_COMPARED} or more people "
+            "two photos each, in different light; or add --studio if all photos share one light."
+        )
 
 
 def _worst_band(bands: _Slices, measure: str) -> Iterator[str]:

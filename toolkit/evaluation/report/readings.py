@@ -28,12 +28,20 @@ WRONG_BANDS = (
     "How well each score warns that the skin-tone band is wrong. An AUROC of 0.5 is chance and "
     "1 is perfect; in the last column lower is better."
 )
+REFERENCE = {False: "the skin in each person's other photos", True: "the skin in the same photo"}
+AGREEMENT = (
+    "A correlation: 1 is perfect, and a model that ignores the skin's colour gets little. An SD "
+    "near 0 means one answer for everybody."
+)
+AGREEMENT_GROUPS = (
+    "Agreement is lower among people who are alike. Near 0, the model does not tell them apart."
+)
 CONSISTENCY = (
-    "A good model has a low repeat (one person, two photos) beside its spread (different people), "
-    "and follows close to 100% of a change in the skin."
+    "A good model has a low repeat (one person, two photos) beside its spread (different people). "
+    "Ignoring the skin's colour is steady too, so read this beside agreement."
 )
 CONSISTENCY_BANDS = "Look for a band with a high repeat. The spread within a band is always small."
-CONSISTENCY_GROUPS = "Look for a group with a high repeat, or whose skin the model hardly follows."
+CONSISTENCY_GROUPS = "Look for a group with a high repeat."
 TABLE_2 = (
     "Lower is better for time, ΔE and angle, and higher for log-likelihood and AUC. The last three "
     "rows are baselines, which a method has to beat."

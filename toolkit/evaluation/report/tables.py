@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from toolkit.data.headers import LAB
 from toolkit.domain.figures import Estimate, Scores, Summary
+from toolkit.evaluation.agreement import Agreement, AgreementScores
 from toolkit.evaluation.baselines import CHEEK_PIXELS
-from toolkit.evaluation.consistency import Agreement, Consistency
-from toolkit.evaluation.following import Following
+from toolkit.evaluation.consistency import Consistency, ConsistencyScores
 from toolkit.evaluation.report import readings
 from toolkit.evaluation.results import (
     Against,
@@ -36,6 +37,7 @@ MEASURES = {
     "coverage_95": ("95% coverage", ".1%"),
     "flagged": ("Flagged", ".1%"),
     "bar_error": ("ΔE after the bar", ".2f"),
+    "bar_reaches": ("Slider reaches", ".1%"),
     **{
         f"surest_{percent}_by_{name}": (f"ΔE, surest {percent}% by {title}", ".2f")
         for name, title in (("det", "|Σ|"), ("eq10", "eq. 10"))
@@ -67,13 +69,29 @@ MEASURES = {
     "pairs": ("Pairs", ",d"),
     "repeat": ("Repeat ΔE", ".2f"),
     "spread": ("Spread ΔE", ".2f"),
-    "rank_correlation": ("Rank correlation", ".2f"),
     "pair_coverage_90": ("Pairs inside 90%", ".1%"),
-    "follows": ("Follows", ".1%"),
+    **{f"agreement_{part.lower()}": (f"Agreement in {part}*", "z.2f") for part in LAB},
+    **{f"deviation_{part.lower()}": (f"SD of {part}*", ".1f") for part in LAB},
+    "darkest_eighth": ("L* of the darkest eighth", ".1f"),
 }
-_PER_SLICE = ("people", "delta_e", "lightness_bias", "coverage_90", "flagged", "cheek_delta_e")
+_PER_SLICE = (
+    "people",
+    "delta_e",
+    "lightness_bias",
+    "coverage_90",
+    "flagged",
+    "bar_reaches",
+    "cheek_delta_e",
+)
 _TABLE_2 = ("median_ms", "delta_e", "excess_error", "log_likelihood", "auc", "angle")
-_BEYOND_TABLE_2 = ("delta_e2000", "coverage_50", "coverage_90", "coverage_95", "bar_error")
+_BEYOND_TABLE_2 = (
+    "delta_e2000",
+    "coverage_50",
+    "coverage_90",
+    "coverage_95",
+    "bar_reaches",
+    "bar_error",
+)
 _RECALL = [measure for measure in MEASURES if measure.startswith("surest_")]
 _TABLE_3 = (
     "shade_delta_e",
@@ -115,8 +133,10 @@ def evaluation_tables(result: Evaluation) -> list[Table]:
         tables += _accuracy(result.summary, result.baselines)
     if result.wrong_bands is not None:
         tables.append(_wrong_bands(result.wrong_bands))
-    if result.consistency is not None and result.following is not None:
-        tables += _consistency(result.consistency, result.following)
+    if result.agreement is not None and result.agreement.overall.photos:
+        tables += _agreement(result.agreement)
+    if result.consistency is not None:
+        tables += _consistency(result.consistency)
     return tables
 
 
@@ -195,15 +215,19 @@ def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> list[Table]
     return tables
 
 
-def _consistency(consistency: Consistency, following: Following) -> list[Table]:
-    measures = [*Agreement.model_fields, "follows"]
-    overall = dict(consistency.overall) | {"follows": following.overall}
-    groups = {
-        name: dict(agreement) | {"follows": following.groups.get(name)}
-        for name, agreement in consistency.groups.items()
-    }
+def _agreement(agreement: Agreement) -> list[Table]:
+    measures, title = [*AgreementScores.model_fields], readings.REFERENCE[agreement.studio]
     tables = [
-        _table("Consistency", {"all": overall}, measures, readings.CONSISTENCY),
+        _table(f"Agreement with {title}", {"all": agreement.overall}, measures, readings.AGREEMENT),
+        _table("Agreement by group", agreement.groups, measures, readings.AGREEMENT_GROUPS),
+    ]
+    return [table for table in tables if len(table.rows) > 1]
+
+
+def _consistency(consistency: Consistency) -> list[Table]:
+    measures, groups = [*ConsistencyScores.model_fields], consistency.groups
+    tables = [
+        _table("Consistency", {"all": consistency.overall}, measures, readings.CONSISTENCY),
         _table(
             "Consistency by the band of each person's mean answer",
             consistency.bands,

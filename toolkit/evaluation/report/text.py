@@ -5,7 +5,9 @@ from toolkit.evaluation.results import Comparison, Evaluation
 INTERVALS = (
     "With each figure is its 95% interval, from resampling people; under 5 people give none."
 )
-NO_READINGS = "The manifest has no readings, so these figures are consistency, never accuracy."
+NO_READINGS = (
+    "The manifest has no readings, so these figures compare photos, and are never accuracy."
+)
 
 
 def describe_evaluation(result: Evaluation) -> list[str]:
