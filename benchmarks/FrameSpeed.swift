@@ -20,7 +20,7 @@ private final class LiteRTEngine: Engine {
     input.withUnsafeMutableBufferPointer { [gain, offset] input in
       for index in rgb.indices { input[index] = Float(rgb[index]) * gain + offset }
     }
-    litert_write(session, input, Int32(input.count))
+    litert_write(session, nil, input, Int32(input.count))
   }
 
   func run() -> Tensors {
@@ -71,8 +71,10 @@ private final class StockRoute {
       l: Lab(l: sigma[0] * sigma[0], a: 0, b: 0), a: Lab(l: 0, a: sigma[1] * sigma[1], b: 0),
       b: Lab(l: 0, a: 0, b: sigma[2] * sigma[2]))
     let lab = Lab(l: mean[0], a: mean[1], b: mean[2])
-    return Combined(lab: lab, spread: spread, advice: [], frames: 1, leftOut: [], settled: false)
-      .rank(Bundled.shades)
+    let answer = Combined(
+      colour: Gaussian(lab: lab, spread: spread), advice: [], frames: 1, leftOut: [],
+      settled: false, disagree: false)
+    return answer.rank(Bundled.shades)
   }
 }
 
@@ -86,7 +88,9 @@ private func processorMicroseconds() -> Double {
 private func compare(_ format: String, _ pixels: some Pixels, rounds: Int) throws {
   let frame = Picture(pixels: pixels, columns: 640, rows: 480, orientation: 6)
   let stock = StockRoute()
-  let ours = Estimator(skinTone: LiteRTEngine("SkinTone"), faceFinder: LiteRTEngine("FaceFinder"))
+  let ours = Estimator(
+    skinTone: LiteRTEngine("SkinTone"), faceFinder: LiteRTEngine("FaceFinder"),
+    skinReference: { LiteRTEngine("SkinReference") })
   let (found, theirs) = (try ours.estimate(frame).get().eyes, stock.eyes(in: frame))
   precondition(found.middle.minus(theirs.middle).length < found.distance / 4, "The eyes differ.")
   let routes: [(String, () throws -> Ranking)] = [

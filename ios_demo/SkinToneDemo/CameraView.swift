@@ -15,7 +15,8 @@ struct CameraView: View {
         if screen.severalFaces {
           Text("There are several faces. Show only yours.")
         } else if screen.advice.isEmpty {
-          Text("Measuring. Look at the camera.")
+          let disagree = screen.soFar?.estimate.disagree == true
+          Text(disagree ? disagreement : "Measuring. Look at the camera.")
         } else {
           ForEach(screen.advice, id: \.self) { Text($0) }
         }

@@ -1,6 +1,8 @@
 import SkinToneKit
 import SwiftUI
 
+let disagreement = "The frames disagree. Start again with one face, in steady light."
+
 struct ColourView: View {
   @Binding var screen: Screen.Colour
 
@@ -11,6 +13,7 @@ struct ColourView: View {
     VStack(spacing: 12) {
       ForEach(screen.estimate.advice, id: \.self) { Text($0.message) }
       if screen.severalFaces { Text("There are several faces. This is the largest.") }
+      if screen.estimate.disagree { Text(disagreement) }
       heading("Your skin colour")
       swatch(lab, size: 160)
       Text(reading)
@@ -50,7 +53,15 @@ struct ColourView: View {
     } else if ranking.nothingClose {
       Text("No shade in this range is close. These come nearest.")
     }
-    ForEach(ranking.matches.prefix(5), id: \.index) { match in
+    if let best = ranking.matches.first {
+      HStack(alignment: .top, spacing: 12) {
+        choice(ranking.cooler, "Cooler")
+        choice(best, "Best match")
+        choice(ranking.warmer, "Warmer")
+      }
+      Toggle("Show all shades", isOn: $screen.allShadesRequested)
+    }
+    ForEach(screen.listed, id: \.index) { match in
       HStack(spacing: 12) {
         swatch(match.shade.lab, size: 40)
         Text(verbatim: match.shade.name)
@@ -59,6 +70,21 @@ struct ColourView: View {
       }
       .accessibilityElement(children: .combine)
     }
+  }
+
+  /// It keeps its place without a match, so that the best stays in the middle.
+  private func choice(_ match: Match?, _ label: LocalizedStringKey) -> some View {
+    VStack(spacing: 4) {
+      if let match {
+        Text(label).font(.subheadline)
+        swatch(match.shade.lab, size: 64)
+        Text(verbatim: match.shade.name).multilineTextAlignment(.center)
+      } else {
+        Color.clear.frame(height: 0)
+      }
+    }
+    .frame(maxWidth: .infinity)
+    .accessibilityElement(children: .combine)
   }
 
   private func heading(_ text: LocalizedStringKey) -> some View {

@@ -4,7 +4,8 @@ import json
 
 import numpy as np
 
-from tests.apps.photos import answer, frame, whole_photos
+from tests.apps.photos import answer, frame, sheet_photos, whole_photos
+from toolkit import Refusal
 
 # For each of EXIF's orientations, Android's clockwise turn and whether it mirrors after that.
 TURNS = "0 false", "0 true", "180 false", "180 true", "90 true", "90 false", "270 true", "270 false"
@@ -12,9 +13,11 @@ TURNS = "0 false", "0 true", "180 false", "180 true", "90 true", "90 false", "27
 
 def frames(encodings):
     """Every photo upright; a head in every encoding and orientation; the rest as cameras give."""
-    found = [frame(name) for name in whole_photos()]
+    names = [*whole_photos(), *sheet_photos()]
+    found = [frame(name) for name in names]
+    found += [frame("paper", one, 5 + at % 4) for at, one in enumerate(("rgb", *encodings))]
     found += [frame("head", one, turn) for one in ("rgb", *encodings) for turn in range(1, 9)]
-    for index, name in enumerate(whole_photos()):
+    for index, name in enumerate(names):
         found.append(frame(name, encodings[index % len(encodings)], 2 + index % 7))
     return found
 
@@ -25,7 +28,9 @@ def write_frames(folder, frames):
         (folder / f"frame-{index}.bin").write_bytes(one.data)
         width, height = one.size
         turn = TURNS[one.orientation - 1]
-        lines.append(f"{one.encoding} {width} {height} {one.orientation} {turn}\n")
+        known = (*one.reference.rectangle, *one.reference.lab) if one.reference else ()
+        words = one.encoding, width, height, one.orientation, turn, *known
+        lines.append(" ".join(map(str, words)) + "\n")
     (folder / "frames.txt").write_text("".join(lines))
 
 
@@ -40,11 +45,14 @@ def assert_pythons_answers(answers, frames, model):
     """
     identical, kinds = [], set()
     for theirs, one in zip(answers, frames, strict=True):
-        ours, case = answer(model, one.upright), (one.name, one.encoding, one.orientation)
+        ours = answer(model, one.upright, reference=one.reference)
+        case = one.name, one.encoding, one.orientation
         assert theirs.keys() == ours.keys(), (case, theirs, ours)
         for key in ours.keys() - {"eyes", "lab", "ranking"}:
             assert theirs[key] == ours[key], case
         kinds.update(ours.get("advice", [ours.get("reason")]))
+        if one.name in ("two-faces", "company"):
+            assert theirs["faces_found"] == 2, case
         if "lab" in ours:
             shift = np.abs(np.subtract(theirs["eyes"], ours["eyes"])).max()
             delta_e = np.linalg.norm(np.subtract(theirs["lab"], ours["lab"]))
@@ -52,4 +60,4 @@ def assert_pythons_answers(answers, frames, model):
             assert theirs["ranking"][0] in ours["ranking"][:2], case
             identical.append(max(shift, delta_e) < 1e-4 and theirs["ranking"] == ours["ranking"])
     assert np.mean(identical) >= 0.7, np.mean(identical)
-    assert kinds >= {"too_dark", "clipped", "no_face", "no_colour", "too_small", "cheeks_covered"}
+    assert kinds >= {"too_dark", "clipped", *Refusal} - {Refusal.EYE_OUTSIDE}

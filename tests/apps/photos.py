@@ -22,6 +22,9 @@ def whole_photos():
     head, faces = np.asarray(portrait.crop((100, 40, 421, 399))), drawn_faces(8, 3)[0]
     grey = head.mean(axis=2, keepdims=True)
     two = placed(faces[3], placed(faces[4], room(480, 320, rng), 110 + 150j, 1.3), 340 + 160j, 1.8)
+    company = Image.new("RGB", (800, 450), (120, 125, 128))  # the second sweep finds the smaller
+    company.paste(Image.fromarray(head), (40, 50))
+    company.paste(Image.fromarray(head).resize((122, 136)), (600, 40))
     return {
         "portrait": np.asarray(portrait),
         "head": head,
@@ -29,6 +32,7 @@ def whole_photos():
         **{f"turned-{turns}": np.rot90(head, turns).copy() for turns in (1, 2, 3)},
         "tilted": placed(faces[5], room(320, 240, rng), 150 + 125j, 1.3 + 0.6j),
         "two-faces": two,
+        "company": np.asarray(company),
         "far": placed(faces[6], room(640, 480, rng), 500 + 130j, 0.9),
         "large": placed(faces[7], room(2100, 1300, rng), 1040 + 1020j, 1.6),
         "dark": head // 6,
@@ -45,10 +49,34 @@ def whole_photos():
     }
 
 
-def answer(model, pixels, face=None):
+@cache
+def sheet_photos():
+    """A head above a surface, and the reference for it, by name. A refusal names its own case."""
+
+    def holding(sheet, rectangle=(110.5, 300.25, 96, 48), **colour):
+        pixels = whole_photos()["head"].copy()
+        shading = np.linspace(1, 0.95, 104)[:, None]  # so that it matters where a patch is cut
+        pixels[296:352, 106:210] = sheet * shading
+        return pixels, toolkit.Reference(rectangle, **colour)
+
+    return {
+        "paper": holding((235, 222, 208)),
+        "tall-strip": holding((244, 228, 205), (190, 298, 12, 53)),
+        "grey-card": holding((150, 141, 130), lab=(55, 1, -1.5)),
+        "reference_outside": holding(230, (280, 300, 41.5, 48)),
+        "reference_too_small": holding(230, (110, 300, 96, 11.5)),
+        "reference_on_face": holding(230, (100, 250, 96, 90)),
+        "reference_clipped": holding((240, 245, 255), (106, 300, 20, 20)),
+        "reference_too_dark": holding(20),
+        "reference_uneven": holding(np.repeat([235, 60], (84, 20))[:, None], (110, 300, 96, 16)),
+        "reference_mismatched": holding((60, 110, 200)),
+    }
+
+
+def answer(model, pixels, face=None, reference=None):
     """The refusal, or the eyes, the colour, the advice and the shades from best to worst."""
     try:
-        prediction = model.predict(pixels, face)
+        prediction = model.predict(pixels, face, reference=reference)
     except toolkit.RefusedError as error:
         return {"reason": str(error.reason)}
     told = {key: prediction.to_json()[key] for key in ("eyes", "faces_found", "lab", "advice")}
@@ -65,15 +93,18 @@ class Frame:
     size: tuple[int, int]  # width and height, as stored
     data: bytes  # RGB, or the planes Y, Cb and Cr, with no padding
     upright: np.ndarray  # what a reader must see
+    reference: toolkit.Reference | None
 
 
 def frame(name, encoding="rgb", orientation=1):
-    stored = turned(whole_photos()[name], {6: 8, 8: 6}.get(orientation, orientation))
+    pixels, reference = sheet_photos().get(name) or (whole_photos()[name], None)
+    stored = turned(pixels, {6: 8, 8: 6}.get(orientation, orientation))
     data, seen = stored.tobytes(), stored
     if encoding[:3] in LUMA:
         planes = to_planes(stored, encoding)
         data, seen = b"".join(plane.tobytes() for plane in planes), to_rgb(*planes, encoding)
-    return Frame(name, encoding, orientation, stored.shape[1::-1], data, turned(seen, orientation))
+    size, upright = stored.shape[1::-1], turned(seen, orientation)
+    return Frame(name, encoding, orientation, size, data, upright, reference)
 
 
 def turned(pixels, orientation):

@@ -91,14 +91,15 @@ def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
     assert_pythons_answers(answers, frames(ENCODINGS), toolkit.load(bundle.folder))
 
 
-def test_the_self_test_of_the_skin_model_alone_leaves_the_finder_not_run(built, bundle, cli):
+def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, bundle, cli):
     outcome = cli("check", bundle.folder, "--results", built / "debug/skin-alone.json", "--json")
     statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
-    assert statuses == {("SkinTone", "passed"), ("FaceFinder", "not run")}
+    others = "FaceFinder", "SkinReference"
+    assert statuses == {("SkinTone", "passed"), *((name, "not run") for name in others)}
 
 
-def test_given_eyes_that_are_too_close_are_refused(built):
-    assert (built / "debug/refusal.txt").read_text() == "too_small"
+def test_given_eyes_that_are_too_close_are_refused_before_their_reference(built):
+    assert (built / "debug/refusal.txt").read_text() == "too_small\nreference_outside"
 
 
 def test_check_passes_the_self_test_of_a_phone_without_a_gpu(built, bundle, cli):

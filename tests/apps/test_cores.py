@@ -20,10 +20,11 @@ from export.base.files import cache_folder, checksum
 from export.bindings.generate import write_kotlin, write_swift
 from export.contract import Contract, Features, Image, Tensor
 from export.run.results import read_results
-from tests.apps.photos import answer, whole_photos
+from tests.apps.photos import answer, sheet_photos, whole_photos
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
 from toolkit.domain.bands import BANDS
+from toolkit.domain.bar import colour_bar
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
 from toolkit.photos.face import Face
@@ -55,6 +56,7 @@ PAIR = Contract(
         Tensor(name="mask", shape=(2,), dtype="int32"),
     ),
 )
+HEAD_EYES = (122.0, 150.0), (205.0, 147.0)
 FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # short runs: halves the CPU time
 
 
@@ -84,21 +86,29 @@ def photos():
 
 
 def predictions():
-    """(prediction, slider position), in the float32 that a model gives."""
+    """(prediction, slider position from end to end), in the float32 that a model gives."""
     random = np.random.default_rng(0)
     cases = [
         (random.uniform([30, 5, 8], [75, 15, 22]), random.uniform(0.5, 6, 3)) for _ in range(9)
     ]
     cases += [((50, -40, -40), (4, 2, 2)), ((55, 10, 16), (50, 0.25, 0.25))]
+    cases += [((47, 13, 18), (3, 1, 1)), ((24, 5, 4), (7, 2, 2)), ((42, 12, 17), (1, 0.5, 0.5))]
     for (lab, sigma), position in zip(cases, np.linspace(-1, 1, len(cases)), strict=True):
         axes = Rotation.random(rng=random).as_matrix()
         covariance = np.float16(axes @ np.diag(np.square(sigma)) @ axes.T)  # as a GPU rounds it
         values = {"lab": lab, "axis": axes[:, np.argmax(sigma)], "covariance": covariance}
+        values["sigma"] = max(sigma)
+        values["bar_lab"] = colour_bar(np.float64(lab), values["axis"], values["sigma"])
         yield SimpleNamespace(**{name: np.float32(v) for name, v in values.items()}), position
 
 
 def session_frames():
-    """(session, advice as bits, lab, covariance): short ones of every kind, and an overlong one."""
+    """(session, advice as bits, whether a surface is known, lab, covariance).
+
+    Session -1 is of two people. Then come short ones of every kind, and an overlong one.
+    """
+    for lab in [(33, 9, 10), (68, 10, 16)] * 4:
+        yield -1, 0, False, np.float32(lab), np.float32(np.diag([9, 2, 1]))
     random = np.random.default_rng(0)
     for session, count in enumerate([*random.integers(1, 12, 30), MAX_FRAMES + 9]):
         person, scatter = random.uniform([15, 5, 8], [85, 15, 22]), random.choice([0.1, 1, 4])
@@ -108,7 +118,8 @@ def session_frames():
             covariance = axes @ np.diag(np.square(size * random.uniform(1, 3, 3))) @ axes.T
             lab = person + random.normal(0, 15 if random.random() < 0.1 else scatter, 3)
             advice = random.integers(1, 4) * (random.random() < poor_share)
-            yield session, advice, np.float32(lab), np.float32(covariance)
+            known = session % 3 == 0 and random.random() < 0.5
+            yield session, advice, known, np.float32(lab), np.float32(covariance)
 
 
 @pytest.fixture(scope="module")
@@ -147,15 +158,23 @@ def write_sources(folder, bundle, shades):
 def write_questions(folder, bundle):
     shutil.copytree(folder / "app/android/src/main/assets", folder, dirs_exist_ok=True)
     whole_photos()["portrait"].tofile(folder / "portrait.rgb")
-    np.savetxt(folder / "sessions.txt", [(*f[:2], *f[2], *f[3].flat) for f in session_frames()])
+    np.savetxt(folder / "sessions.txt", [(*f[:3], *f[3], *f[4].flat) for f in session_frames()])
     np.save(folder / "one-case.npy", bundle.inputs()["image"][:1])
     np.save(folder / "level.npy", np.float32([[0], [127.5]]))
     np.save(folder / "pixel.npy", np.uint8([[[[9, 9, 0]]], [[[9, 9, 255]]]]))
     for index, (pixels, *_) in enumerate(photos()):
         pixels.tofile(folder / f"photo-{index}.rgb")
     np.savetxt(folder / "photos.txt", [(p.shape[1], *one, *other) for p, one, other in photos()])
-    rows = [(*p.lab, *p.axis, *p.covariance.ravel(), position) for p, position in predictions()]
+    rows = [
+        (*p.lab, *p.axis, *p.covariance.flat, position, p.sigma, *p.bar_lab.flat)
+        for p, position in predictions()
+    ]
     np.savetxt(folder / "rankings.txt", rows)
+    rows = []
+    for index, (pixels, known) in enumerate(sheet_photos().values()):
+        pixels.tofile(folder / f"sheet-{index}.rgb")
+        rows.append((pixels.shape[1], *np.ravel(HEAD_EYES), *known.rectangle, *known.lab))
+    np.savetxt(folder / "sheets.txt", rows)
     (folder / "answers").mkdir()
 
 
@@ -291,36 +310,68 @@ def test_crop_advice_and_colour_for_given_eyes_are_pythons(core, bundle):
     assert seen >= set(Advice)
 
 
+def test_a_known_surface_gives_pythons_whole_answer_or_refusal(core, bundle):
+    model, cases = toolkit.load(bundle.folder), sheet_photos().items()
+    for theirs, (name, (pixels, known)) in zip(answers(core, "sheets"), cases, strict=True):
+        if name in set(toolkit.Refusal):
+            assert theirs == [name]
+            continue
+        ours = model.predict(pixels, Face(*HEAD_EYES), reference=known)
+        expected = [*ours.lab, *ours.covariance.flat, *ours.bar_lab.flat, ours.uncertain]
+        np.testing.assert_allclose(np.float64(theirs), expected, atol=0.15)
+
+
 def test_sessions_are_pythons(core, bundle, shades):
     model, sessions, kinds = toolkit.load(bundle.folder, shades), {}, set()
-    some = model.predict(whole_photos()["head"])
+    some, paper = model.predict(whole_photos()["head"]), sheet_photos()["paper"][1]
     for theirs, frame in zip(answers(core, "sessions"), session_frames(), strict=True):
-        number, bits, lab, covariance = frame
+        number, bits, known, lab, covariance = frame
         advice = tuple(one for bit, one in enumerate(Advice) if bits >> bit & 1)
         new = replace(some, lab=np.float64(lab), covariance=np.float64(covariance), advice=advice)
+        new = replace(new, reference=paper if known else None)
         ours = sessions.setdefault(number, toolkit.Session(model)).add(new)
-        expected = [*ours.lab, *ours.axis, ours.log_det, *ours.covariance.flat]
-        expected += [ours.uncertain, ours.settled, ours.frames]
+        expected = [*ours.lab, *ours.axis, ours.log_det, *ours.covariance.flat, *ours.bar_lab.flat]
+        expected += [ours.uncertain, ours.settled, ours.disagree, ours.frames]
         expected.append(sum(1 << bit for bit, one in enumerate(Advice) if one in ours.advice))
         expected += [ours.ranking().matches[0].index, *ours.left_out]
         np.testing.assert_allclose(np.float64(theirs[1:]), expected, atol=1e-6)
         assert float(theirs[0]) == pytest.approx(ours.bar_srgb[0, 0], abs=1e-3)
-        kinds.update(
-            enumerate(map(bool, (ours.uncertain, ours.settled, ours.advice, ours.left_out)))
-        )
-    assert len(kinds) == 2 * 4
+        flags = ours.uncertain, ours.settled, ours.disagree, ours.advice, ours.left_out
+        kinds.update(enumerate(map(bool, flags)))
+    assert len(kinds) == 2 * 5
 
 
 def test_ranking_is_pythons(core, shades):
     verdicts = set()
     for index, (prediction, position) in enumerate(predictions()):
-        *matches, (nothing_close,) = answers(core, f"ranking-{index}")
+        *matches, (nothing_close, *neighbours) = answers(core, f"ranking-{index}")
         ranking = rank(prediction, shades, position)
         expected = [(m.index, m.score, m.delta_e, m.close) for m in ranking.matches]
         np.testing.assert_allclose(np.float64(matches), expected, rtol=1e-9)
         assert json.loads(nothing_close) == ranking.nothing_close
-        verdicts.add(ranking.nothing_close)
-    assert verdicts == {True, False}
+        pair = ranking.warmer, ranking.cooler
+        assert [*map(int, neighbours)] == [match.index if match else -1 for match in pair]
+        verdicts.update(enumerate(map(bool, (ranking.nothing_close, *pair))))
+    assert len(verdicts) == 2 * 3
+
+
+def test_bars_that_follow_sigma_and_fixed_ones_are_pythons(core):
+    expected = [
+        colour_bar(np.float64(p.lab), np.float64(p.axis), float(p.sigma), length).ravel()
+        for p, _ in predictions()
+        for length in (None, 8)
+    ]
+    np.testing.assert_allclose(np.float64(answers(core, "bars")), expected, atol=1e-9)
+
+
+def test_a_fixed_bar_reaches_both_languages(bundle, tmp_path):
+    shutil.copytree(bundle.folder / "app/models", tmp_path / "app/models")
+    metadata = bundle.contract.metadata | {"bar_length": 8.0}
+    del metadata["bar_sigmas"]
+    contract = bundle.contract.model_copy(update={"metadata": metadata})
+    write_app(tmp_path, bundle.record.model_copy(update={"contract": contract}))
+    assert "FIXED_BAR: Double? = 8.0\n" in next(tmp_path.rglob("Rules.kt")).read_text()
+    assert "fixedBar: Double? = 8.0\n" in next(tmp_path.rglob("Rules.swift")).read_text()
 
 
 def test_shade_names_stay_text(core, shades):

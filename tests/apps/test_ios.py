@@ -95,7 +95,7 @@ def built(build_once, bundle, selfie, five_lines, tool, swiftc, repository):
         swiftc(folder, "6", "-O", *app, *libraries, "-Xlinker", f"-rpath={folder}", "-o", "app")
 
         selfie.write(folder)
-        write_frames(folder, [*frames(ENCODINGS), frame("head", "p3")])
+        write_frames(folder, [*frames(ENCODINGS), frame("tall-strip", "p3"), frame("head", "p3")])
         for model in bundle.models.values():
             shutil.copy(model.model_path("tflite"), folder)
         for package in folder.glob("SkinToneKit/Model/*.mlpackage"):
@@ -115,18 +115,32 @@ def test_an_image_gets_pythons_colour_from_a_fresh_and_from_a_cached_model(built
 
 
 def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
-    answers = read_answers(built / "answers.txt")[:-1]
+    answers = read_answers(built / "answers.txt")[:-2]
     assert_pythons_answers(answers, frames(ENCODINGS), toolkit.load(bundle.folder))
 
 
-def test_a_frame_in_display_p3_is_converted(built, bundle):
+def from_display_p3(pixels):
     import colour
 
+    curves = {"apply_cctf_decoding": True, "apply_cctf_encoding": True}
+    srgb = colour.RGB_to_RGB(pixels / 255, "Display P3", "sRGB", **curves)
+    return np.uint8(255 * srgb.clip(0, 1) + 0.5)
+
+
+def test_a_surface_in_display_p3_is_converted(built, bundle):
+    theirs, given = read_answers(built / "answers.txt")[-2], frame("tall-strip", "p3")
+    model, face = toolkit.load(bundle.folder), toolkit.Face(*map(tuple, theirs["eyes"]))
+    whole, face_alone = from_display_p3(given.upright), from_display_p3(given.upright)
+    face_alone[296:] = given.upright[296:]
+    labs = [model.predict(one, face, reference=given.reference).lab for one in (whole, face_alone)]
+    converted, unconverted = np.linalg.norm(np.subtract(labs, theirs["lab"]), axis=1)
+    assert converted < min(0.5, unconverted)
+
+
+def test_a_frame_in_display_p3_is_converted(built, bundle):
     theirs = read_answers(built / "answers.txt")[-1]
     crop = align(frame("head", "p3").upright, *theirs["eyes"])
-    curves = {"apply_cctf_decoding": True, "apply_cctf_encoding": True}
-    srgb = colour.RGB_to_RGB(crop / 255, "Display P3", "sRGB", **curves)
-    crops = np.stack([np.uint8(255 * srgb.clip(0, 1) + 0.5), crop])
+    crops = np.stack([from_display_p3(crop), crop])
     labs = toolkit.load(bundle.folder).run(crops)["lab"]
     converted, unconverted = np.linalg.norm(labs - theirs["lab"], axis=1)
     assert converted < 0.15 < unconverted
@@ -137,14 +151,15 @@ def test_a_buffer_whose_colours_are_unknown_is_refused(built):
     assert "format 32 cannot be read" in format_error and "MatrixKey is missing" in matrix_error
 
 
-def test_the_self_test_of_the_skin_model_alone_leaves_the_finder_not_run(built, bundle, cli):
+def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, bundle, cli):
     outcome = cli("check", bundle.folder, "--results", built / "skin-alone.json", "--json")
     statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
-    assert statuses == {("SkinTone", "passed"), ("FaceFinder", "not run")}
+    others = "FaceFinder", "SkinReference"
+    assert statuses == {("SkinTone", "passed"), *((name, "not run") for name in others)}
 
 
-def test_given_eyes_that_are_too_close_are_refused(built):
-    assert (built / "refusal.txt").read_text() == "too_small"
+def test_given_eyes_that_are_too_close_are_refused_before_their_reference(built):
+    assert (built / "refusal.txt").read_text() == "too_small\nreference_outside"
 
 
 def test_check_passes_the_self_test_of_a_phone_without_a_neural_engine(built, bundle, cli):

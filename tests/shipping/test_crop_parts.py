@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from toolkit.network.reference import SkinReference
 from toolkit.network.trunks import TRUNKS
 from toolkit.shipping.sdk.rules import crop_parts
 
@@ -24,9 +25,11 @@ def test_any_window_and_the_faces_region_are_exact_and_the_rest_is_rough():
 
 
 @pytest.mark.parametrize("name", TRUNKS)
-def test_no_trunk_reads_a_rough_pixel(name):
+def test_neither_a_trunk_nor_the_known_surfaces_graph_reads_a_rough_pixel(name):
     torch.manual_seed(0)
     trunk, image = TRUNKS[name]().eval(), 255 * torch.rand(1, 128, 128, 3)
     rough = samples([(part.start, part.stop) for part in trunk.window]) == 1
     spoilt = image.masked_fill(torch.tensor(rough)[..., None], torch.nan)
     assert torch.equal(trunk(spoilt), trunk(image))
+    rest = torch.full((1, 48, 16, 3), 200.0), torch.ones(1, 3), torch.eye(3)[None], torch.ones(1, 3)
+    assert torch.equal(*(SkinReference()(one, *rest)["lab"] for one in (spoilt, image)))

@@ -26,9 +26,16 @@ enum Screen: Equatable {
     var severalFaces = false
     var sliderRequested = false
     var sliderPosition = 0.0
+    var allShadesRequested = false
 
     var showsSlider: Bool { sliderRequested || estimate.uncertain || !estimate.advice.isEmpty }
     var ranking: Ranking { estimate.rank(shades, sliderPosition: sliderPosition) }
+
+    /// The best five, or on request all, from light to deep.
+    var listed: [Match] {
+      guard allShadesRequested else { return Array(ranking.matches.prefix(5)) }
+      return ranking.matches.sorted { ($1.shade.lab.l, $0.index) < ($0.shade.lab.l, $1.index) }
+    }
   }
 
   /// What to show for a picked photo, which is a session of one frame.

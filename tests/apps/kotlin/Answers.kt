@@ -8,16 +8,20 @@ import skintone.core.Bundled
 import skintone.core.Estimate
 import skintone.core.Estimator
 import skintone.core.Eyes
+import skintone.core.Lab
 import skintone.core.Packaged
 import skintone.core.PackagedFile
 import skintone.core.Picture
 import skintone.core.Point
+import skintone.core.Reference
 import skintone.core.Refusal
 import skintone.core.Results
 import skintone.core.SelfTest
 import skintone.core.Session
 import skintone.core.align
+import skintone.core.colourBar
 import skintone.core.level
+import skintone.core.matrixOf
 import skintone.core.photoRoutes
 import skintone.core.rank
 import skintone.core.retakeAdvice
@@ -27,6 +31,7 @@ import toolkit.bindings.Tensors
 
 val model = File("SkinTone.tflite")
 val finder = File("FaceFinder.tflite")
+val unwanted = lazy<Engine> { error("No surface was marked, and yet its graph was loaded.") }
 val eyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
 internal val routes = photoRoutes { RgbPicture(it, 128) }
 
@@ -48,6 +53,10 @@ fun realEstimate(advice: List<Advice> = listOf(), vararg replaced: Pair<String, 
     Estimate(SkinToneOutputs(Tensors(realOutputs + replaced)), advice, eyes, facesFound = 1)
 
 private fun List<Double>.floats(range: IntRange) = slice(range).map { it.toFloat() }.toFloatArray()
+
+private fun List<Double>.lab(first: Int) = Lab(this[first], this[first + 1], this[first + 2])
+
+private fun List<Lab>.numbers() = flatMap { listOf(it.l, it.a, it.b) }
 
 private fun questions(name: String) =
     File("$name.txt").readLines().map { line -> line.split(" ").map { it.toDouble() } }
@@ -114,7 +123,7 @@ private fun twoModels() {
 }
 
 private fun photos() {
-    val estimator = Estimator(DesktopEngine(model), DesktopEngine(finder))
+    val estimator = Estimator(DesktopEngine(model), DesktopEngine(finder), unwanted)
     for ((index, photo) in questions("photos").withIndex()) {
         val picture = RgbPicture(File("photo-$index.rgb").readBytes(), photo[0].toInt())
         val (one, other) = photo.drop(1).chunked(2) { (x, y) -> Point(x, y) }
@@ -128,15 +137,40 @@ private fun photos() {
     }
 }
 
+private fun sheets() {
+    val graph = lazy { DesktopEngine(File("SkinReference.tflite")) }
+    val estimator = Estimator(DesktopEngine(model), DesktopEngine(finder), graph)
+    val lines = questions("sheets").mapIndexed { index, numbers ->
+        val picture = RgbPicture(File("sheet-$index.rgb").readBytes(), numbers[0].toInt())
+        val (left, right, corner, size) = numbers.slice(1..8).chunked(2) { (x, y) -> Point(x, y) }
+        val known = Reference(corner.x, corner.y, size.x, size.y, numbers.lab(9))
+        with(estimator.estimate(picture, left, right, known)) {
+            when (this) {
+                is Refusal -> listOf(name.lowercase())
+
+                is Estimate ->
+                    listOf(lab).numbers() + covariance + barLab.numbers() + if (uncertain) 1 else 0
+            }
+        }
+    }
+    answer("sheets", lines)
+}
+
 private fun sessions() {
     val sessions = mutableMapOf<Double, Session>()
+    val paper = Reference(0.0, 0.0, 20.0, 20.0)
     val lines = questions("sessions").map { numbers ->
         val advice = Advice.entries.filter { (numbers[1].toInt() shr it.ordinal) % 2 == 1 }
-        val tensors = arrayOf("lab" to numbers.floats(2..4), "covariance" to numbers.floats(5..13))
-        with(sessions.getOrPut(numbers[0], ::Session).add(realEstimate(advice, *tensors))) {
-            val flags = listOf(uncertain, settled).map { if (it) 1 else 0 }
-            listOf<Any>(bar[0].red, lab.l, lab.a, lab.b, axis.l, axis.a, axis.b, logDet) +
-                covariance + flags + frames + this.advice.sumOf { 1 shl it.ordinal } +
+        val tensors = arrayOf("lab" to numbers.floats(3..5), "covariance" to numbers.floats(6..14))
+        val frame = if (numbers[2] == 0.0) {
+            realEstimate(advice, *tensors)
+        } else {
+            realEstimate(advice).corrected(paper, numbers.lab(3), matrixOf(numbers.drop(6)))
+        }
+        with(sessions.getOrPut(numbers[0], ::Session).add(frame)) {
+            val flags = listOf(uncertain, settled, disagree).map { if (it) 1 else 0 }
+            listOf<Any>(bar[0].red) + listOf(lab, axis).numbers() + logDet + covariance +
+                barLab.numbers() + flags + frames + this.advice.sumOf { 1 shl it.ordinal } +
                 rank(Bundled.shades).matches[0].index + leftOut
         }
     }
@@ -145,14 +179,19 @@ private fun sessions() {
 
 private fun rankings() {
     for ((index, numbers) in questions("rankings").withIndex()) {
-        val tensors = listOf("lab" to 0..2, "axis" to 3..5, "covariance" to 6..14)
+        val tensors = listOf("lab" to 0..2, "covariance" to 6..14, "bar_lab" to 17..49)
             .map { (name, range) -> name to numbers.floats(range) }.toTypedArray()
         val ranking = realEstimate(listOf(), *tensors).rank(Bundled.shades, numbers[15])
         val lines = ranking.matches.map {
             listOf(it.index, it.score, it.deltaE, if (it.close) 1 else 0)
         }
-        answer("ranking-$index", lines + listOf(listOf(ranking.nothingClose)))
+        val neighbours = listOf(ranking.warmer, ranking.cooler).map { it?.index ?: -1 }
+        answer("ranking-$index", lines + listOf(listOf(ranking.nothingClose) + neighbours))
     }
+    val bars = questions("rankings").flatMap { numbers ->
+        listOf(null, 8.0).map { colourBar(numbers.lab(0), numbers.lab(3), numbers[16], it) }
+    }
+    answer("bars", bars.map { it.numbers() })
 }
 
 private fun shades() {
@@ -168,6 +207,7 @@ fun main(arguments: Array<String>) {
     if ("self-test" in arguments) return
     twoModels()
     photos()
+    sheets()
     sessions()
     rankings()
     shades()

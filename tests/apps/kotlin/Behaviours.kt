@@ -18,6 +18,7 @@ import skintone.core.Lab
 import skintone.core.Outcome
 import skintone.core.Packaged
 import skintone.core.Point
+import skintone.core.Reference
 import skintone.core.Refusal
 import skintone.core.Results
 import skintone.core.SelfTest
@@ -101,9 +102,32 @@ val behaviours = mapOf<String, () -> Unit>(
         assertEquals(listOf(), live[3].advice)
         assertEquals(sure.lab.l, assertIs<Screen.Colour>(screens.last()).estimate.lab.l, 1e-6)
     },
+    "a scan of two people says so, and does not end" to {
+        val people = listOf(33f, 68f).map { lightness ->
+            realEstimate(listOf(), "lab" to floatArrayOf(lightness, 10f, 14f))
+        }
+        val screens = scanned(List(12) { people[it % 2] })
+        val last = screens.map { assertIs<Screen.Camera>(it) }.last().soFar
+        assertTrue(last != null && last.framesDisagree && last.showsSlider)
+        assertFalse(colour(sure).framesDisagree)
+    },
+    "all shades are listed on request, from light to deep" to {
+        val all = colour(sure).copy(allShadesRequested = true).listed.map { it.shade.lab.l }
+        assertEquals(Bundled.shades.map { it.lab.l }.sortedDescending(), all)
+        assertEquals(colour(sure).ranking.matches.take(5), colour(sure).listed)
+    },
+    "a reference that is empty, not a number, too dark or too vivid is an error" to {
+        val paper = Reference(-5.0, 0.0, 1.0, 1.0)
+        assertEquals(Lab(93.0, 1.0, -4.0), paper.lab)
+        assertFailsWith<IllegalArgumentException> { paper.copy(height = 0.0) }
+        assertFailsWith<IllegalArgumentException> { paper.copy(x = Double.NaN) }
+        for ((l, a) in listOf(29.0 to 0.0, 255.0 to 0.0, 50.0 to 31.0, 50.0 to Double.NaN)) {
+            assertFailsWith<IllegalArgumentException> { paper.copy(lab = Lab(l, a, 0.0)) }
+        }
+    },
     "a frame allocates less than one crop's floats" to {
         val engines = listOf(model, finder).map { Replay(DesktopEngine(it), mutableListOf()) }
-        val estimator = Estimator(engines[0], engines[1])
+        val estimator = Estimator(engines[0], engines[1], unwanted)
         val frame = RgbPicture(File("portrait.rgb").readBytes(), 512)
         val threads = ManagementFactory.getThreadMXBean() as ThreadMXBean
         val bytes = List(2) {
@@ -135,14 +159,14 @@ val behaviours = mapOf<String, () -> Unit>(
             Shade("$start", Lab(l, a, b))
         }
         for ((end, position) in ends.zip(listOf(-1.0, 1.0))) {
-            val best = colour(sure).copy(shades = ends, sliderPosition = position).bestMatches[0]
+            val best = colour(sure).copy(shades = ends, sliderPosition = position).listed[0]
             assertEquals(end, best.shade)
             assertEquals(0.0, best.deltaE, 1e-3)
         }
         assertFailsWith<IllegalArgumentException> { sure.labAt(50.0) }
     },
     "eyes that are normalised, outside or not numbers are refused" to {
-        val estimator = Estimator(broken, broken)
+        val estimator = Estimator(broken, broken, unwanted)
         val reasons = listOf(Point(0.7, 0.4), Point(101.0, 40.0), Point(Double.NaN, 40.0))
             .map { estimator.estimate(grey, Point(0.3, 0.4), it) }
         assertEquals(listOf(Refusal.TOO_SMALL, Refusal.EYE_OUTSIDE, Refusal.EYE_OUTSIDE), reasons)
@@ -150,7 +174,7 @@ val behaviours = mapOf<String, () -> Unit>(
     "a catalogue of web colours says so" to { assertTrue(Bundled.WEB_COLOURS) },
     "NaN never reaches the user" to {
         val noFaces = DesktopEngine(finder).run().floats + ("face" to floatArrayOf(Float.NaN))
-        val estimator = Estimator(broken, FixedEngine(Tensors(noFaces)))
+        val estimator = Estimator(broken, FixedEngine(Tensors(noFaces)), unwanted)
         val black = RgbPicture(ByteArray(100 * 100 * 3), 100)
         assertFailsWith<IllegalStateException> { estimator.estimate(black, eyes.left, eyes.right) }
         assertFailsWith<IllegalStateException> { estimator.estimate(black) }

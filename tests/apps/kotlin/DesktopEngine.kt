@@ -11,15 +11,14 @@ import java.lang.foreign.ValueLayout.JAVA_INT
 import toolkit.bindings.Engine
 import toolkit.bindings.Tensors
 
-/** LiteRT's C library, where a phone has its Kotlin one. It keeps the last input. */
+/** LiteRT's C library, where a phone has its Kotlin one. */
 class DesktopEngine(model: File) : Engine {
     private val arena = Arena.ofAuto()
     private val session = call("open", ADDRESS, arena.allocateFrom(model.path))
-    var input = FloatArray(0)
 
     override fun write(name: String, values: FloatArray) {
-        input = values
-        call("write", null, session, arena.allocateFrom(JAVA_FLOAT, *input), input.size)
+        val numbers = arena.allocateFrom(JAVA_FLOAT, *values)
+        call("write", null, session, arena.allocateFrom(name), numbers, values.size)
     }
 
     override fun run(integers: Set<String>): Tensors {

@@ -19,6 +19,8 @@ int LiteRtCreateOptions(Handle *);
 int LiteRtSetOptionsHardwareAccelerators(Handle, int);
 int LiteRtCreateCompiledModel(Handle, Handle, Handle, Handle *);
 int LiteRtGetModelSignature(Handle, size_t, Handle *);
+int LiteRtGetNumSignatureInputs(Handle, size_t *);
+int LiteRtGetSignatureInputName(Handle, size_t, const char **);
 int LiteRtGetNumSignatureOutputs(Handle, size_t *);
 int LiteRtGetSignatureOutputName(Handle, size_t, const char **);
 int LiteRtGetSignatureInputTensorByIndex(Handle, size_t, Handle *);
@@ -38,8 +40,8 @@ void LiteRtDestroyModel(Handle);
 void LiteRtDestroyEnvironment(Handle);
 
 struct Session {
-  Handle environment, model, options, compiled, signature, input, *outputs;
-  size_t output_count;
+  Handle environment, model, options, compiled, signature, *inputs, *outputs;
+  size_t input_count, output_count;
 };
 
 #define OK(call) require((call) == 0, #call)
@@ -50,12 +52,18 @@ static void require(int condition, const char *what) {
   exit(1);
 }
 
-static Handle allocate(Session *s, Handle tensor, Handle requirements) {
+// A buffer for each input, or for each output.
+static Handle *allocate(Session *s, size_t count, int get_tensor(Handle, size_t, Handle *),
+                        int get_requirements(Handle, size_t, size_t, Handle *)) {
+  Handle tensor, needs, *buffers = calloc(count, sizeof(Handle));
   TensorType type;
-  Handle buffer;
-  OK(LiteRtGetRankedTensorType(tensor, &type));
-  OK(LiteRtCreateManagedTensorBufferFromRequirements(s->environment, &type, requirements, &buffer));
-  return buffer;
+  for (size_t i = 0; i < count; i++) {
+    OK(get_tensor(s->signature, i, &tensor));
+    OK(get_requirements(s->compiled, 0, i, &needs));
+    OK(LiteRtGetRankedTensorType(tensor, &type));
+    OK(LiteRtCreateManagedTensorBufferFromRequirements(s->environment, &type, needs, &buffers[i]));
+  }
+  return buffers;
 }
 
 static size_t byte_count(Handle buffer) {
@@ -66,36 +74,42 @@ static size_t byte_count(Handle buffer) {
 
 Session *litert_open(const char *path) {
   Session *s = calloc(1, sizeof *s);
-  Handle tensor, requirements;
   OK(LiteRtCreateEnvironment(0, NULL, &s->environment));
   OK(LiteRtCreateModelFromFile(s->environment, path, &s->model));
   OK(LiteRtCreateOptions(&s->options));
   OK(LiteRtSetOptionsHardwareAccelerators(s->options, CPU));
   OK(LiteRtCreateCompiledModel(s->environment, s->model, s->options, &s->compiled));
   OK(LiteRtGetModelSignature(s->model, 0, &s->signature));
-  OK(LiteRtGetSignatureInputTensorByIndex(s->signature, 0, &tensor));
-  OK(LiteRtGetCompiledModelInputBufferRequirements(s->compiled, 0, 0, &requirements));
-  s->input = allocate(s, tensor, requirements);
+  OK(LiteRtGetNumSignatureInputs(s->signature, &s->input_count));
   OK(LiteRtGetNumSignatureOutputs(s->signature, &s->output_count));
-  s->outputs = calloc(s->output_count, sizeof(Handle));
-  for (size_t i = 0; i < s->output_count; i++) {
-    OK(LiteRtGetSignatureOutputTensorByIndex(s->signature, i, &tensor));
-    OK(LiteRtGetCompiledModelOutputBufferRequirements(s->compiled, 0, i, &requirements));
-    s->outputs[i] = allocate(s, tensor, requirements);
-  }
+  s->inputs = allocate(s, s->input_count, LiteRtGetSignatureInputTensorByIndex,
+                       LiteRtGetCompiledModelInputBufferRequirements);
+  s->outputs = allocate(s, s->output_count, LiteRtGetSignatureOutputTensorByIndex,
+                        LiteRtGetCompiledModelOutputBufferRequirements);
   return s;
 }
 
-void litert_write(Session *s, const float *input, int count) {
+static Handle input_named(Session *s, const char *name) {
+  for (size_t i = 0; i < s->input_count; i++) {
+    const char *its;
+    OK(LiteRtGetSignatureInputName(s->signature, i, &its));
+    if (strcmp(its, name) == 0) return s->inputs[i];
+  }
+  require(0, "the model has an input of this name");
+  return NULL;
+}
+
+void litert_write(Session *s, const char *name, const float *input, int count) {
   void *memory;
-  require(count * sizeof(float) == byte_count(s->input), "the input has the model's size");
-  OK(LiteRtLockTensorBuffer(s->input, &memory, LOCK_WRITE));
+  Handle buffer = name ? input_named(s, name) : s->inputs[0];
+  require(count * sizeof(float) == byte_count(buffer), "the input has the model's size");
+  OK(LiteRtLockTensorBuffer(buffer, &memory, LOCK_WRITE));
   memcpy(memory, input, count * sizeof(float));
-  OK(LiteRtUnlockTensorBuffer(s->input));
+  OK(LiteRtUnlockTensorBuffer(buffer));
 }
 
 void litert_run(Session *s) {
-  OK(LiteRtRunCompiledModel(s->compiled, 0, 1, &s->input, s->output_count, s->outputs));
+  OK(LiteRtRunCompiledModel(s->compiled, 0, s->input_count, s->inputs, s->output_count, s->outputs));
 }
 
 int litert_output_count(Session *s) { return s->output_count; }
@@ -119,11 +133,12 @@ void litert_read(Session *s, int index, float *output) {
 
 void litert_close(Session *s) {
   for (size_t i = 0; i < s->output_count; i++) LiteRtDestroyTensorBuffer(s->outputs[i]);
-  LiteRtDestroyTensorBuffer(s->input);
+  for (size_t i = 0; i < s->input_count; i++) LiteRtDestroyTensorBuffer(s->inputs[i]);
   LiteRtDestroyCompiledModel(s->compiled);
   LiteRtDestroyOptions(s->options);
   LiteRtDestroyModel(s->model);
   LiteRtDestroyEnvironment(s->environment);
+  free(s->inputs);
   free(s->outputs);
   free(s);
 }

@@ -9,6 +9,7 @@ import com.google.ai.edge.litert.StandIn
 import com.google.ai.edge.litert.loadStandIn
 import java.io.File
 import skintone.SkinTone
+import skintone.core.Reference
 import skintone.core.RefusedException
 import skintone.runSelfTest
 import toolkit.bindings.android.LiteRtEngine
@@ -20,7 +21,7 @@ private val context = object : Context() {
 private fun desktopModel(model: ByteArray): StandIn {
     val file = File.createTempFile("model", ".tflite", File(".")).apply { writeBytes(model) }
     val engine = DesktopEngine(file)
-    return { inputs -> engine.apply { write("image", inputs.getValue("image")) }.run().floats }
+    return { inputs -> engine.apply { inputs.forEach(::write) }.run().floats }
 }
 
 /** A model with two inputs, whose outputs are a - b as a float and as an integer. */
@@ -49,8 +50,9 @@ private fun colours(skinTone: SkinTone): List<String> {
     }
 }
 
-private fun refusal(skinTone: SkinTone) = try {
-    skinTone.estimate(bitmapOf(ByteArray(300), 10), PointF(3f, 4f), PointF(6f, 4f)).toString()
+private fun refusal(skinTone: SkinTone, rightX: Float) = try {
+    val (black, beyond) = bitmapOf(ByteArray(30_000), 100) to Reference(90.0, 0.0, 20.0, 20.0)
+    skinTone.estimate(black, PointF(3f, 4f), PointF(rightX, 4f), beyond).toString()
 } catch (refused: RefusedException) {
     refused.reason.name.lowercase()
 }
@@ -61,7 +63,7 @@ fun main(arguments: Array<String>) {
     SkinTone(context).use {
         answers.resolve("colours.txt").writeText(colours(it).joinToString("\n"))
         answers.resolve("frames.txt").writeText(frameAnswers(it).joinToString("\n"))
-        answers.resolve("refusal.txt").writeText(refusal(it))
+        answers.resolve("refusal.txt").writeText(refusal(it, 6f) + "\n" + refusal(it, 60f))
     }
     val results = runSelfTest(context) { File("verify/$it").readBytes() }
     answers.resolve("results.json").writeText(results.toJson())

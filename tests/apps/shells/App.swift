@@ -5,7 +5,7 @@
 import Foundation
 import SkinToneKit
 
-/// TFLite files stand in for the two models, "Doubler" doubles an array, and "Minus" subtracts.
+/// TFLite files stand in for the bundle's models, "Doubler" doubles an array, and "Minus" subtracts.
 private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Function) {
   let description = try JSONDecoder().decode(
     MLModelDescription.self, from: contents(of: "\(name).json"))
@@ -15,7 +15,7 @@ private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Func
   }
   let engine = DesktopEngine("\(name).tflite")
   func run(_ inputs: [String: [Float]]) throws -> [String: [Float]] {
-    try engine.write(.image(inputs["image"]!.map { UInt8($0) }), to: "image")
+    for (input, values) in inputs { try engine.write(.features(values), to: input) }
     return engine.run().floats
   }
   return (description, run)
@@ -35,11 +35,12 @@ private func colours() async throws -> [Lab] {
   return colours
 }
 
-private func refusal(_ skinTone: SkinTone) async throws -> String {
-  let (left, right) = (CGPoint(x: 3, y: 4), CGPoint(x: 6, y: 4))
+private func refusal(_ skinTone: SkinTone, rightX: Double) async throws -> String {
   do {
-    let photo = image(rgb: Data(count: 300), width: 10)
-    return "\(try await skinTone.estimate(image: photo, leftEye: left, rightEye: right))"
+    let estimate = try await skinTone.estimate(
+      image: image(rgb: Data(count: 30_000), width: 100), leftEye: CGPoint(x: 3, y: 4),
+      rightEye: CGPoint(x: rightX, y: 4), reference: Reference(x: 90, y: 0, width: 20, height: 20))
+    return "\(estimate)"
   } catch let refusal as Refusal {
     return refusal.rawValue
   }
@@ -77,7 +78,8 @@ struct App {
     try write(await colours().map { "\($0.l) \($0.a) \($0.b)" }, to: "colours.txt")
     let skinTone = try await SkinTone()
     try write(await frameAnswers(skinTone), to: "answers.txt")
-    try write([await refusal(skinTone)], to: "refusal.txt")
+    let refusals = try await [refusal(skinTone, rightX: 6), refusal(skinTone, rightX: 60)]
+    try write(refusals, to: "refusal.txt")
     try write(bufferErrors(skinTone), to: "errors.txt")
     try await JSONEncoder().encode(doubled()).write(to: URL(fileURLWithPath: "doubled.json"))
     try await JSONEncoder().encode(differences()).write(to: URL(fileURLWithPath: "minus.json"))

@@ -7,7 +7,9 @@ import java.nio.ByteBuffer
 import skintone.SkinTone
 import skintone.core.Bundled
 import skintone.core.Estimate
+import skintone.core.Lab
 import skintone.core.Outcome
+import skintone.core.Reference
 import skintone.core.Refusal
 import skintone.core.YuvFrame
 
@@ -33,11 +35,14 @@ private fun plane(values: ByteBuffer, width: Int, height: Int, pixelStride: Int)
 private fun SkinTone.outcome(index: Int, words: List<String>): Outcome {
     val (width, height, _, degrees) = words.subList(1, 5).map { it.toInt() }
     val (data, mirrored) = File("frame-$index.bin").readBytes() to words[5].toBoolean()
-    if (words[0] == "rgb") return estimate(bitmapOf(data, width), degrees, mirrored)
+    val reference = words.drop(6).map { it.toDouble() }.ifEmpty { null }?.let {
+        Reference(it[0], it[1], it[2], it[3], Lab(it[4], it[5], it[6]))
+    }
+    if (words[0] == "rgb") return estimate(bitmapOf(data, width), degrees, mirrored, reference)
     val values = ByteBuffer.wrap(data)
     val planes = listOf(plane(values, width, height, 1)) +
         List(2) { plane(values, (width + 1) / 2, (height + 1) / 2, 1 + index % 2) }
-    return estimate(YuvFrame(width, height, planes, degrees, mirrored))
+    return estimate(YuvFrame(width, height, planes, degrees, mirrored), reference)
 }
 
 fun frameAnswers(skinTone: SkinTone) = File("frames.txt").readLines().mapIndexed { index, line ->

@@ -67,15 +67,21 @@ private func outcome(_ index: Int, _ words: [String], _ skinTone: SkinTone) asyn
   let (encoding, width, height) = (words[0], Int(words[1])!, Int(words[2])!)
   let orientation = CGImagePropertyOrientation(rawValue: UInt32(words[3])!)!
   let data = try contents(of: "frame-\(index).bin")
+  let known = words.dropFirst(6).map { Double($0)! }
+  let reference = try known.first.map { x in
+    try Reference(
+      x: x, y: known[1], width: known[2], height: known[3],
+      lab: Lab(l: known[4], a: known[5], b: known[6]))
+  }
   if encoding == "rgb" {
     return try await skinTone.estimate(
-      image: image(rgb: data, width: width), orientation: orientation)
+      image: image(rgb: data, width: width), orientation: orientation, reference: reference)
   }
   let buffer =
     encoding.contains("-")
     ? planarBuffer(Array(data), width, height, encoding)
     : bgraBuffer(Array(data), width, height, p3: encoding == "p3")
-  return try skinTone.estimate(pixelBuffer: buffer, orientation: orientation)
+  return try skinTone.estimate(pixelBuffer: buffer, orientation: orientation, reference: reference)
 }
 
 func frameAnswers(_ skinTone: SkinTone) async throws -> [String] {

@@ -67,14 +67,25 @@ def rules_of(model: Contract) -> dict[str, object]:
     numbers["MIN_EYE_DISTANCE"] = float(MIN_EYE_DISTANCE)
     numbers["THRESHOLD"] = model.metadata["threshold"]
     crop_eyes = [contract.SIZE * complex(*eye) for eye in (contract.LEFT_EYE, contract.RIGHT_EYE)]
+    darker = (bar.DEEP_BELOW, bar.DEEP_SIGMAS), (bar.DEEP_FROM, contract.BAR_SIGMAS)
+    limits = "SKIN_LEAST_A", "SKIN_MOST_A", "SKIN_LEAST_B", "SKIN_MOST_B"
     return {
         "numbers": numbers,
         "ranges": {"FACE_ROWS": advice.FACE_ROWS, "FACE_COLUMNS": advice.FACE_COLUMNS},
         "parts": crop_parts(model.metadata.get("window", _WHOLE)),
         "eyes": {"CROP_EYES": crop_eyes, "VIEW_EYES": finder_contract.VIEW_EYES},
         "stages": [(zoom, 1j**turns, least) for zoom, turns, least in finding.STAGES],
-        "offsets": model.metadata.get("threshold_offsets", [[0.0, 0.0]]),
-        "shared": model.metadata.get("shared_error", combining.UNMEASURED),
+        "curves": {
+            "THRESHOLD_OFFSETS": model.metadata.get("threshold_offsets", [[0.0, 0.0]]),
+            "DARKER_SIGMAS": darker,
+            **{name: [*zip(bar.SKIN_L, getattr(bar, name), strict=True)] for name in limits},
+        },
+        "labs": {
+            "SHARED_ERROR": model.metadata.get("shared_error", combining.UNMEASURED),
+            "UNMEASURED": combining.UNMEASURED,
+            "PAPER_LAB": reference_contract.PAPER_LAB,
+        },
+        "fixed_bar": bar.bar_length_of(model),
         "advice": advice.Advice,
         "refusals": Refusal,
     }

@@ -3,7 +3,8 @@
 typedef struct Session Session;
 
 Session *litert_open(const char *path);
-void litert_write(Session *session, const float *input, int count);
+// Without a name, it writes the first input.
+void litert_write(Session *session, const char *name, const float *input, int count);
 void litert_run(Session *session);
 int litert_output_count(Session *session);
 const char *litert_output_name(Session *session, int index);

@@ -32,6 +32,12 @@ private final class EchoingEngine: Engine {
   }
 }
 
+private func lab(_ numbers: [Double], from first: Int) -> Lab {
+  Lab(l: numbers[first], a: numbers[first + 1], b: numbers[first + 2])
+}
+
+private func flat(_ labs: [Lab]) -> [Double] { labs.flatMap { [$0.l, $0.a, $0.b] } }
+
 /// Answers the questions that test_cores.py leaves in the working folder, for it to judge.
 final class Answers: XCTestCase {
   func testSelfTest() throws {
@@ -69,7 +75,9 @@ final class Answers: XCTestCase {
       Packaged.skinTone,
       PackagedFile(name: "second", modelId: "second", precision: "float32", inputs: inputs),
     ]
-    let results = try test.run(location: desktopModel) { file, _ -> any Engine in
+    let results = try test.run { _ in
+      desktopModel(Packaged.skinTone)
+    } load: { file, _ -> any Engine in
       file.name == "second" ? EchoingEngine() : DesktopEngine()
     }
     try results.json().write(to: URL(fileURLWithPath: "answers/two-models.json"))
@@ -77,7 +85,8 @@ final class Answers: XCTestCase {
 
   func testPhotos() throws {
     let estimator = Estimator(
-      skinTone: DesktopEngine(), faceFinder: DesktopEngine("FaceFinder.tflite"))
+      skinTone: DesktopEngine(), faceFinder: DesktopEngine("FaceFinder.tflite"),
+      skinReference: unwanted)
     var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
     for (index, numbers) in try questions("photos").enumerated() {
       let photo = picture(try contents(of: "photo-\(index).rgb"), width: Int(numbers[0]))
@@ -93,20 +102,48 @@ final class Answers: XCTestCase {
     }
   }
 
+  func testSheets() throws {
+    var loads = 0
+    let finder = DesktopEngine("FaceFinder.tflite")
+    let estimator = Estimator(skinTone: DesktopEngine(), faceFinder: finder) {
+      loads += 1
+      return DesktopEngine("SkinReference.tflite")
+    }
+    let lines = try questions("sheets").enumerated().map { index, numbers -> [Any] in
+      let photo = picture(try contents(of: "sheet-\(index).rgb"), width: Int(numbers[0]))
+      let (left, right) = (Point(x: numbers[1], y: numbers[2]), Point(x: numbers[3], y: numbers[4]))
+      let known = try Reference(
+        x: numbers[5], y: numbers[6], width: numbers[7], height: numbers[8],
+        lab: lab(numbers, from: 9))
+      switch try estimator.estimate(photo, leftEye: left, rightEye: right, reference: known) {
+      case .failure(let refusal): return [refusal.rawValue]
+      case .success(let result):
+        let colour: [Double] = flat([result.lab]) + result.covariance + flat(result.barLab)
+        return colour + [result.uncertain ? 1.0 : 0.0]
+      }
+    }
+    XCTAssertEqual(loads, 1)
+    try answer("sheets", lines)
+  }
+
   func testSessions() throws {
     var sessions: [Double: Session] = [:]
+    let paper = try Reference(x: 0, y: 0, width: 20, height: 20)
     func bit(_ advice: Advice) -> Int { 1 << Advice.allCases.firstIndex(of: advice)! }
     let lines = try questions("sessions").map { numbers -> [Any] in
       func part(_ range: ClosedRange<Int>) -> [Float] { numbers[range].map { Float($0) } }
       let advice = Advice.allCases.filter { Int(numbers[1]) & bit($0) != 0 }
-      let frame = try realEstimate(
-        advice: advice, with: ["lab": part(2...4), "covariance": part(5...13)])
+      let frame =
+        try numbers[2] == 0
+        ? realEstimate(advice: advice, with: ["lab": part(3...5), "covariance": part(6...14)])
+        : realEstimate(advice: advice)
+          .corrected(by: paper, lab: part(3...5), covariance: part(6...14))
       let all = sessions[numbers[0], default: Session()].add(frame)
-      let colour = [all.bar[0].red, all.lab.l, all.lab.a, all.lab.b]
-      let spread = [all.axis.l, all.axis.a, all.axis.b, all.logDet] + all.covariance
-      let flags: [Int] = [all.uncertain ? 1 : 0, all.settled ? 1 : 0, all.frames]
+      let colour: [Double] = [all.bar[0].red] + flat([all.lab, all.axis])
+      let spread: [Double] = [all.logDet] + all.covariance + flat(all.barLab)
+      let flags: [Int] = [all.uncertain, all.settled, all.disagree].map { $0 ? 1 : 0 }
       let rest = [all.advice.map(bit).reduce(0, +), all.rank(Bundled.shades).matches[0].index]
-      let whole: [Int] = flags + rest + all.leftOut
+      let whole: [Int] = flags + [all.frames] + rest + all.leftOut
       return colour + spread + whole.map { Double($0) }
     }
     try answer("sessions", lines)
@@ -115,14 +152,25 @@ final class Answers: XCTestCase {
   func testRankings() throws {
     for (index, numbers) in try questions("rankings").enumerated() {
       func part(_ range: ClosedRange<Int>) -> [Float] { numbers[range].map { Float($0) } }
-      let tensors = ["lab": part(0...2), "axis": part(3...5), "covariance": part(6...14)]
+      let tensors = ["lab": part(0...2), "covariance": part(6...14), "bar_lab": part(17...49)]
       let ranking = try realEstimate(with: tensors).rank(
         Bundled.shades, sliderPosition: numbers[15])
       let lines: [[Any]] = ranking.matches.map {
         [$0.index, $0.score, $0.deltaE, $0.close ? 1 : 0]
       }
-      try answer("ranking-\(index)", lines + [[ranking.nothingClose]])
+      let (warmer, cooler) = (ranking.warmer?.index ?? -1, ranking.cooler?.index ?? -1)
+      try answer("ranking-\(index)", lines + [[ranking.nothingClose, warmer, cooler]])
     }
+  }
+
+  func testBars() throws {
+    let bars = try questions("rankings").flatMap { numbers in
+      [nil, 8].map { (length: Double?) in
+        colourBar(
+          lab(numbers, from: 0), axis: lab(numbers, from: 3), sigma: numbers[16], length: length)
+      }
+    }
+    try answer("bars", bars.map(flat))
   }
 
   func testShades() throws {

@@ -72,6 +72,34 @@ final class Behaviours: XCTestCase {
     XCTAssertEqual(result.estimate.lab.l, good.lab.l, accuracy: 1e-6)
   }
 
+  func testAScanOfTwoPeopleSaysSoAndDoesNotEnd() throws {
+    let people = try [33, 68].map { (l: Float) in try realEstimate(with: ["lab": [l, 10, 14]]) }
+    var scan = Scan(shades: [])
+    for second in 0..<13 {
+      let screen = scan.next(seconds: Double(second)) { .success(people[second % 2]) }
+      guard second > 1 else { continue }
+      guard case .camera(let live) = screen, let soFar = live.soFar else { return XCTFail("Ended") }
+      XCTAssertTrue(soFar.estimate.disagree && soFar.showsSlider)
+    }
+  }
+
+  func testAllShadesAreListedOnRequestFromLightToDeep() throws {
+    var screen = try colour(realEstimate(), shades: Bundled.shades)
+    XCTAssertEqual(screen.listed, Array(screen.ranking.matches.prefix(5)))
+    screen.allShadesRequested = true
+    XCTAssertEqual(screen.listed.map(\.shade.lab.l), Bundled.shades.map(\.lab.l).sorted(by: >))
+  }
+
+  func testAReferenceThatIsEmptyNotANumberTooDarkOrTooVividIsAnError() throws {
+    XCTAssertEqual(try Reference(x: -5, y: 0, width: 1, height: 1).lab, Lab(l: 93, a: 1, b: -4))
+    XCTAssertThrowsError(try Reference(x: 0, y: 0, width: 1, height: 0))
+    XCTAssertThrowsError(try Reference(x: .nan, y: 0, width: 1, height: 1))
+    for (l, a): (Double, Double) in [(29, 0), (255, 0), (50, 31), (50, .nan)] {
+      let lab = Lab(l: l, a: a, b: 0)
+      XCTAssertThrowsError(try Reference(x: 0, y: 0, width: 1, height: 1, lab: lab))
+    }
+  }
+
   func testTheSliderShowsWhenUncertainAfterAPoorPhotoAndOnRequest() throws {
     var sure = try colour(estimate(variance: 0.1))
     XCTAssertFalse(sure.showsSlider)
@@ -96,7 +124,8 @@ final class Behaviours: XCTestCase {
   }
 
   func testEyesThatAreNormalisedOutsideOrNotNumbersAreRefused() throws {
-    let estimator = try Estimator(skinTone: brokenEngine(), faceFinder: brokenEngine())
+    let estimator = try Estimator(
+      skinTone: brokenEngine(), faceFinder: brokenEngine(), skinReference: unwanted)
     let reasons = try [Point(x: 0.7, y: 0.4), Point(x: 101, y: 40), Point(x: .nan, y: 40)].map {
       try estimator.estimate(black, leftEye: Point(x: 0.3, y: 0.4), rightEye: $0)
     }
@@ -110,7 +139,8 @@ final class Behaviours: XCTestCase {
   func testNaNNeverReachesTheUser() throws {
     var noFaces = DesktopEngine("FaceFinder.tflite").run()
     noFaces.floats["face"] = [.nan]
-    let estimator = Estimator(skinTone: try brokenEngine(), faceFinder: FixedEngine(noFaces))
+    let estimator = Estimator(
+      skinTone: try brokenEngine(), faceFinder: FixedEngine(noFaces), skinReference: unwanted)
     XCTAssertThrowsError(
       try estimator.estimate(black, leftEye: someEyes.left, rightEye: someEyes.right))
     XCTAssertThrowsError(try estimator.estimate(black))

@@ -12,8 +12,10 @@ final class DesktopEngine: Engine {
   deinit { litert_close(session) }
 
   func write(_ input: ModelInput, to name: String) throws {
-    guard case .image(let rgb) = input else { throw ModelError("The model takes an image.") }
-    litert_write(session, rgb.map { Float($0) }, Int32(rgb.count))
+    switch input {
+    case .image(let rgb): litert_write(session, name, rgb.map { Float($0) }, Int32(rgb.count))
+    case .features(let numbers): litert_write(session, name, numbers, Int32(numbers.count))
+    }
   }
 
   func run() -> Tensors {
@@ -44,6 +46,10 @@ func picture(_ rgb: Data, width: Int) -> Picture<RGBPixels> {
     pixels: RGBPixels(rgb: Array(rgb), width: width), columns: width, rows: rgb.count / 3 / width)
 }
 
+func unwanted() throws -> any Engine {
+  throw ModelError("No surface was marked, and yet its graph was loaded.")
+}
+
 let someEyes = Eyes(left: Point(x: 30, y: 40), right: Point(x: 70, y: 40))
 
 private let realOutputs = {
@@ -72,9 +78,7 @@ func desktopSelfTest(execution: String, skinCases: String? = nil) -> SelfTest {
 }
 
 func desktopModel(_ file: PackagedFile) -> URL {
-  URL(
-    fileURLWithPath: file.name == Packaged.faceFinder.name ? "FaceFinder.tflite" : "SkinTone.tflite"
-  )
+  URL(fileURLWithPath: file.name.replacingOccurrences(of: ".mlpackage", with: ".tflite"))
 }
 
 /// Linux has no CryptoKit.

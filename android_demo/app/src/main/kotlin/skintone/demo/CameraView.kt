@@ -76,8 +76,9 @@ private fun Guidance(screen: Screen.Camera, onTake: (Screen.Colour) -> Unit) {
         Notice(
             when {
                 screen.severalFaces -> stringResource(R.string.one_face)
-                screen.advice.isEmpty() -> stringResource(R.string.measuring)
-                else -> screen.advice.joinToString("\n")
+                screen.advice.isNotEmpty() -> screen.advice.joinToString("\n")
+                screen.soFar?.framesDisagree == true -> stringResource(R.string.disagree)
+                else -> stringResource(R.string.measuring)
             }
         )
         Button({ screen.soFar?.let(onTake) }, enabled = screen.soFar != null) {

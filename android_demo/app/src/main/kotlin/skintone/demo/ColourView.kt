@@ -3,6 +3,7 @@ package skintone.demo
 import androidx.compose.foundation.background
 import androidx.compose.foundation.layout.Arrangement
 import androidx.compose.foundation.layout.Box
+import androidx.compose.foundation.layout.Column
 import androidx.compose.foundation.layout.Row
 import androidx.compose.foundation.layout.fillMaxWidth
 import androidx.compose.foundation.layout.height
@@ -24,9 +25,13 @@ import androidx.compose.ui.semantics.contentDescription
 import androidx.compose.ui.semantics.heading
 import androidx.compose.ui.semantics.semantics
 import androidx.compose.ui.semantics.stateDescription
+import androidx.compose.ui.text.style.TextAlign
+import androidx.compose.ui.unit.Dp
 import androidx.compose.ui.unit.LayoutDirection
 import androidx.compose.ui.unit.dp
 import skintone.core.Bundled
+import skintone.core.Lab
+import skintone.core.Match
 import skintone.core.Srgb
 import skintone.demo.core.Screen
 
@@ -36,8 +41,9 @@ fun ColourView(screen: Screen.Colour, onChange: (Screen.Colour) -> Unit) {
     val reading = stringResource(R.string.lab, lab.l, lab.a, lab.b)
     screen.estimate.advice.forEach { Notice(it.message) }
     if (screen.severalFaces) Notice(stringResource(R.string.several_faces))
+    if (screen.framesDisagree) Notice(stringResource(R.string.disagree))
     Heading(stringResource(R.string.your_colour))
-    Box(Modifier.size(160.dp).background(lab.toSrgb().toColor(), CircleShape))
+    Swatch(lab, 160.dp)
     Text(reading)
     if (screen.estimate.uncertain) Notice(stringResource(R.string.uncertain))
     if (screen.showsSlider) {
@@ -47,19 +53,51 @@ fun ColourView(screen: Screen.Colour, onChange: (Screen.Colour) -> Unit) {
             Text(stringResource(R.string.adjust))
         }
     }
+    Shades(screen) { onChange(screen.copy(allShadesRequested = it)) }
+}
+
+@Composable
+private fun Shades(screen: Screen.Colour, onListAll: (Boolean) -> Unit) {
+    val (ranking, all) = screen.ranking to screen.allShadesRequested
     Heading(stringResource(R.string.best_shades))
     if (Bundled.WEB_COLOURS) Notice(stringResource(R.string.web_colours))
     when {
         screen.shades.isEmpty() -> Text(stringResource(R.string.no_shades))
-        screen.ranking.nothingClose -> Notice(stringResource(R.string.nothing_close))
+        ranking.nothingClose -> Notice(stringResource(R.string.nothing_close))
     }
-    for (match in screen.bestMatches) {
+    Row(Modifier.fillMaxWidth(), Arrangement.spacedBy(12.dp)) {
+        Choice(ranking.cooler, stringResource(R.string.cooler), Modifier.weight(1f))
+        Choice(ranking.matches.firstOrNull(), stringResource(R.string.best), Modifier.weight(1f))
+        Choice(ranking.warmer, stringResource(R.string.warmer), Modifier.weight(1f))
+    }
+    if (screen.shades.isNotEmpty()) {
+        TextButton({ onListAll(!all) }) {
+            Text(stringResource(if (all) R.string.nearest_shades else R.string.all_shades))
+        }
+    }
+    for (match in screen.listed) {
         Row(Modifier.fillMaxWidth(), Arrangement.spacedBy(12.dp), Alignment.CenterVertically) {
-            Box(Modifier.size(40.dp).background(match.shade.lab.toSrgb().toColor(), CircleShape))
+            Swatch(match.shade.lab, 40.dp)
             Text(stringResource(R.string.match, match.shade.name, match.deltaE))
         }
     }
 }
+
+/** It keeps its place without a [match], so that the best stays in the middle. */
+@Composable
+private fun Choice(match: Match?, label: String, modifier: Modifier) {
+    Column(modifier, Arrangement.spacedBy(4.dp), Alignment.CenterHorizontally) {
+        if (match != null) {
+            Text(label, style = MaterialTheme.typography.labelLarge)
+            Swatch(match.shade.lab, 64.dp)
+            Text(match.shade.name, textAlign = TextAlign.Center)
+        }
+    }
+}
+
+@Composable
+private fun Swatch(lab: Lab, size: Dp) =
+    Box(Modifier.size(size).background(lab.toSrgb().toColor(), CircleShape))
 
 @Composable
 private fun ColourSlider(screen: Screen.Colour, reading: String, onSlide: (Float) -> Unit) {

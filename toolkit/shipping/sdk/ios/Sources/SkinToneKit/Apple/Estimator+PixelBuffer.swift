@@ -3,8 +3,9 @@ import ImageIO
 
 extension Estimator {
   /// Reads the buffer in place.
-  func estimate(_ buffer: CVPixelBuffer, orientation: CGImagePropertyOrientation) throws -> Outcome
-  {
+  func estimate(
+    _ buffer: CVPixelBuffer, orientation: CGImagePropertyOrientation, reference: Reference?
+  ) throws -> Outcome {
     guard CVPixelBufferLockBaseAddress(buffer, .readOnly) == kCVReturnSuccess else {
       throw ModelError("Core Video could not lock the pixel buffer.")
     }
@@ -22,7 +23,7 @@ extension Estimator {
     let videoRange = format == kCVPixelFormatType_420YpCbCr8BiPlanarVideoRange
     if format == kCVPixelFormatType_32BGRA {
       let only = try plane(CVPixelBufferGetBaseAddress(buffer), CVPixelBufferGetBytesPerRow(buffer))
-      return try estimate(picture(BGRAPixels(plane: only)))
+      return try estimate(picture(BGRAPixels(plane: only)), reference: reference)
     }
     guard videoRange || format == kCVPixelFormatType_420YpCbCr8BiPlanarFullRange else {
       throw ModelError(
@@ -36,7 +37,7 @@ extension Estimator {
     }
     let pixels = YCbCrPixels(
       luma: planes[0], chroma: planes[1], matrix: try matrix(of: buffer), videoRange: videoRange)
-    return try estimate(picture(pixels))
+    return try estimate(picture(pixels), reference: reference)
   }
 }
 

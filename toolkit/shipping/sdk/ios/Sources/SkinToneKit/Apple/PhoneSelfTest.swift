@@ -2,7 +2,7 @@ import CoreGraphics
 import Foundation
 
 extension SkinTone {
-  /// Runs both models' reference cases on each accelerator, which takes some seconds. `cases` is
+  /// Runs every model's reference cases on each accelerator, which takes some seconds. `cases` is
   /// the bundle's `verify` folder.
   public static func selfTest(cases: URL) async throws -> Results {
     try await testDevice(routes: imageRoutes()) {

@@ -11,18 +11,22 @@ public actor SkinTone {
   public init(accelerator: Accelerator = .cpu) async throws {
     let skinTone = try await CompiledPackage(Packaged.skinTone)
     let faceFinder = try await CompiledPackage(Packaged.faceFinder)
+    // Compiled now, because a camera's queue cannot wait for that. It is loaded only if it is used.
+    let skinReference = try await CompiledPackage(Packaged.skinReference)
     // Each of the finder's small runs waits for the last, which leaves other units nothing to gain.
     let estimator = try Estimator(
-      skinTone: skinTone.engine(on: accelerator), faceFinder: faceFinder.engine(on: .cpu))
+      skinTone: skinTone.engine(on: accelerator), faceFinder: faceFinder.engine(on: .cpu),
+      skinReference: { try skinReference.engine(on: .cpu) })
     shared = SharedEstimator(estimator)
   }
 
-  /// The colour of the largest face, or why there is none. Any colour space will do.
-  public func estimate(image: CGImage, orientation: CGImagePropertyOrientation = .up) throws
-    -> Outcome
-  {
+  /// The colour of the largest face, or why there is none. Any colour space will do. A `reference`
+  /// marks a surface of known colour, by which the answer is corrected.
+  public func estimate(
+    image: CGImage, orientation: CGImagePropertyOrientation = .up, reference: Reference? = nil
+  ) throws -> Outcome {
     try canvas.read(image, orientation: orientation) { picture in
-      try shared.use { try $0.estimate(picture) }
+      try shared.use { try $0.estimate(picture, reference: reference) }
     }
   }
 
@@ -30,17 +34,22 @@ public actor SkinTone {
   ///
   /// A pixel buffer is not `Sendable`, so this runs on the caller's queue, and blocks it.
   public nonisolated func estimate(
-    pixelBuffer: CVPixelBuffer, orientation: CGImagePropertyOrientation = .up
+    pixelBuffer: CVPixelBuffer, orientation: CGImagePropertyOrientation = .up,
+    reference: Reference? = nil
   ) throws -> Outcome {
-    try shared.use { try $0.estimate(pixelBuffer, orientation: orientation) }
+    try shared.use { try $0.estimate(pixelBuffer, orientation: orientation, reference: reference) }
   }
 
   /// With eyes from your own detector, in an upright image's pixels from the top left (Vision
   /// measures from the bottom left). Throws a `Refusal` if the face there gets no colour.
-  public func estimate(image: CGImage, leftEye: CGPoint, rightEye: CGPoint) throws -> Estimate {
+  public func estimate(
+    image: CGImage, leftEye: CGPoint, rightEye: CGPoint, reference: Reference? = nil
+  ) throws -> Estimate {
     let (left, right) = (Point(x: leftEye.x, y: leftEye.y), Point(x: rightEye.x, y: rightEye.y))
     return try canvas.read(image) { picture in
-      try shared.use { try $0.estimate(picture, leftEye: left, rightEye: right) }.get()
+      try shared.use {
+        try $0.estimate(picture, leftEye: left, rightEye: right, reference: reference)
+      }.get()
     }
   }
 

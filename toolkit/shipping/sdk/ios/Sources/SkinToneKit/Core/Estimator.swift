@@ -2,32 +2,38 @@
 final class Estimator {
   private let model: SkinToneModel
   private let finder: Finder
+  private let corrector: Corrector
   private var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
 
-  init(skinTone: any Engine, faceFinder: any Engine) {
+  init(
+    skinTone: any Engine, faceFinder: any Engine, skinReference: @escaping () throws -> any Engine
+  ) {
     model = SkinToneModel(engine: skinTone)
     finder = Finder(engine: faceFinder)
+    corrector = Corrector(load: skinReference)
   }
 
-  func estimate(_ picture: Picture<some Pixels>) throws -> Outcome {
+  func estimate(_ picture: Picture<some Pixels>, reference: Reference? = nil) throws -> Outcome {
     let faces = try finder.search(picture)
     guard let largest = faces.max(by: { $0.eyes.distance < $1.eyes.distance }) else {
       return .failure(picture.isGreyscale ? .noColour : .noFace)
     }
-    return try judge(picture, largest, facesFound: faces.count)
+    return try judge(picture, largest, facesFound: faces.count, reference: reference)
   }
 
   /// The eyes may come in either order: detectors disagree on whose left is meant.
-  func estimate(_ picture: Picture<some Pixels>, leftEye: Point, rightEye: Point) throws -> Outcome
-  {
+  func estimate(
+    _ picture: Picture<some Pixels>, leftEye: Point, rightEye: Point, reference: Reference? = nil
+  ) throws -> Outcome {
     let inOrder = (leftEye.x, leftEye.y) <= (rightEye.x, rightEye.y)
     let (left, right) = inOrder ? (leftEye, rightEye) : (rightEye, leftEye)
-    return try judge(picture, Face(eyes: Eyes(left: left, right: right)), facesFound: 1)
+    let face = Face(eyes: Eyes(left: left, right: right))
+    return try judge(picture, face, facesFound: 1, reference: reference)
   }
 
-  private func judge(_ picture: Picture<some Pixels>, _ face: Face, facesFound: Int) throws
-    -> Outcome
-  {
+  private func judge(
+    _ picture: Picture<some Pixels>, _ face: Face, facesFound: Int, reference: Reference?
+  ) throws -> Outcome {
     let eyes = face.eyes
     guard picture.holds(eyes.left), picture.holds(eyes.right) else { return .failure(.eyeOutside) }
     guard eyes.distance >= Rules.minEyeDistance else { return .failure(.tooSmall) }
@@ -37,7 +43,9 @@ final class Estimator {
     if face.covered { return .failure(.cheeksCovered) }
     let outputs = try model.run(crop)
     try outputs.byName.checkFinite()
-    return .success(Estimate(outputs: outputs, advice: advice, eyes: eyes, facesFound: facesFound))
+    let plain = Estimate(outputs: outputs, advice: advice, eyes: eyes, facesFound: facesFound)
+    guard let reference else { return .success(plain) }
+    return try corrector.correct(plain, crop: crop, picture: picture, by: reference)
   }
 }
 

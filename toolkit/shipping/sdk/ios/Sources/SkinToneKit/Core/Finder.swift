@@ -21,19 +21,53 @@ final class Finder {
     model = FaceFinderModel(engine: engine)
   }
 
-  /// The faces of the first stage that finds any.
+  /// The faces of the first stage that finds any, and their company.
   func search(_ picture: Picture<some Pixels>) throws -> [Face] {
     let longest = max(picture.width, picture.height)
     for stage in Rules.stages where longest > stage.leastSide {
       let side = Double(longest) / stage.zoom
-      let tiles = middles(picture.height, side: side).flatMap { y in
-        middles(picture.width, side: side).map { x in Point(x: x, y: y) }
-      }
-      let step = stage.turn.times(Point(x: side / Double(Rules.view), y: 0))
-      let found = try confirmed(picture, proposals(picture, tiles: tiles, step: step))
-      if !found.isEmpty { return found }
+      let found = try sweep(picture, side: side, turn: stage.turn, known: [])
+      if found.isEmpty { continue }
+      return try found + company(picture, side: side, turn: stage.turn, of: found)
     }
     return []
+  }
+
+  /// The faces that a stage missed because its tiles, of this side, showed them too small.
+  private func company(_ picture: Picture<some Pixels>, side: Double, turn: Point, of found: [Face])
+    throws -> [Face]
+  {
+    let shortest = Double(min(picture.width, picture.height))
+    let longest = Double(max(picture.width, picture.height))
+    let largest = found.map(\.eyes.distance).reduce(0, max)
+    var closer = max(Rules.companySide * largest, longest / Rules.mostZoom, Double(Rules.leastSide))
+    if closer < shortest, shortest < Rules.oneRow * closer { closer = shortest }
+    guard closer < Rules.worthASweep * side else { return [] }
+    return try sweep(picture, side: closer, turn: turn, known: found)
+      .filter { !$0.covered || Double($0.belief) >= Rules.minCoveredCompany }
+  }
+
+  /// The faces that tiles of this side show, apart from the known ones.
+  private func sweep(_ picture: Picture<some Pixels>, side: Double, turn: Point, known: [Face])
+    throws -> [Face]
+  {
+    let tiles = middles(picture.height, side: side).flatMap { y in
+      middles(picture.width, side: side).map { x in Point(x: x, y: y) }
+    }
+    let step = turn.times(Point(x: side / Double(Rules.view), y: 0))
+    var found = known
+    var tries = 0
+    func isNew(_ eyes: Eyes) -> Bool {
+      !found.contains { eyes.middle.minus($0.eyes.middle).length < $0.eyes.distance }
+    }
+    let guesses = try proposals(picture, tiles: tiles, step: step)
+    for guess in guesses where tries < Rules.mostTries && isNew(guess) {
+      tries += 1
+      if let face = try examine(picture, guess), isNew(face.eyes) {
+        found.append(try rightWayUp(picture, face))
+      }
+    }
+    return Array(found.dropFirst(known.count))
   }
 
   /// Guesses from all the tiles, the likeliest first.
@@ -51,21 +85,6 @@ final class Finder {
       }
     }
     return guesses.sorted { ($1.score, $0.order) < ($0.score, $1.order) }.map(\.eyes)
-  }
-
-  private func confirmed(_ picture: Picture<some Pixels>, _ proposals: [Eyes]) throws -> [Face] {
-    var found: [Face] = []
-    var tries = 0
-    func isNew(_ eyes: Eyes) -> Bool {
-      !found.contains { eyes.middle.minus($0.eyes.middle).length < $0.eyes.distance }
-    }
-    for guess in proposals where tries < Rules.mostTries && isNew(guess) {
-      tries += 1
-      if let face = try examine(picture, guess), isNew(face.eyes) {
-        found.append(try rightWayUp(picture, face))
-      }
-    }
-    return found
   }
 
   /// Upside down, eyes above a bare forehead can pass for a masked face, and the reverse.

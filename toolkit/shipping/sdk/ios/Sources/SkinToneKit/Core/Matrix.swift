@@ -19,6 +19,7 @@ struct Matrix: Equatable, Sendable {
   let l, a, b: Lab
 
   var values: [Double] { [l, a, b].flatMap { [$0.l, $0.a, $0.b] } }
+  var trace: Double { l.l + a.a + b.b }
   var determinant: Double { l.dot(a.cross(b)) }
 
   var transposed: Matrix {
@@ -36,7 +37,7 @@ struct Matrix: Equatable, Sendable {
     var power = self
     for _ in 0..<40 {
       power = power.times(power)
-      power = power.times(1 / (power.l.l + power.a.a + power.b.b))
+      power = power.times(1 / power.trace)
     }
     let row = [power.a, power.b].reduce(power.l) { $1.length > $0.length ? $1 : $0 }
     return row.times((row.l < 0 ? -1 : 1) / row.length)
@@ -60,6 +61,18 @@ struct Matrix: Equatable, Sendable {
 
   private func eachRow(_ change: (Lab) -> Lab) -> Matrix {
     Matrix(l: change(l), a: change(a), b: change(b))
+  }
+}
+
+extension Matrix {
+  static let zero = Matrix([Double](repeating: 0, count: 9))
+
+  /// Of nine numbers, row by row.
+  init(_ values: [Double]) {
+    func row(_ first: Int) -> Lab {
+      Lab(l: values[first], a: values[first + 1], b: values[first + 2])
+    }
+    self.init(l: row(0), a: row(3), b: row(6))
   }
 }
 

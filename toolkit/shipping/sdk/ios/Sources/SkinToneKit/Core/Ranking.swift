@@ -25,14 +25,27 @@ public struct Match: Equatable, Sendable {
 public struct Ranking: Equatable, Sendable {
   /// The slider's colour.
   public let lab: Lab
-  /// Likeliest first; ties keep the catalogue's order.
+  /// Nearest first; ties keep the catalogue's order.
   public let matches: [Match]
 
   public var nothingClose: Bool { !matches.contains(where: \.close) }
+  /// The nearest shade that is as deep as the best match, and yellower.
+  public var warmer: Match? { neighbour(side: 1) }
+  /// The same, but pinker.
+  public var cooler: Match? { neighbour(side: -1) }
+
+  private func neighbour(side: Double) -> Match? {
+    func hue(_ lab: Lab) -> Double { atan2(lab.b, lab.a) * 180 / .pi }
+    return matches.first { match in
+      let (best, other) = (matches[0].shade.lab, match.shade.lab)
+      let asDeep = abs(other.l - best.l) <= Rules.sameDepth
+      return asDeep && side * (hue(other) - hue(best)) >= Rules.otherHue
+    }
+  }
 }
 
 extension SkinColour {
-  /// Orders `shades` by likelihood around the colour at `sliderPosition`, from -1 to 1.
+  /// Orders `shades` by their distance from the colour at `sliderPosition`, from -1 to 1.
   public func rank(_ shades: [Shade], sliderPosition: Double = 0) -> Ranking {
     let centre = lab(at: sliderPosition)
     let lower = cholesky(covariance)
@@ -47,7 +60,7 @@ extension SkinColour {
         shade: shade, index: index, score: logPeak - squared / 2, deltaE: deltaE,
         close: plausible || deltaE <= Rules.alwaysClose)
     }
-    let order = matches.sorted { ($1.score, $0.index) < ($0.score, $1.index) }
+    let order = matches.sorted { ($0.deltaE, $0.index) < ($1.deltaE, $1.index) }
     return Ranking(lab: centre, matches: order)
   }
 }

@@ -1,9 +1,6 @@
-import Foundation
-
 /// The colour of all the frames that were used. `advice` holds what is wrong with every one.
 public struct Combined: SkinColour, Equatable {
-  public let lab: Lab
-  let spread: Matrix
+  let colour: Gaussian
   public let advice: [Advice]
   /// How many were used.
   public let frames: Int
@@ -11,17 +8,17 @@ public struct Combined: SkinColour, Equatable {
   public let leftOut: [Int]
   /// Whether more frames like these would move the colour by less than can be seen.
   public let settled: Bool
+  /// Whether the frames differ more than one person's do. The answer is then `uncertain`.
+  public let disagree: Bool
 
+  public var lab: Lab { colour.lab }
   public var srgb: SRGB { lab.srgb }
-  public var covariance: [Double] { spread.values }
-  public var axis: Lab { spread.longestAxis }
-  public var logDet: Double { log(spread.determinant) }
-  public var uncertain: Bool { logDet > Rules.threshold + thresholdOffset(at: lab.l) }
-
-  public var bar: [SRGB] {
-    let last = Double(Rules.barSteps - 1)
-    return (0..<Rules.barSteps).map { (step: Int) in lab(at: 2 * Double(step) / last - 1).srgb }
-  }
+  public var covariance: [Double] { colour.spread.values }
+  public var axis: Lab { colour.axis }
+  public var barLab: [Lab] { colour.barLab }
+  public var bar: [SRGB] { barLab.map(\.srgb) }
+  public var logDet: Double { colour.logDet }
+  public var uncertain: Bool { colour.uncertain || disagree }
 }
 
 /// Several frames of one person, and one answer. It follows the toolkit's predict/session.py.
@@ -30,21 +27,29 @@ public struct Session: Sendable {
 
   public init() {}
 
-  /// The answer so far. Frames with advice count only while there are no others.
+  /// The answer so far. Frames with advice count only while there are no others, and so do those
+  /// without a known surface.
   @discardableResult
   public mutating func add(_ frame: Estimate) -> Combined {
     kept.append(((kept.last?.number ?? -1) + 1, frame))
     if kept.count > Rules.maxFrames { kept.removeFirst() }
-    let faultless = kept.filter { $0.frame.advice.isEmpty }
-    let sound = faultless.isEmpty ? kept : faultless
+    var sound = kept
+    if sound.contains(where: { $0.frame.advice.isEmpty }) {
+      sound.removeAll { !$0.frame.advice.isEmpty }
+    }
+    if sound.contains(where: { $0.frame.reference != nil }) {
+      sound.removeAll { $0.frame.reference == nil }
+    }
     let used = zip(sound, agreeing(sound.map { $0.frame.lab })).filter { $0.1 }.map { $0.0 }
     let (frames, numbers) = (used.map { $0.frame }, Set(used.map { $0.number }))
-    let (lab, spread) = combine(frames)
+    let (lab, narrow) = combine(frames)
+    let (spread, disagree) = widen(narrow, around: lab, by: sound.map { $0.frame })
     return Combined(
-      lab: lab, spread: spread,
+      colour: Gaussian(lab: lab, spread: spread),
       advice: Advice.allCases.filter { advice in frames.allSatisfy { $0.advice.contains(advice) } },
       frames: frames.count, leftOut: kept.map { $0.number }.filter { !numbers.contains($0) },
-      settled: !faultless.isEmpty && hasSettled(frames.map(\.lab), at: lab))
+      settled: frames[0].advice.isEmpty && !disagree && hasSettled(frames.map(\.lab), at: lab),
+      disagree: disagree)
   }
 }
 
@@ -63,11 +68,11 @@ private func median(_ values: [Double]) -> Double {
 /// The weighted mean and its covariance. The toolkit's domain/combining.py explains the method.
 private func combine(_ frames: [Estimate]) -> (Lab, Matrix) {
   let (none, all) = (Lab(l: 0, a: 0, b: 0), Lab(l: 1, a: 1, b: 1))
-  let (zero, own) = (Matrix(l: none, a: none, b: none), all.minus(Rules.sharedError))
+  let own = all.minus(frames[0].reference == nil ? Rules.sharedError : Rules.unmeasured)
   let (labs, lowers) = (frames.map(\.lab), frames.map { cholesky($0.covariance) })
   let weights = lowers.map { $0.spreading(own).inverse }
-  let averaged = weights.reduce(zero) { $0.plus($1) }.inverse
-  var (pull, common) = (none, zero)
+  let averaged = weights.reduce(Matrix.zero) { $0.plus($1) }.inverse
+  var (pull, common) = (none, Matrix.zero)
   for (index, weight) in weights.enumerated() {
     pull = pull.plus(weight.times(labs[index]))
     common = common.plus(weight.times(lowers[index]))
@@ -80,16 +85,24 @@ private func combine(_ frames: [Estimate]) -> (Lab, Matrix) {
   return (mean, shared.plus(averaged.times(independence)))
 }
 
+/// The combined `spread`, widened if the frames scatter too far; and whether they disagree.
+private func widen(_ spread: Matrix, around mean: Lab, by frames: [Estimate]) -> (Matrix, Bool) {
+  func average(_ each: (Estimate) -> Matrix) -> Matrix {
+    frames.map(each).reduce(Matrix.zero) { $0.plus($1) }.times(1 / Double(frames.count))
+  }
+  let scatter = average { frame in
+    let off = frame.lab.minus(mean)
+    return Matrix(l: off.times(off.l), a: off.times(off.a), b: off.times(off.b))
+  }
+  let single = average { Matrix($0.covariance) }
+  let limit = min(Rules.scatterDeltaE, Rules.scatterFactor * single.trace.squareRoot())
+  let share = scatter.trace.squareRoot() / limit
+  let doubt = ((share - Rules.doubtFrom) / (1 - Rules.doubtFrom)).held(from: 0, to: 1)
+  return (spread.times(1 - doubt).plus(single.plus(scatter).times(doubt)), share >= 1)
+}
+
 private func hasSettled(_ labs: [Lab], at mean: Lab) -> Bool {
   let scatter = labs.map { $0.minus(mean).dot($0.minus(mean)) }.reduce(0, +)
   let limit = Rules.settledDeltaE * Rules.settledDeltaE * Double(labs.count * (labs.count - 1))
   return labs.count >= Rules.settledFrames && scatter <= limit
-}
-
-/// Straight lines between the points, and level beyond the ends.
-private func thresholdOffset(at lightness: Double) -> Double {
-  let points = Rules.thresholdOffsets
-  guard let below = points.last(where: { $0.x <= lightness }) else { return points[0].y }
-  guard let above = points.first(where: { $0.x > lightness }) else { return below.y }
-  return below.y + (above.y - below.y) * (lightness - below.x) / (above.x - below.x)
 }

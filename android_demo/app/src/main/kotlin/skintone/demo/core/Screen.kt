@@ -1,5 +1,6 @@
 package skintone.demo.core
 
+import skintone.core.Combined
 import skintone.core.Estimate
 import skintone.core.Outcome
 import skintone.core.Refusal
@@ -34,11 +35,19 @@ sealed interface Screen {
         val shades: List<Shade>,
         val severalFaces: Boolean = false,
         val sliderRequested: Boolean = false,
-        val sliderPosition: Double = 0.0
+        val sliderPosition: Double = 0.0,
+        val allShadesRequested: Boolean = false
     ) : Screen {
         val showsSlider = sliderRequested || estimate.uncertain || estimate.advice.isNotEmpty()
         val ranking = estimate.rank(shades, sliderPosition)
-        val bestMatches = ranking.matches.take(5)
+        val framesDisagree = estimate is Combined && estimate.disagree
+
+        /** The best five, or on request all, from light to deep. */
+        val listed = if (allShadesRequested) {
+            ranking.matches.sortedWith(compareBy({ -it.shade.lab.l }, { it.index }))
+        } else {
+            ranking.matches.take(5)
+        }
     }
 }
 

@@ -11,7 +11,7 @@ import skintone.core.level
 import skintone.core.photoRoutes
 
 /**
- * Runs both models' reference cases on each accelerator, and blocks for seconds. [cases] reads a
+ * Runs every model's reference cases on each accelerator, and blocks for seconds. [cases] reads a
  * path below the bundle's `verify` folder.
  */
 fun runSelfTest(context: Context, cases: (String) -> ByteArray): Results =

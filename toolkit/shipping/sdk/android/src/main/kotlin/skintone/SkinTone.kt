@@ -10,6 +10,7 @@ import skintone.core.Outcome
 import skintone.core.Packaged
 import skintone.core.Point
 import skintone.core.Ranking
+import skintone.core.Reference
 import skintone.core.Refusal
 import skintone.core.RefusedException
 import skintone.core.Shade
@@ -27,33 +28,48 @@ class SkinTone @JvmOverloads constructor(
     context: Context,
     accelerator: Accelerator = Accelerator.CPU
 ) : AutoCloseable {
+    private val assets = context.assets
+
     // Each of the finder's small runs waits for the last, which leaves a GPU nothing to gain.
-    private val faceFinder = loadEngine(context.assets, Packaged.faceFinder, Accelerator.CPU)
-    private val skinTone = runCatching {
-        loadEngine(context.assets, Packaged.skinTone, accelerator)
-    }
+    private val faceFinder = loadEngine(assets, Packaged.faceFinder, Accelerator.CPU)
+    private val skinTone = runCatching { loadEngine(assets, Packaged.skinTone, accelerator) }
         .onFailure { faceFinder.close() }.getOrThrow()
-    private val estimator = Estimator(skinTone, faceFinder)
+    private val skinReference = lazy { loadEngine(assets, Packaged.skinReference, Accelerator.CPU) }
+    private val estimator = Estimator(skinTone, faceFinder, skinReference)
     private val bitmaps = BitmapReader()
 
     /**
      * The colour of the largest face, or why there is none. Any colour space will do.
-     * [rotationDegrees] and [mirrored] are as in [YuvFrame].
+     * [rotationDegrees] and [mirrored] are as in [YuvFrame]. A [reference] marks a surface of known
+     * colour, by which the answer is corrected.
      */
     @Synchronized
     @JvmOverloads
-    fun estimate(image: Bitmap, rotationDegrees: Int = 0, mirrored: Boolean = false): Outcome =
-        estimator.estimate(bitmaps.read(image, rotationDegrees, mirrored))
+    fun estimate(
+        image: Bitmap,
+        rotationDegrees: Int = 0,
+        mirrored: Boolean = false,
+        reference: Reference? = null
+    ): Outcome = estimator.estimate(bitmaps.read(image, rotationDegrees, mirrored), reference)
 
     /** The same for a camera's frame. */
     @Synchronized
-    fun estimate(frame: YuvFrame): Outcome = estimator.estimate(frame)
+    @JvmOverloads
+    fun estimate(frame: YuvFrame, reference: Reference? = null): Outcome =
+        estimator.estimate(frame, reference)
 
     /** With eyes from your own detector, in an upright [image]. Throws [RefusedException]. */
     @Synchronized
-    fun estimate(image: Bitmap, leftEye: PointF, rightEye: PointF): Estimate {
+    @JvmOverloads
+    fun estimate(
+        image: Bitmap,
+        leftEye: PointF,
+        rightEye: PointF,
+        reference: Reference? = null
+    ): Estimate {
         val picture = bitmaps.read(image)
-        return when (val outcome = estimator.estimate(picture, point(leftEye), point(rightEye))) {
+        val outcome = estimator.estimate(picture, point(leftEye), point(rightEye), reference)
+        return when (outcome) {
             is Estimate -> outcome
             is Refusal -> throw RefusedException(outcome)
         }
@@ -65,7 +81,9 @@ class SkinTone @JvmOverloads constructor(
         result.rank(shades, sliderPosition)
 
     @Synchronized
-    override fun close() = faceFinder.use { skinTone.close() }
+    override fun close() = faceFinder.use {
+        skinTone.use { if (skinReference.isInitialized()) skinReference.value.close() }
+    }
 }
 
 private fun point(given: PointF) = Point(given.x.toDouble(), given.y.toDouble())

@@ -1,5 +1,6 @@
 package skintone.core
 
+import kotlin.math.min
 import toolkit.bindings.SkinToneOutputs
 
 /** A photo gives an [Estimate] or a [Refusal]. */
@@ -20,6 +21,9 @@ interface SkinColour {
     val axis: Lab
 
     /** The slider's track, from position -1 to 1. */
+    val barLab: List<Lab>
+
+    /** The same for display. */
     val bar: List<Srgb>
 
     /** Whether to show the slider. */
@@ -35,26 +39,40 @@ interface SkinColour {
         require(sliderPosition in -1.0..1.0) {
             "The slider's position is $sliderPosition; give one from -1 to 1."
         }
-        return lab + axis * (sliderPosition * Rules.BAR_LENGTH / 2)
+        val place = (sliderPosition + 1) / 2 * barLab.lastIndex
+        val step = min(place.toInt(), barLab.lastIndex - 1)
+        return barLab[step] + (barLab[step + 1] - barLab[step]) * (place - step)
     }
 }
 
 /** What the model made of the largest face in one photo. */
-class Estimate(
-    /** Every output of the contract, the optional ones included. */
+class Estimate private constructor(
+    colour: SkinColour,
+    /** Every output of the contract, the optional ones included. No [reference] corrects them. */
     val outputs: SkinToneOutputs,
-    override val advice: List<Advice>,
     val eyes: Eyes,
-    val facesFound: Int
-) : SkinColour,
+    val facesFound: Int,
+    /** The known surface by which the colour was corrected. */
+    val reference: Reference?
+) : SkinColour by colour,
     Outcome {
+    constructor(outputs: SkinToneOutputs, advice: List<Advice>, eyes: Eyes, facesFound: Int) :
+        this(ModelColour(outputs, advice), outputs, eyes, facesFound, null)
+
+    internal fun corrected(by: Reference, lab: Lab, spread: Matrix) =
+        Estimate(Gaussian(lab, spread, advice), outputs, eyes, facesFound, by)
+}
+
+private class ModelColour(outputs: SkinToneOutputs, override val advice: List<Advice>) :
+    SkinColour {
     override val lab = outputs.lab.triples(::Lab).single()
     override val srgb = outputs.srgb.triples(::Srgb).single()
     override val covariance = outputs.covariance.map { it.toDouble() }
     override val axis = outputs.axis.triples(::Lab).single()
+    override val barLab = outputs.barLab.triples(::Lab)
     override val bar = outputs.barSrgb.triples(::Srgb)
     override val uncertain = outputs.uncertain > 0.5f
 }
 
-private fun <T> FloatArray.triples(make: (Double, Double, Double) -> T): List<T> =
+internal fun <T> FloatArray.triples(make: (Double, Double, Double) -> T): List<T> =
     map { it.toDouble() }.chunked(3) { make(it[0], it[1], it[2]) }

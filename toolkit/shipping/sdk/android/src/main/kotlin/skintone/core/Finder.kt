@@ -2,6 +2,7 @@ package skintone.core
 
 import kotlin.math.ceil
 import kotlin.math.max
+import kotlin.math.min
 import skintone.core.Rules.VIEW
 import skintone.core.Rules.VIEW_EYES
 import toolkit.bindings.Engine
@@ -19,19 +20,45 @@ internal class Finder(engine: Engine) {
     private val model = FaceFinderModel(engine)
     private val rgb = ByteArray(FaceFinderModel.INPUT_SIZE)
 
-    /** The faces of the first stage that finds any. */
+    /** The faces of the first stage that finds any, and their company. */
     fun search(picture: Picture): List<Face> {
         val longest = max(picture.width, picture.height)
         for (stage in Rules.STAGES.filter { longest > it.leastSide }) {
             val side = longest / stage.zoom
-            val tiles = middles(picture.height, side).flatMap { y ->
-                middles(picture.width, side).map { x -> Point(x, y) }
-            }
-            val step = stage.turn * Point(side / VIEW, 0.0)
-            val found = confirmed(picture, proposals(picture, tiles, step))
-            if (found.isNotEmpty()) return found
+            val found = sweep(picture, side, stage.turn, known = emptyList())
+            if (found.isNotEmpty()) return found + company(picture, side, stage.turn, found)
         }
         return emptyList()
+    }
+
+    /** The faces that a stage missed because its tiles, of this [side], showed them too small. */
+    private fun company(picture: Picture, side: Double, turn: Point, of: List<Face>): List<Face> {
+        val shortest = min(picture.width, picture.height).toDouble()
+        val suited = maxOf(
+            Rules.COMPANY_SIDE * of.maxOf { it.eyes.distance },
+            max(picture.width, picture.height) / Rules.MOST_ZOOM,
+            Rules.LEAST_SIDE.toDouble()
+        )
+        val closer = if (shortest < Rules.ONE_ROW * suited) max(suited, shortest) else suited
+        if (closer >= Rules.WORTH_A_SWEEP * side) return emptyList()
+        return sweep(picture, closer, turn, known = of)
+            .filter { !it.covered || it.belief >= Rules.MIN_COVERED_COMPANY }
+    }
+
+    /** The faces that tiles of this [side] show, apart from the [known] ones. */
+    private fun sweep(picture: Picture, side: Double, turn: Point, known: List<Face>): List<Face> {
+        val tiles = middles(picture.height, side).flatMap { y ->
+            middles(picture.width, side).map { x -> Point(x, y) }
+        }
+        val found = known.toMutableList()
+        fun isNew(eyes: Eyes) =
+            found.none { (eyes.middle - it.eyes.middle).length < it.eyes.distance }
+        val guesses = proposals(picture, tiles, turn * Point(side / VIEW, 0.0))
+        for (guess in guesses.asSequence().filter(::isNew).take(Rules.MOST_TRIES)) {
+            val face = examine(picture, guess)
+            if (face != null && isNew(face.eyes)) found.add(rightWayUp(picture, face))
+        }
+        return found.drop(known.size)
     }
 
     /** Guesses from all the tiles, the likeliest first. */
@@ -41,17 +68,6 @@ internal class Finder(engine: Engine) {
         outputs.scores.withIndex().filter { (_, score) -> score >= Rules.MIN_SCORE }
             .map { (cell, score) -> score to outputs.proposals.eyes(cell, view) }
     }.sortedByDescending { it.first }.map { it.second }
-
-    private fun confirmed(picture: Picture, proposals: List<Eyes>): List<Face> {
-        val found = mutableListOf<Face>()
-        fun isNew(eyes: Eyes) =
-            found.none { (eyes.middle - it.eyes.middle).length < it.eyes.distance }
-        for (guess in proposals.asSequence().filter(::isNew).take(Rules.MOST_TRIES)) {
-            val face = examine(picture, guess)
-            if (face != null && isNew(face.eyes)) found.add(rightWayUp(picture, face))
-        }
-        return found
-    }
 
     /** Upside down, eyes above a bare forehead can pass for a masked face, and the reverse. */
     private fun rightWayUp(picture: Picture, face: Face): Face {

@@ -20,6 +20,7 @@ private infix fun Lab.cross(other: Lab) =
 internal class Matrix(val l: Lab, val a: Lab, val b: Lab) {
     val values get() = listOf(l, a, b).flatMap { listOf(it.l, it.a, it.b) }
     val transposed get() = Matrix(Lab(l.l, a.l, b.l), Lab(l.a, a.a, b.a), Lab(l.b, a.b, b.b))
+    val trace get() = l.l + a.a + b.b
     val determinant get() = l dot (a cross b)
     val inverse get() = Matrix(a cross b, b cross l, l cross a).transposed * (1 / determinant)
 
@@ -40,11 +41,15 @@ internal class Matrix(val l: Lab, val a: Lab, val b: Lab) {
     /** A covariance's largest eigenvector, with L* not negative. Squaring leaves only that one. */
     fun longestAxis(): Lab {
         var power = this
-        repeat(40) { power = (power * power).let { it * (1 / (it.l.l + it.a.a + it.b.b)) } }
+        repeat(40) { power = (power * power).let { it * (1 / it.trace) } }
         val row = listOf(power.l, power.a, power.b).maxBy { it.length }
         return row * ((if (row.l < 0) -1 else 1) / row.length)
     }
 }
+
+/** Of nine numbers, row by row. */
+internal fun matrixOf(values: List<Double>) =
+    values.chunked(3) { (l, a, b) -> Lab(l, a, b) }.let { (l, a, b) -> Matrix(l, a, b) }
 
 /** The lower Cholesky factor of nine numbers. */
 internal fun cholesky(covariance: List<Double>): Matrix {

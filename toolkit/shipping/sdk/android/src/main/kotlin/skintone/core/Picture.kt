@@ -28,6 +28,9 @@ abstract class Picture internal constructor(
     /** A stored pixel in sRGB, as 0xAARRGGBB. Alpha is ignored. */
     internal abstract fun argb(column: Int, row: Int): Int
 
+    internal operator fun contains(point: Point) =
+        point.x in 0.0..width.toDouble() && point.y in 0.0..height.toDouble()
+
     /** The stored column and row of the upright picture's column and row. */
     internal fun stored(upright: Point) = storedStep(upright) +
         Point(if (flipsColumns) columns - 1.0 else 0.0, if (flipsRows) rows - 1.0 else 0.0)

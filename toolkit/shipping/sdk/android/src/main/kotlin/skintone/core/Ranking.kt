@@ -1,6 +1,8 @@
 package skintone.core
 
 import kotlin.math.PI
+import kotlin.math.abs
+import kotlin.math.atan2
 import kotlin.math.ln
 
 data class Shade(val name: String, val lab: Lab) {
@@ -20,12 +22,26 @@ data class Match(
     val close: Boolean
 )
 
-/** [matches] for the slider's colour [lab], likeliest first; ties keep the catalogue's order. */
+/** [matches] for the slider's colour [lab], nearest first; ties keep the catalogue's order. */
 data class Ranking(val lab: Lab, val matches: List<Match>) {
     val nothingClose = matches.none { it.close }
+
+    /** The nearest shade that is as deep as the best match, and yellower. */
+    val warmer = neighbour(1)
+
+    /** The same, but pinker. */
+    val cooler = neighbour(-1)
+
+    private fun neighbour(side: Int) = matches.firstOrNull {
+        val (best, other) = matches[0].shade.lab to it.shade.lab
+        val asDeep = abs(other.l - best.l) <= Rules.SAME_DEPTH
+        asDeep && side * (other.hue - best.hue) >= Rules.OTHER_HUE
+    }
 }
 
-/** Orders [shades] by likelihood around the colour at [sliderPosition], from -1 to 1. */
+private val Lab.hue get() = Math.toDegrees(atan2(b, a))
+
+/** Orders [shades] by their distance from the colour at [sliderPosition], from -1 to 1. */
 fun SkinColour.rank(shades: List<Shade>, sliderPosition: Double = 0.0): Ranking {
     val centre = labAt(sliderPosition)
     val lower = cholesky(covariance)
@@ -38,5 +54,5 @@ fun SkinColour.rank(shades: List<Shade>, sliderPosition: Double = 0.0): Ranking 
         val close = plausible || offset.length <= Rules.ALWAYS_CLOSE
         Match(shade, index, logPeak - squared / 2, offset.length, close)
     }
-    return Ranking(centre, matches.sortedByDescending { it.score })
+    return Ranking(centre, matches.sortedBy { it.deltaE })
 }

@@ -1,28 +1,23 @@
 package skintone.core
 
-import kotlin.math.ln
 import kotlin.math.max
 import kotlin.math.min
+import kotlin.math.sqrt
 
 /** The colour of all the frames that were used. [advice] holds what is wrong with every one. */
 class Combined internal constructor(
-    override val lab: Lab,
-    spread: Matrix,
-    override val advice: List<Advice>,
+    colour: Gaussian,
     /** How many were used. */
     val frames: Int,
     /** The others, by the order in which they were added, from 0. */
     val leftOut: List<Int>,
     /** Whether more frames like these would move the colour by less than can be seen. */
-    val settled: Boolean
-) : SkinColour {
-    override val srgb = lab.toSrgb()
-    override val covariance = spread.values
-    override val axis = spread.longestAxis()
-    override val bar =
-        List(Rules.BAR_STEPS) { labAt(2.0 * it / (Rules.BAR_STEPS - 1) - 1).toSrgb() }
-    val logDet = ln(spread.determinant)
-    override val uncertain = logDet > Rules.THRESHOLD + thresholdOffset(lab.l)
+    val settled: Boolean,
+    /** Whether the frames differ more than one person's do. The answer is then [uncertain]. */
+    val disagree: Boolean
+) : SkinColour by colour {
+    val logDet = colour.logDet
+    override val uncertain = colour.uncertain || disagree
 }
 
 /** Several frames of one person, and one answer. It follows the toolkit's predict/session.py. */
@@ -30,26 +25,33 @@ class Session {
     private val kept = ArrayDeque<IndexedValue<Estimate>>()
     private var added = 0
 
-    /** The answer so far. Frames with advice count only while there are no others. */
+    /**
+     * The answer so far. Frames with advice count only while there are no others, and so do those
+     * without a known surface.
+     */
     @Synchronized
     fun add(frame: Estimate): Combined {
         if (kept.size == Rules.MAX_FRAMES) kept.removeAt(0)
         kept += IndexedValue(added++, frame)
-        val sound = kept.filter { it.value.advice.isEmpty() }.ifEmpty { kept }
+        val sound = kept.preferring { it.advice.isEmpty() }.preferring { it.reference != null }
         val agrees = agreeing(sound.map { it.value.lab })
         val used = sound.filterIndexed { index, _ -> agrees[index] }
         val frames = used.map { it.value }
-        val (lab, spread) = combine(frames)
+        val (lab, narrow) = combine(frames)
+        val (spread, disagree) = widen(lab, narrow, sound.map { it.value })
+        val advice = Advice.entries.filter { advice -> frames.all { advice in it.advice } }
         return Combined(
-            lab,
-            spread,
-            advice = Advice.entries.filter { advice -> frames.all { advice in it.advice } },
+            Gaussian(lab, spread, advice),
             frames = frames.size,
             leftOut = kept.map { it.index } - used.map { it.index }.toSet(),
-            settled = frames[0].advice.isEmpty() && hasSettled(frames.map { it.lab }, lab)
+            settled = frames[0].advice.isEmpty() && !disagree && hasSettled(frames, lab),
+            disagree = disagree
         )
     }
 }
+
+private fun List<IndexedValue<Estimate>>.preferring(wanted: (Estimate) -> Boolean) =
+    filter { wanted(it.value) }.ifEmpty { this }
 
 private fun agreeing(labs: List<Lab>): List<Boolean> {
     val middle = Lab(labs.median(Lab::l), labs.median(Lab::a), labs.median(Lab::b))
@@ -64,7 +66,7 @@ private fun <T> List<T>.median(value: (T) -> Double) =
 /** The weighted mean and its covariance. The toolkit's domain/combining.py explains the method. */
 private fun combine(frames: List<Estimate>): Pair<Lab, Matrix> {
     val all = Lab(1.0, 1.0, 1.0)
-    val own = all - Rules.SHARED_ERROR
+    val own = all - if (frames[0].reference == null) Rules.SHARED_ERROR else Rules.UNMEASURED
     val lowers = frames.map { cholesky(it.covariance) }
     val weights = lowers.map { it.spreading(own).inverse }
     val averaged = weights.reduce(Matrix::plus).inverse
@@ -75,16 +77,20 @@ private fun combine(frames: List<Estimate>): Pair<Lab, Matrix> {
     return mean to factor.spreading(all - own * independence) + averaged * independence
 }
 
-private fun hasSettled(labs: List<Lab>, mean: Lab): Boolean {
-    val scatter = labs.sumOf { (it - mean) dot (it - mean) }
-    val limit = Rules.SETTLED_DELTA_E * Rules.SETTLED_DELTA_E * labs.size * (labs.size - 1)
-    return labs.size >= Rules.SETTLED_FRAMES && scatter <= limit
+/** The combined [spread], widened if the frames scatter too far; and whether they disagree. */
+private fun widen(mean: Lab, spread: Matrix, frames: List<Estimate>): Pair<Matrix, Boolean> {
+    fun average(each: (Estimate) -> Matrix) =
+        frames.map(each).reduce(Matrix::plus) * (1.0 / frames.size)
+    val scatter = average { (it.lab - mean).run { Matrix(this * l, this * a, this * b) } }
+    val single = average { matrixOf(it.covariance) }
+    val limit = min(Rules.SCATTER_DELTA_E, Rules.SCATTER_FACTOR * sqrt(single.trace))
+    val share = sqrt(scatter.trace) / limit
+    val doubt = ((share - Rules.DOUBT_FROM) / (1 - Rules.DOUBT_FROM)).coerceIn(0.0, 1.0)
+    return spread * (1 - doubt) + (single + scatter) * doubt to (share >= 1)
 }
 
-/** Straight lines between the points, and level beyond the ends. */
-private fun thresholdOffset(lightness: Double): Double {
-    val points = Rules.THRESHOLD_OFFSETS
-    val below = points.lastOrNull { it.x <= lightness } ?: return points[0].y
-    val above = points.firstOrNull { it.x > lightness } ?: return below.y
-    return below.y + (above.y - below.y) * (lightness - below.x) / (above.x - below.x)
+private fun hasSettled(frames: List<Estimate>, mean: Lab): Boolean {
+    val scatter = frames.sumOf { (it.lab - mean) dot (it.lab - mean) }
+    val limit = Rules.SETTLED_DELTA_E * Rules.SETTLED_DELTA_E * frames.size * (frames.size - 1)
+    return frames.size >= Rules.SETTLED_FRAMES && scatter <= limit
 }
