@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from coremltools.converters.mil.frontend.torch.torch_op_registry import _TORCH_OPS_REGISTRY
 from torch import Tensor, nn
-from torch.overrides import BaseTorchFunctionMode
 from torch.utils import _pytree as pytree
 
 from export.convert.coreml_rewrites import RULES, decomposed
+from export.convert.frozen_values import RefusingFrozenValues
 from export.convert.rewrites import Call, Rewrite, argument_names, stand_in
 
 # Their inputs' values decide their results' shapes, or become sizes and bounds.
@@ -33,7 +33,7 @@ class _NotStaticError(Exception):
 def trace(module: nn.Module, *examples: Tensor) -> Any:
     """The graph holds only for inputs of the examples' shapes."""
     # Under any function mode, attention layers pass over their fused kernels, which do not convert.
-    with BaseTorchFunctionMode():
+    with RefusingFrozenValues():
         traced = torch.jit.trace(module, examples, check_trace=False)
     _Graph(traced.forward.graph, traced).prepare()
     return traced

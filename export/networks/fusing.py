@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -85,8 +86,11 @@ class Fused(nn.Module):
 
     def raw(self, *inputs: torch.Tensor) -> list[tuple[str, torch.Tensor]]:
         """Every tensor that the network returns, with its key or field name if it has one."""
+        return [leaf for leaf in self._returned(*inputs) if isinstance(leaf[1], torch.Tensor)]
+
+    def _returned(self, *inputs: torch.Tensor) -> list[tuple[str, Any]]:
         adapted = (adapt(x) for adapt, x in zip(self.adapters, inputs, strict=True))
-        return _tensors(self.network(*adapted), "")
+        return _leaves(self.network(*adapted), "")
 
     def normalising(self, mean: Channels, std: Channels) -> nn.Module:
         """The same, with another normalisation of its pictures."""
@@ -101,8 +105,10 @@ class Fused(nn.Module):
     def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
         """Learn the outputs from some cases, and return them with their gates."""
         with torch.no_grad():
-            runs = [self.raw(*case) for case in zip(*(x.split(1) for x in cases), strict=True)]
+            whole = [self._returned(*c) for c in zip(*(x.split(1) for x in cases), strict=True)]
             again = self.raw(*(x[:1] for x in cases))
+        _require_nothing_dropped(whole)
+        runs = [[leaf for leaf in run if isinstance(leaf[1], torch.Tensor)] for run in whole]
         _require_steady(runs, again)
         shapes = [_without_batch(values) for _, values in again]
         main = _main_output(task, [values for _, values in again])
@@ -149,18 +155,33 @@ def identifier(text: str, prefix: str) -> str:
     return name if name[:1].isalpha() else prefix + name
 
 
-def _tensors(result: Any, key: str) -> list[tuple[str, torch.Tensor]]:
-    if isinstance(result, torch.Tensor):
-        return [(key, result)]
+def _leaves(result: Any, key: str) -> list[tuple[str, Any]]:
     if pytree.is_namedtuple_instance(result):
         result = result._asdict()
+    elif isinstance(result, SimpleNamespace):
+        result = vars(result)
+    elif is_dataclass(result) and not isinstance(result, Mapping):
+        result = {field.name: getattr(result, field.name) for field in fields(result)}
     if isinstance(result, Mapping):
         parts = [(f"{key}_{name}" if key else str(name), part) for name, part in result.items()]
     elif isinstance(result, list | tuple):
         parts = [(key and f"{key}_{index}", part) for index, part in enumerate(result)]
     else:
-        return []
-    return [found for name, part in parts for found in _tensors(part, name)]
+        return [(key, result)]
+    return [found for name, part in parts for found in _leaves(part, name)]
+
+
+def _require_nothing_dropped(runs: Sequence[list[tuple[str, Any]]]) -> None:
+    """A file gives only tensors. Beside them there may be constants, such as None or a size."""
+    others = [[leaf for leaf in run if not isinstance(leaf[1], torch.Tensor)] for run in runs]
+    for key, value in (leaf for run in others for leaf in run):
+        plain = isinstance(value, str | int | float | torch.dtype | torch.device | None)
+        if not plain or (key, value) not in others[0]:
+            raise InputError(
+                f"The network returns {f'`{key}` as ' if key else ''}a {type(value).__name__}, "
+                "which a model file would leave out. Return tensors, alone or in tuples, lists, "
+                "dicts or dataclasses."
+            )
 
 
 def _without_batch(values: torch.Tensor) -> Shape:

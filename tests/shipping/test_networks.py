@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import make_dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -227,6 +228,9 @@ def test_timm_brings_size_normalisation_crop_and_labels(here, desk, cli, tmp_pat
     assert outcome.code == 3 and "pip install '.[timm]'" in outcome.err
 
 
+Parts = make_dataclass("Parts", ["mask", "peak"])
+
+
 class Finishing(nn.Module):
     def __init__(self, finish, planar=True):
         super().__init__()
@@ -258,6 +262,12 @@ class Finishing(nn.Module):
             lambda m: {"0": m.sum(), "a.b": [m[:, :, 0, 0], None]},
             {"output_0": (1,), "a_b_0": (4,)},
         ),
+        ("tensors", lambda m: Parts(m[:, 0], m.amax((2, 3))), {"mask": (12, 16), "peak": (4,)}),
+        (
+            "tensors",
+            lambda m: {"sum": m.sum(), "a": Parts(m[:, 0], SimpleNamespace(top=m.max(), size=3))},
+            {"sum": (1,), "a_mask": (12, 16), "a_peak_top": (1,)},
+        ),
     ],
 )
 @pytest.mark.parametrize("planar", [True, False])
@@ -275,6 +285,9 @@ def test_the_contract_is_inferred(task, finish, outputs, planar):
         ("tensors", lambda m: m + torch.rand(1), "two answers for one input"),
         ("tensors", lambda m: 0 * m, "one answer for all"),
         ("tensors", lambda m: "text", "returns no tensor"),
+        ("tensors", lambda m: {"y": m, "top": m.max().item()}, "`top` as a float, which a model"),
+        ("tensors", lambda m: (m, m.numpy()), "returns a ndarray"),
+        ("tensors", lambda m: (m, torch.distributions.Normal(m, 1)), "returns a Normal"),
         ("tensors", lambda m: {"image": m}, "names must differ"),
         (
             "tensors",

@@ -6,6 +6,7 @@ from torch import nn
 from torch.nn import functional
 
 from export.convert.coreml_tracing import trace
+from export.convert.frozen_values import FrozenValueError
 
 
 class Applying(nn.Module):
@@ -53,3 +54,43 @@ def test_a_size_that_values_decide_is_not_taken_for_a_number(chosen):
     traced = trace(Applying(lambda x: x * chosen(x).shape[0]), torch.ones(4))
     x = torch.tensor([2.0, 0, 0, 3])
     torch.testing.assert_close(traced(x), 2 * x)
+
+
+def written_into_zeros(x):
+    total = torch.zeros(2)
+    total[0] = x.sum()
+    return x if total.sum() > 9 else -x
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: 2 * x if x.mean() > 0.9 else x,
+        lambda x: 2 * x if x.data.max() > 0.9 else x,
+        lambda x: x if torch.equal(x, x.abs()) else -x,
+        lambda x: x * x.max().item(),
+        lambda x: x * float(x.max()),
+        lambda x: x + max(x.tolist()),
+        lambda x: x + torch.from_numpy(x.numpy().clip(1, 2)),
+        lambda x: x.roll(int(x.argmax())),
+        written_into_zeros,
+    ],
+)
+def test_a_value_that_the_trace_would_freeze_is_refused(function):
+    with pytest.raises(FrozenValueError):
+        trace(Applying(function), torch.zeros(4))
+
+
+def test_python_may_read_sizes_and_weights():
+    class Reading(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.gain = nn.Parameter(torch.tensor(3.0))
+            self.register_buffer("on", torch.tensor(True))
+
+        def forward(self, x):
+            count = int(torch.ones_like(x).sum() + self.gain.type_as(x) + x.new_zeros(()))
+            return x * self.gain.item() * count if self.on and x.shape[0] > 2 else x
+
+    x = torch.arange(4.0)
+    torch.testing.assert_close(trace(Reading(), torch.zeros(4))(x), 21 * x)
