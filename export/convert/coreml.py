@@ -16,7 +16,6 @@ from export.bundle.layers import MultiplyAdds, layers_among
 from export.contract import Image, Precision
 from export.convert.coreml_activations import Activations
 from export.convert.coreml_layers import operations_of, products_of
-from export.convert.coreml_packing import pack
 from export.convert.coreml_tracing import trace
 from export.convert.modules import Chain
 from export.convert.plans import Level, Plan, Scheme
@@ -55,7 +54,7 @@ class Converter:
         for output in contract.outputs:
             model.output_description[_feature_name(output.name)] = output.description
         model.user_defined_metadata.update(metadata)
-        pack(model).save(str(path))
+        model.save(str(path))
         return inspect(path)
 
     def _converted(self, precision: Any) -> Any:
@@ -92,7 +91,7 @@ class Converter:
         model, function = self._half, self._half._mil_program.functions["main"]
         levels = {op.name: plan.level([_chain(op)]) for op in function.operations}
         if self._rounds_activations:
-            model = self._activations.rounded({op for op in levels if levels[op] == Level.INT8})
+            model = self._activations.rounded({op for op in levels if levels[op] != Level.INT8})
         kept = {
             operand.op.name
             for op in function.operations

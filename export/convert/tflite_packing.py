@@ -7,6 +7,8 @@ import numpy as np
 
 from export.contract import Array
 
+_BUFFER_ALIGNMENT = 16  # bytes
+
 
 def pack(model: Any) -> bytes:
     """The model's file. Only the tensors of its signature keep a name."""
@@ -17,6 +19,9 @@ def pack(model: Any) -> bytes:
                 tensor.shape = np.asarray(tensor.shape, np.int32)
             if tensor.quantization is not None and tensor.quantization.scale is None:
                 tensor.quantization = None
+    for buffer in model.buffers:
+        if buffer.data is not None:
+            buffer.data = np.frombuffer(bytes(buffer.data), np.uint8)
     for signature in model.signatureDefs:
         for entry in (*signature.inputs, *signature.outputs):
             model.subgraphs[signature.subgraphIndex].tensors[entry.tensorIndex].name = entry.name
@@ -35,5 +40,7 @@ class _SharingBuilder(flatbuffers.Builder):  # type: ignore[misc]
     def CreateNumpyVector(self, x: Array) -> int:
         key = x.dtype.str, x.tobytes()
         if key not in self._offsets:
+            if x.dtype == np.uint8:  # the generated code ignores the schema's `force_align`
+                self.Prep(_BUFFER_ALIGNMENT, x.nbytes)
             self._offsets[key] = super().CreateNumpyVector(x)
         return self._offsets[key]

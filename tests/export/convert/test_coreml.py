@@ -102,8 +102,8 @@ def test_arithmetic_before_the_trunk_is_interpreted_as_pytorch_computes_it(ios, 
     ("ios", "expected"),
     [
         (16, []),
-        (17, ["conv", "conv", "add", "max_pool"]),
-        (18, ["conv", "conv", "add", "max_pool"]),
+        (17, ["conv", "clip", "conv", "add", "max_pool", "cast"]),
+        (18, ["conv", "clip", "conv", "add", "max_pool", "cast"]),
     ],
 )
 def test_the_trunk_alone_has_8_bit_activations_from_ios_17(ios, expected, tmp_path):
@@ -162,7 +162,7 @@ def test_a_whole_module_can_be_the_trunk_and_needs_calibration(toys, tmp_path):
     source = Source(toys.module(0), toys.contract, "", toys.cases, ios=17)
     convert(source, "coreml", "int8", tmp_path / "whole.mlpackage")
     runner = InterpretedRunner(tmp_path / "whole.mlpackage")
-    assert rounded(runner.steps) == ["conv", "avg_pool", "linear"]
+    assert rounded(runner.steps) == ["conv", "avg_pool", "linear", "softmax"]
     expected = source.reference(toys.cases)["probability"]
     np.testing.assert_allclose(runner(toys.cases)["probability"], expected, atol=1e-2)
     with pytest.raises(InputError, match="needs calibration"):

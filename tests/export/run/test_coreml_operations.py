@@ -12,7 +12,6 @@ from torch import nn
 from torch.nn import functional as F
 
 from export.base.errors import UnavailableError
-from export.convert.coreml_packing import pack
 from export.convert.coreml_tracing import trace
 from export.run.runners.coreml_function import Function
 from export.run.runners.coreml_program import load_program
@@ -20,7 +19,7 @@ from tests.export.operations import KINDS, SHAPE, Draws, indexing, products, red
 
 
 def interpreted(model, folder):
-    pack(model).save(str(folder / "m.mlpackage"))
+    model.save(str(folder / "m.mlpackage"))
     return Function(load_program(folder / "m.mlpackage")[1].functions["main"])
 
 
