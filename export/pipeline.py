@@ -11,9 +11,8 @@ import numpy as np
 from torch import nn
 
 from export.base.console import say, step
-from export.base.disks import scratch_folder
 from export.base.errors import GateError, InputError, ToolkitError
-from export.base.files import checksum, size_of
+from export.base.files import checksum, scratch_folder, size_of
 from export.bundle.destination import Destination, Finish, claimed, write_bundle
 from export.bundle.folder import Bundle, BundledModel
 from export.bundle.record import MODELS, VERIFY, BundleRecord, ModelFile, ModelRecord
@@ -83,7 +82,7 @@ class Options:
 def export_bundle(
     module: nn.Module,
     contract: Contract,
-    out: Path | str,
+    out: Path | str | Destination,
     *,
     cases: Inputs,
     gates: Gates,
@@ -107,7 +106,13 @@ def export_models(
     model_ids = tuple(job.model_id for job in jobs)
 
     with claimed(destination, *model_ids) as previous, scratch_folder() as scratch:
-        kept = _models_to_add_to(previous, model_ids, options) if previous else {}
+        if previous and previous.contract.name != names[0] and not destination.overwrite:
+            raise InputError(
+                f"{destination.folder} holds the model {previous.contract.name}, and this is "
+                f"{names[0]}. Give --out another folder, or --overwrite to replace it."
+            )
+        adding = not destination.overwrite or (previous and previous.record.model_ids == model_ids)
+        kept = _models_to_add_to(previous, model_ids, options) if previous and adding else {}
         with step("Loading the converters"):
             for target in options.targets:
                 converter(target, options.verbose)

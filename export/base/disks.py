@@ -53,13 +53,6 @@ def require_writable(path: Path) -> None:
         raise PermissionError(error.errno, error.strerror, str(folder)) from None
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A temporary folder, named in the error if its disk fills."""
-    with tempfile.TemporaryDirectory() as folder, writing_to(Path(folder).parent):
-        yield Path(folder)
-
-
 def explain(error: OSError) -> str:
     """A message for the user."""
     if error.errno not in _PROBLEMS:

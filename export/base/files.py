@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -67,6 +68,25 @@ def replacing_folder(path: Path) -> Iterator[Path]:
                 staged.rename(path)
             finally:
                 restore_folder(path)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private temporary folder. If a kill leaves it, the next one removes it."""
+    with _partial(Path(tempfile.gettempdir(), "toolkit")) as folder:
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+@contextmanager
+def all_temporary_files_in_scratch() -> Iterator[None]:
+    """Those of libraries too. It holds for the whole process, so it is for commands."""
+    with scratch_folder() as folder:
+        before, tempfile.tempdir = tempfile.tempdir, str(folder)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = before
 
 
 def restore_folder(path: Path) -> None:

@@ -34,10 +34,11 @@ class Destination:
     """A bundle's folder, as it was when an export was asked for. Make it before any slow work.
 
     To name a folder is to ask for the bundle there to be replaced, but not one that comes later.
+    Only with `overwrite` may it be of a model with another name, or lose its other targets.
     """
 
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: Path | str, overwrite: bool = False) -> None:
+        self.folder, self.overwrite = Path(folder), overwrite
         self._found = _stamp(self.folder)
 
     @property

@@ -8,7 +8,7 @@ import onnx
 from onnxruntime import quantization
 from onnxruntime.quantization.quant_utils import add_quant_input_suffix
 
-from export.base.disks import scratch_folder
+from export.base.files import scratch_folder
 from export.contract import Array
 from export.convert.source import Source
 

@@ -1,6 +1,8 @@
+import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -49,6 +51,20 @@ def test_clearing_deletes_every_face_and_nothing_else(manifest, tmp_path, cli):
     assert toolkit.cache_usage()[0].folder.stat().st_mode & 0o077 == 0
     assert cli("cache", "clear").code == 0
     assert [path.name for path in (tmp_path / "cache").iterdir()] == ["lanes"]
+
+
+def test_crops_go_when_unused_for_thirty_days_or_a_day_after_an_upgrade(manifest):
+    faces.load_faces(manifest)
+    folder = toolkit.cache_usage()[0].folder
+    in_use = {path.name for path in folder.iterdir()}
+    version = min(in_use).partition("-")[0]
+    kept = {f"{version}-a.rgb": 29, "0-running.rgb": 0.9} | dict.fromkeys(in_use, 31)
+    gone = {f"{version}-b.rgb": 31, f"{version}-c.txt": 31, "0-upgraded.rgb": 1.1, "tmpcut": 2}
+    for name, days in (kept | gone).items():
+        (folder / name).touch()
+        os.utime(folder / name, (time.time() - days * 86_400,) * 2)
+    faces.load_faces(manifest)
+    assert {path.name for path in folder.iterdir()} == kept.keys()
 
 
 def test_a_write_that_was_cut_short_is_harmless_and_lost_pixels_are_named(manifest):

@@ -101,9 +101,26 @@ def test_another_setting_is_refused_wherever_it_stands(place, sheet):
         assert_clean(sheet(place(name, value)))
 
 
+LAMPS = ["halogen 3000K", "warm white LED", "LED", "2.700 K", "Fluorescent tube", "tungsten"]
+
+
+@pytest.mark.parametrize("place", PLACES, ids=["title", "beside", "below", "column"])
+@pytest.mark.parametrize("name", ["Lamp", "Lighting"])
+def test_another_lamp_is_refused_unless_the_sheet_says_d65(name, place, sheet):
+    for lamp in LAMPS:
+        with pytest.raises(InputError, match="declares the light"):
+            read_readings(sheet(place(name, lamp)))
+            pytest.fail(f"{lamp} was accepted")
+        assert_clean(sheet("Illuminant: D65\n" + place(name, lamp)))
+    for lamp in "pulsed xenon", "6500K", "daylight of 6504 K":
+        assert_clean(sheet(place(name, lamp)))
+    assert_clean(sheet("Light skin, in a study led by Ada\n" + table()))
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        ("Cheeks (halogen)\n" + table(), "declares the light 'halogen'"),
         ("Light source: A\n" + table(), "row 1 declares 'Light source: A'"),
         (table("person,L,a,b,Viewing angle", "{p},{L},{a},{b},10"), "Viewing angle: 10"),
         (table("person,L,a,b,Illuminant", "{p},{L},{a},{b},D65") + "P01,63,17,18,A", "row 5"),

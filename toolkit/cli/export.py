@@ -69,6 +69,9 @@ def command(
         ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The bundle's folder.")] = Path("bundle"),
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace another model's bundle in that folder.")
+    ] = False,
     ios: Annotated[int, typer.Option(min=16, max=18, help="The oldest iOS, for Core ML.")] = 16,
     allow_web_colours: AllowWebColours = False,
     face_model: FaceModel = None,
@@ -80,7 +83,7 @@ def command(
     from export.check.reports.table import print_table
 
     shared: dict[str, Any] = {"precision": precision, "out": out, "ios": ios, "verbose": verbose}
-    shared["target"] = [each.value for each in target]
+    shared |= {"target": [each.value for each in target], "overwrite": overwrite}
     for_skin: dict[str, Any] = {"data": data, "shades": shades, "face_model": face_model}
     for_skin |= {"allow_web_colours": allow_web_colours, "bar_length": bar_length}
     for_networks: dict[str, Any] = {"task": task, "photos": photos, "inputs": inputs, "name": name}

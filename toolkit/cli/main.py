@@ -24,6 +24,7 @@ from toolkit.cli import (
     train,
 )
 from toolkit.cli.reporting import ReportingCommand
+from toolkit.cli.tidying import TidyCommand
 
 app = typer.Typer(
     help="Put a skin-colour model on phones, and prove that it still agrees with PyTorch.",
@@ -32,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("export")(export.command)
+app.command("export", cls=TidyCommand)(export.command)
 app.command("check", cls=ReportingCommand)(check.command)
 app.command("bench")(bench.command)
 app.command("predict")(predict.command)

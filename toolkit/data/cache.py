@@ -8,6 +8,7 @@ import io
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ from toolkit.domain.contract import SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import Crop
 from toolkit.photos.errors import PhotoError
+
+DAYS_KEPT = 30  # after a crop's last use
+DAYS_KEPT_OF_OTHER_VERSIONS = 1  # this one cannot use them, but that one may still be running
 
 _CROP_BYTES = SIZE * SIZE * 3
 
@@ -56,6 +60,7 @@ class FaceCache:
                     self._write(problem, str(error).encode())
             if crop.exists():
                 return self._read(key, bytearray(_CROP_BYTES)), ""
+            _mark_as_used(problem)
             return 0, problem.read_text("utf-8")
         except OSError as error:
             raise UnavailableError(
@@ -70,11 +75,22 @@ class FaceCache:
             self._read(key, crop.data)
         return crops
 
+    def prune(self, version: str) -> None:
+        """Delete what has lain unused too long. This version's keys begin with `version`."""
+        now = time.time()
+        with suppress(FileNotFoundError), os.scandir(self.folder) as entries:
+            for entry in entries:
+                days = DAYS_KEPT if entry.name.startswith(version) else DAYS_KEPT_OF_OTHER_VERSIONS
+                with suppress(OSError):  # another run was quicker
+                    if now - entry.stat().st_mtime > days * 24 * 3600:
+                        Path(entry).unlink()
+
     def _read(self, key: str, crop: memoryview | bytearray) -> int:
         """Copy a crop into a buffer, and return the number of faces."""
         with suppress(FileNotFoundError), io.FileIO(f"{self.folder}/{key}.rgb") as file:
             faces_found = int.from_bytes(file.read(1))
             if file.readinto(crop) == _CROP_BYTES and faces_found:  # a power cut can leave zeros
+                _mark_as_used(str(file.name))
                 return faces_found
         raise InputError(
             f"The face cache in {self.folder} is damaged, or was cleared during this run. "
@@ -88,6 +104,11 @@ class FaceCache:
             file.write(content)
         with suppress(FileExistsError):  # on Windows, when another run was quicker
             Path(partial).rename(path)
+
+
+def _mark_as_used(path: Path | str) -> None:
+    with suppress(OSError):  # a cache that is read-only still serves
+        os.utime(path)
 
 
 def comparisons_folder() -> Path:

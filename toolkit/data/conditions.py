@@ -40,6 +40,18 @@ _LABELLED = (
 )
 _OTHER_UNLABELLED = re.compile(f"{_START}(?:{'|'.join(_UNLABELLED)})", re.IGNORECASE)
 _OTHER_LABELLED = re.compile(f"{_START}(?:{'|'.join(_LABELLED)})", re.IGNORECASE)
+_LAMP_LABEL = rf"(?:{_ILLUMINANT}|lamps?|lampe|bulbs?|light(?:ing)?|lit by|under)"
+_LAMP = (
+    r"(?:halogen|tungsten|incandescent|(?<!non-)fluorescent|sodium|(?:warm|cool|cold)[ -]?white|"
+    r"(?!6[., ]?50\d)(?:[1-9]|10)[., ]?\d{3} ?(?:°? ?K|kelvin))"
+)
+_NAMED_LAMP = re.compile(f"{_START}{_LAMP}{_END}", re.IGNORECASE)
+_LABELLED_LAMP = re.compile(
+    rf"{_START}(?:{_LAMP_LABEL}{_END}[^;\n]{{0,30}}?{_START}(?:{_LAMP}|(?-i:LED)s?|CFL|neon)|"
+    rf"(?-i:LED)[ -](?:lamp|light)[a-z]*){_END}",
+    re.IGNORECASE,
+)
+_D65 = re.compile(rf"{_START}D[ -]?65{_END}", re.IGNORECASE)
 _SETTING = re.compile(rf"{_START}(?:ill|illum|obs){_END}|illuminant|observer", re.IGNORECASE)
 
 
@@ -55,6 +67,17 @@ def declared_in_title(rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
         if found := other_conditions(" | ".join(filter(None, cells))):
             yield number, found
     yield from declared_as_settings(rows)
+
+
+def declared_lamp(title: Sequence[str], others: Sequence[str]) -> str | None:
+    """The words that name a lamp unlike daylight. Outside the title they need a label.
+
+    Beside D65 a lamp is the instrument's own, whose light it corrects for.
+    """
+    if any(_D65.search(text) for text in (*title, *others)):
+        return None
+    found = [_LABELLED_LAMP.search(text) for text in (*title, *others)]
+    return next((each[0] for each in (*found, *map(_NAMED_LAMP.search, title)) if each), None)
 
 
 def declared_as_settings(rows: Sequence[Row]) -> Iterator[tuple[int, str]]:

@@ -86,8 +86,10 @@ class Faces:
 def load_faces(manifest: Manifest, finder: Finder = BUILT_IN) -> Faces:
     """Align each photo that the cache lacks, and report the photos that give no face."""
     rows, cache = manifest.rows, FaceCache()
-    entries = track(_entries(rows, finder, cache), "Aligning faces", total=len(rows))
+    version = f"{BUILT_IN.fingerprint()[:8]}-"
+    entries = track(_entries(rows, finder, cache, version), "Aligning faces", total=len(rows))
     keys, faces_found, problems = zip(*entries, strict=True)
+    cache.prune(version)
     outcomes = rows.assign(key=keys, faces_found=faces_found, problem=problems)
     report_photos(outcomes)
     found = np.array(faces_found) > 0
@@ -97,7 +99,9 @@ def load_faces(manifest: Manifest, finder: Finder = BUILT_IN) -> Faces:
     return Faces(rows[found].reset_index(drop=True), missing, np.array(keys, object)[found], cache)
 
 
-def _entries(rows: pd.DataFrame, finder: Finder, cache: FaceCache) -> Iterator[_Entry]:
+def _entries(
+    rows: pd.DataFrame, finder: Finder, cache: FaceCache, version: str
+) -> Iterator[_Entry]:
     method = finder.fingerprint()
 
     def entry_of(photo: _Photo) -> _Entry:
@@ -106,7 +110,7 @@ def _entries(rows: pd.DataFrame, finder: Finder, cache: FaceCache) -> Iterator[_
             content = photo_bytes(image)
         except PhotoError as error:
             raise InputError(f"{image!r}: {error}") from error
-        key = hashlib.sha256(content + f"{method} {face}".encode()).hexdigest()[:32]
+        key = version + hashlib.sha256(content + f"{method} {face}".encode()).hexdigest()[:32]
         return key, *cache.fill(key, lambda: crop_face(decode_photo(content), face, finder))
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:

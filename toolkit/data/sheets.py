@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from string import digits
 
@@ -17,6 +18,7 @@ from toolkit.data.conditions import (
     declared_as_settings,
     declared_in_column,
     declared_in_title,
+    declared_lamp,
     other_conditions,
 )
 from toolkit.data.headers import LAB, SAMPLE, plain_name
@@ -49,6 +51,10 @@ class Sheet:
     def reject(self, position: int, cause: str, found: str = "") -> None:
         """Note a fault in a row, for `raise_faults` to report with all the others."""
         self._faults[cause].setdefault(self.numbers[position], found)
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self._faults)
 
     def is_rejected(self, position: int) -> bool:
         """Whether a fault has been noted in this row."""
@@ -152,6 +158,8 @@ def read_sheet(
         _check_title(table, [table.header[i] for i in lab.values()])
         light = [positions["light"]] if "light" in positions else []  # it may be the instrument's
         _check_columns(sheet, table, unread + light)
+        if not sheet.has_faults:
+            _check_lamp(table, [] if "image" in columns else unread)  # a photo's light may be any
     return sheet
 
 
@@ -216,6 +224,24 @@ def _check_title(table: Table, lab_names: list[str]) -> None:
     if declared:
         place, words = declared[0]
         raise InputError(f"{table.path}, {place} declares {words!r}, but {_ONLY_D65}.")
+
+
+def _check_lamp(table: Table, unread: list[int]) -> None:
+    title = [" ".join(filter(None, cells))[:1000] for _, cells in table.title]
+    for (_, above), (_, cells) in pairwise(table.title):  # a value may stand below its label
+        title += [f"{a[:200]}: {b[:200]}" for a, b in zip(above, cells, strict=False)]
+    others = [*table.header]
+    for position in unread:
+        if len(values := {*table.column(position)} - {""}) == 1:
+            others.append(f"{table.header[position]}: {values.pop()[:200]}")
+    for rows in table.other_worksheets.values():
+        filled = ([*filter(None, cells)] for _, cells in rows)
+        others += [" ".join(cells)[:1000] for cells in filled if len(cells) <= 2]  # not a table's
+    if words := declared_lamp(title, others):
+        raise InputError(
+            f"{table.path} declares the light {words!r}, but {_ONLY_D65}. If that is only the "
+            "instrument's own lamp or the room's, write `Illuminant: D65` above the table."
+        )
 
 
 def row_ranges(numbers: list[int]) -> str:

@@ -46,6 +46,7 @@ def export_model(
     data: Path | str | None = None,
     shades: Path | str | None = None,
     out: Path | str = "bundle",
+    overwrite: bool = False,
     ios: int = IOS_VERSIONS[0],
     allow_web_colours: bool = False,
     face_model: Path | str | None = None,
@@ -56,7 +57,7 @@ def export_model(
 
     `bar_length` gives a straight colour bar of that ΔE, in place of one that follows σ.
     """
-    destination = Destination(out)
+    destination = Destination(out, overwrite)
     targets = targets_named(target)
     checkpoint = load_checkpoint(None if model is None else Path(model))
     catalogue = read_shades(shades, allow_web_colours=allow_web_colours) if shades else None

@@ -33,11 +33,12 @@ def export_network(
     name: str | None = None,
     precision: Precision | Literal["auto"] = "auto",
     out: Path | str = "bundle",
+    overwrite: bool = False,
     ios: int = IOS_VERSIONS[0],
     verbose: bool = False,
 ) -> Bundle:
     """Export a module, `net.pt2`, `file.py:function` or `timm:NAME`. Loading these runs code."""
-    destination = Destination(out)
+    destination = Destination(out, overwrite)
     options = Options(
         targets=targets_named(target),
         precision=precision,

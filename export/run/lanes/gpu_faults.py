@@ -11,7 +11,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
-from export.base.disks import scratch_folder
+from export.base.files import scratch_folder
 from export.run.runners.base import Named
 from export.run.runners.host import RuntimeRefusal, open_runner
 

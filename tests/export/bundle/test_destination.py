@@ -9,10 +9,12 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+import export
 import toolkit
 from export.base.errors import InputError
 from export.base.files import checksums, replacing, restore_folder
@@ -35,6 +37,16 @@ def test_a_second_target_of_another_model_is_refused(toys, toy_copy):
     with pytest.raises(InputError, match="targets all hold the same models"):
         toys.export(toy_copy, ("coreml",), seed=1)
     assert checksums(toy_copy) == before
+
+
+def test_a_model_of_another_name_needs_overwrite_even_for_every_target(toys, toy_copy):
+    before, options = checksums(toy_copy), export.Options(targets=["onnx"], precision="float32")
+    with pytest.raises(InputError, match=r"holds the model Toy, and this is Pair.*--overwrite"):
+        export.export_models([toys.pair()], toy_copy, options)
+    assert checksums(toy_copy) == before
+    options = replace(options, targets=["coreml"])
+    export.export_models([toys.pair()], Destination(toy_copy, overwrite=True), options)
+    assert [path.name for path in (toy_copy / "app/models").iterdir()] == ["Pair.mlpackage"]
 
 
 def test_files_that_export_did_not_write_are_kept(toys, toy_copy):
