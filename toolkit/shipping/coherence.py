@@ -22,7 +22,8 @@ def coherence(
     lab, axis, covariance = outputs["lab"], outputs["axis"], outputs["covariance"]
     log_det, threshold = outputs["log_det"], threshold_of(contract, lab[:, :1])
     shades = np.asarray(contract.metadata.get("shade_lab", []), dtype=np.float64)
-    bar = colour_bar(lab, axis, sigma_along(axis, covariance), bar_length_of(contract))
+    sigma = sigma_along(axis, covariance) / norm(axis, axis=1)  # its length is judged apart
+    bar = colour_bar(lab, axis, sigma, bar_length_of(contract))
 
     def follows(name: str, source: str, value: Array, limit: float) -> Finding:
         return largest(
