@@ -1,6 +1,7 @@
 """The skin model's npm package gives Python's answers, in Chromium."""
 
 import base64
+import shutil
 import struct
 import zlib
 from dataclasses import replace
@@ -14,12 +15,15 @@ from scipy.spatial.transform import Rotation
 
 import toolkit
 from export.bindings.web import static_files
-from tests.apps.photos import answer, turned, whole_photos
+from export.run.web.runtime import files_below
+from tests.apps.photos import answer, sheet_photos, turned, whole_photos
 from tests.photos.conftest import icc_profile
 from tests.photos.test_formats import avif_coded_as, encoded
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
-from toolkit.domain.colour import lab_to_srgb
+from toolkit.domain.bar import colour_bar
+from toolkit.domain.colour import lab_to_srgb, sigma_along
+from toolkit.domain.reference_contract import PAPER_LAB
 from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
 from toolkit.photos.decode import decode_photo
@@ -29,7 +33,7 @@ from toolkit.photos.finder import Finder
 from toolkit.photos.finding import Found
 from toolkit.predict.prediction import Prediction
 from toolkit.predict.session import MAX_FRAMES, Session
-from toolkit.shipping.sdk.web_package import listed
+from toolkit.shipping.sdk.web_package import listed, write_web_package
 
 pytestmark = pytest.mark.web
 
@@ -101,7 +105,9 @@ def test_whole_photos_give_pythons_eyes_colour_advice_and_ranking(page, model, s
             assert_pythons(estimate(page, png(pixels)), model, pixels)
 
 
-@pytest.mark.parametrize("name", ["turned-3", "tilted", "two-faces", "far", "masked", "room"])
+@pytest.mark.parametrize(
+    "name", ["turned-3", "tilted", "two-faces", "company", "far", "masked", "room"]
+)
 def test_with_pythons_network_the_search_shows_the_same_views_and_ends_exactly_alike(
     name, page, model
 ):
@@ -145,6 +151,46 @@ def test_given_eyes_give_pythons_answer_or_refusal(page, model):
         reasons.add(expected.get("reason"))
     assert reasons >= {None, Refusal.EYE_OUTSIDE, Refusal.TOO_SMALL}
     assert "Give the eyes as" in estimate(page, png(head), (1, 2))
+
+
+def marked(reference):
+    rectangle = dict(zip(("x", "y", "width", "height"), reference.rectangle, strict=True))
+    lab = dict(zip("lab", reference.lab, strict=True))
+    return rectangle if reference.lab == PAPER_LAB else rectangle | {"lab": lab}
+
+
+def test_a_known_surface_gives_pythons_answer_or_refusal(page, model, subtests):
+    eyes, reasons = ((122.5, 151), (203, 148.25)), set()
+    script = """([file, [left, right], reference]) =>
+      skinTone.estimate(blob(file), { left, right }, reference)"""
+    for name, (pixels, reference) in sheet_photos().items():
+        given = text(png(pixels)), [{"x": x, "y": y} for x, y in eyes], marked(reference)
+        actual = page.evaluate(script, [*given])
+        with subtests.test(name):
+            try:
+                expected = model.predict(pixels, Face(*eyes), reference=reference)
+            except toolkit.RefusedError as error:
+                reasons.add(error.reason)
+                assert actual["refusal"] == {"reason": name, "message": error.reason.message}
+            else:
+                assert_same_colour(actual, expected, 0.05)
+                assert (*actual["reference"]["lab"].values(),) == reference.lab
+    assert reasons == {one for one in Refusal if one.startswith("reference_")}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"x": "1"}, "TypeError: Give the reference as"),
+        ({"height": 0}, "RangeError: The reference is 20 x 0"),
+        ({"lab": [50, 0, 0]}, "TypeError: Give the reference's lab"),
+        ({"lab": {"l": 20, "a": 0, "b": 0}}, "RangeError: The reference's colour has L* 20"),
+        ({"lab": {"l": 50, "a": 30, "b": 40}}, "chroma 50.0"),
+    ],
+)
+def test_a_mistaken_reference_is_an_error(change, cause, page):
+    script = "(given) => skinTone.estimate(new ImageData(9, 9), undefined, given).catch(String)"
+    assert cause in page.evaluate(script, {"x": 0, "y": 0, "width": 20, "height": 20} | change)
 
 
 def test_the_crop_and_its_advice_are_pythons(page):
@@ -269,23 +315,37 @@ def test_a_file_without_known_colours_names_the_cause(content, cause, page, clea
     assert str(said).startswith("PictureError") and cause in said
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options, page, clean):
+    small = clean.reduce(4)
+    whole = encoded(small, quality=90, comment=encoded(small.reduce(8)), **options)
+    for lost in 1, 2:
+        np.testing.assert_array_equal(read(page, whole[:-lost]), read(page, whole))
+    for length in whole.rindex(b"\xff\xda"), whole.rindex(b"\xff", 0, -2), len(whole) - 20:
+        assert "damaged" in estimate(page, whole[:length])
+
+
 def gaussians(count, seed, spread):
     random = np.random.default_rng(seed)
     for _ in range(count):
         axes = Rotation.random(rng=random).as_matrix()
         covariance = axes @ np.diag(random.uniform(0.5, 6, 3) ** 2) @ axes.T
         lab = random.normal((55, 10, 16), spread)
-        yield SimpleNamespace(lab=lab, covariance=covariance, axis=axes[:, 0], advice=())
+        bar = colour_bar(lab, axes[:, 0], sigma_along(axes[:, 0], covariance))
+        yield SimpleNamespace(
+            lab=lab, covariance=covariance, bar_lab=bar, advice=(), reference=None
+        )
 
 
 def as_object(frame):
-    lab, axis = (dict(zip("lab", part.tolist(), strict=True)) for part in (frame.lab, frame.axis))
+    lab, *bar = (dict(zip("lab", one.tolist(), strict=True)) for one in (frame.lab, *frame.bar_lab))
     advice = [{"reason": str(one)} for one in frame.advice]
     return {
         "lab": lab,
-        "axis": axis,
+        "barLab": bar,
         "covariance": frame.covariance.ravel().tolist(),
         "advice": advice,
+        "reference": frame.reference and marked(frame.reference),
     }
 
 
@@ -293,22 +353,51 @@ def test_ranking_and_swatches_are_pythons(page, model):
     names, lab = model.shades.names, model.shades.lab
     shades = Shades((*names, "tied", "also tied"), np.concatenate([lab, lab[:2]]))
     script = """([answer, shades, position]) => {
-      const { matches, nothingClose, lab } = rank(answer, shades, position);
-      return [matches.map((m) => [m.index, m.score, m.deltaE, m.close]), nothingClose, toSrgb(lab)];
+      const { matches, nothingClose, lab, warmer, cooler } = rank(answer, shades, position);
+      const rows = matches.map((m) => [m.index, m.score, m.deltaE, m.close]);
+      return [rows, nothingClose, toSrgb(lab), [warmer?.index, cooler?.index]];
     }"""
     verdicts = set()
-    for frame, position in zip(gaussians(11, 0, 9), np.linspace(-1, 1, 11).tolist(), strict=True):
+    for frame, position in zip(gaussians(14, 0, 9), np.linspace(-1, 1, 14).tolist(), strict=True):
         given = [as_object(frame), listed(shades.names, shades.lab), position]
-        matches, nothing_close, srgb = page.evaluate(script, given)
+        matches, nothing_close, srgb, neighbours = page.evaluate(script, given)
         expected = rank(frame, shades, position)
         rows = [(m.index, m.score, m.delta_e, m.close) for m in expected.matches]
         np.testing.assert_allclose(np.float64(matches), rows, rtol=1e-9)
         np.testing.assert_allclose([*srgb.values()], lab_to_srgb(expected.lab), atol=1e-3)
         assert nothing_close == expected.nothing_close
-        verdicts.add(nothing_close)
-    assert verdicts == {True, False}
+        assert neighbours == [one and one.index for one in (expected.warmer, expected.cooler)]
+        verdicts |= {("far", nothing_close), *enumerate(one is None for one in neighbours)}
+    assert len(verdicts) == 6
+    assert page.evaluate(script, [given[0], [], 0])[3] == [None, None]
     with pytest.raises(Exception, match="give one from -1 to 1"):
         page.evaluate(script, [*given[:2], 1.5])
+
+
+def assert_pythons_session(page, model, frames):
+    """Give Python's answer after each frame."""
+    script = "(frames) => { const s = new Session(); return frames.map((frame) => s.add(frame)) }"
+    session, answers = Session(model), []
+    for frame, actual in zip(frames, page.evaluate(script, [*map(as_object, frames)]), strict=True):
+        prediction = object.__new__(Prediction)
+        vars(prediction).update(vars(frame))
+        answers.append(expected := session.add(prediction))
+        assert_same_colour(actual, expected, 1e-9)
+        assert (actual["frames"], actual["leftOut"]) == (expected.frames, [*expected.left_out])
+        assert (actual["settled"], actual["disagree"]) == (expected.settled, expected.disagree)
+    return answers
+
+
+def assert_same_colour(actual, expected, tolerance):
+    for key in "lab", "axis":
+        np.testing.assert_allclose([*actual[key].values()], getattr(expected, key), atol=tolerance)
+    np.testing.assert_allclose(actual["covariance"], expected.covariance.ravel(), atol=tolerance)
+    bar_lab, bar = ([[*step.values()] for step in actual[key]] for key in ("barLab", "bar"))
+    np.testing.assert_allclose(bar_lab, expected.bar_lab, atol=tolerance)
+    np.testing.assert_allclose(bar, expected.bar_srgb, atol=1e-3)
+    assert actual["logDet"] == pytest.approx(expected.log_det, abs=tolerance)
+    assert [one["reason"] for one in actual["advice"]] == [*expected.advice]
+    assert actual["uncertain"] == expected.uncertain
 
 
 def test_a_session_is_pythons(page, model):
@@ -317,20 +406,40 @@ def test_a_session_is_pythons(page, model):
     frames[6].lab[0] += 25  # somebody else
     for frame in frames[:4]:
         frame.covariance *= 9
-    script = "(frames) => { const s = new Session(); return frames.map((frame) => s.add(frame)) }"
-    session, seen = Session(model), set()
-    for frame, actual in zip(frames, page.evaluate(script, [*map(as_object, frames)]), strict=True):
-        prediction = object.__new__(Prediction)
-        vars(prediction).update(vars(frame))
-        expected = session.add(prediction)
-        for key in "lab", "axis":
-            np.testing.assert_allclose([*actual[key].values()], getattr(expected, key), atol=1e-9)
-        np.testing.assert_allclose(actual["covariance"], expected.covariance.ravel(), atol=1e-9)
-        bar = [[*step.values()] for step in actual["bar"]]
-        np.testing.assert_allclose(bar, expected.bar_srgb, atol=1e-3)
-        assert actual["logDet"] == pytest.approx(expected.log_det)
-        assert [one["reason"] for one in actual["advice"]] == [*expected.advice]
-        assert (actual["frames"], actual["leftOut"]) == (expected.frames, [*expected.left_out])
-        assert (actual["settled"], actual["uncertain"]) == (expected.settled, expected.uncertain)
-        seen |= {("settled", expected.settled), ("uncertain", expected.uncertain)}
-    assert len(seen) == 4
+    answers = assert_pythons_session(page, model, frames)
+    for flag in "settled", "uncertain", "disagree":
+        assert {getattr(one, flag) for one in answers} == {True, False}
+
+
+def test_a_session_prefers_a_known_surface_as_pythons_does(page, model):
+    frames = [*gaussians(6, 3, 2)]
+    for frame in frames[2:5]:
+        frame.reference = toolkit.Reference((0, 0, 20, 20))
+    frames[2].advice = (Advice.TOO_DARK,)
+    assert assert_pythons_session(page, model, frames)[-1].left_out == (0, 1, 2, 5)
+
+
+def test_the_bar_is_pythons_for_any_skin_and_beyond(page, model):
+    for frame in gaussians(30, 2, (16, 5, 6)):
+        assert_pythons_session(page, model, [frame])
+
+
+def test_an_estimates_bar_is_the_graphs(page, model):
+    head, eyes = whole_photos()["head"], ((122.5, 151), (203, 148.25))
+    script = "([file, [left, right]]) => skinTone.estimate(blob(file), { left, right })"
+    actual = page.evaluate(script, [text(png(head)), [{"x": x, "y": y} for x, y in eyes]])
+    assert_same_colour(actual, model.predict(head, Face(*eyes)), 0.05)
+
+
+def test_a_session_keeps_a_fixed_bar(bundle, model, serve, chromium, tmp_path):
+    record = bundle.record.model_copy(deep=True)
+    del record.contract.metadata["bar_sigmas"]
+    record.contract.metadata["bar_length"] = 7.0
+    copy = shutil.copytree(bundle.folder, tmp_path / "fixed", ignore=shutil.ignore_patterns("web"))
+    write_web_package(copy, record)
+    fixed = SimpleNamespace(contract=record.contract, shades=None)
+    with chromium.new_page() as page:
+        page.goto(serve(files_below(copy / "app/web", "") | {"index.html": b""}))
+        page.evaluate("async () => { Object.assign(window, await import('./skin/session.js')) }")
+        (combined,) = assert_pythons_session(page, fixed, [*gaussians(1, 0, 9)])
+    assert np.linalg.norm(combined.bar_lab[-1] - combined.bar_lab[0]) == pytest.approx(7)

@@ -61,7 +61,7 @@ def test_all_the_code_passes_tsc_and_a_wrong_type_does_not(
     type_check(node, tmp_path, ["**/*"], checkJs=True)
 
     with (tmp_path / "demo/skintone/skin/ranking.js").open("a") as file:
-        file.write('labAt({ lab: "pale" }, 0);')
+        file.write('labAt({ barLab: "pale" }, 0);')
     assert "ranking.js" in type_check(node, tmp_path, ["**/*"], code=1, checkJs=True)
 
 

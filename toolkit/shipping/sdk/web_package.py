@@ -7,6 +7,8 @@ from export.bindings.generate import copy_sources, render
 from export.bindings.web import PACKAGE, write_web
 from export.bundle.record import BundleRecord
 from toolkit.domain import combining
+from toolkit.domain.bar import bar_length_of
+from toolkit.domain.reference_contract import FAULTS
 from toolkit.photos import advice
 from toolkit.photos.errors import Refusal
 from toolkit.shipping.sdk.rules import constants
@@ -25,9 +27,11 @@ def write_web_package(folder: Path, record: BundleRecord) -> None:
             constants={name: _plain(value) for name, value in constants().items()},
             advice=advice.Advice,
             refusals=Refusal,
+            faults=FAULTS,
             model_id=record.model_id,
             metadata=metadata,
             shades=listed(metadata.get("shade_names", ()), metadata.get("shade_lab", ())),
+            bar_length=bar_length_of(record.contract),
             unmeasured=combining.UNMEASURED,
         )
 

@@ -2,7 +2,7 @@ import { runSelfTest, startWorker } from "../engine/client.js";
 import { MODELS } from "./models.js";
 import { typed } from "./typed.js";
 
-export { PictureError, readPicture, rgbOf } from "../engine/picture.js";
+export { bitmapOf, PictureError, readPicture, rgbOf } from "../engine/picture.js";
 export * from "./models.js";
 
 /** @type {typeof import("./api.js").load} */

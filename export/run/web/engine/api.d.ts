@@ -14,6 +14,9 @@ export class PictureError extends Error {}
 /** Decodes a picture, turns it as its EXIF tag says, and converts it to sRGB. */
 export function readPicture(source: PictureSource): Promise<Picture>;
 
+/** The same picture for drawing, with the same checks. Close it when done. */
+export function bitmapOf(source: PictureSource): Promise<ImageBitmap>;
+
 /** A picture's bytes without alpha, as a model takes them. */
 export function rgbOf(picture: Picture): Uint8Array<ArrayBuffer>;
 

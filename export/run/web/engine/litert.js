@@ -7,16 +7,40 @@ import { loadAndCompile, loadLiteRt, Tensor } from "@litertjs/core";
 // use relaxed SIMD, which Safari lacks, and whose results depend on the processor.
 const LOADER = new URL("@litertjs/core/wasm/litert_wasm_compat_internal.js", import.meta.url);
 const BINARY = new URL("@litertjs/core/wasm/litert_wasm_compat_internal.wasm", import.meta.url);
+const BINARY_BYTES = 9.33e6; // a server that compresses it does not say
 
 /** @type {Promise<unknown> | undefined} */
 let started;
 
-/** Downloads and compiles the runtime, once. */
-export function startRuntime() {
+/**
+ * Downloads and compiles the runtime, once.
+ * @param {import("./calls.js").Progress} [progress] Of the download.
+ */
+export function startRuntime(progress) {
+  if (progress) watchDownload(progress);
   started ??= start().catch((/** @type {unknown} */ cause) => {
     throw new Error(`LiteRT's runtime did not start: ${cause}`, { cause });
   });
   return started;
+}
+
+/**
+ * The loader fetches the binary itself, and compiles it as it arrives. This counts a copy's bytes.
+ * @param {import("./calls.js").Progress} progress
+ */
+function watchDownload(progress) {
+  const plain = fetch;
+  let bytes = 0;
+  const write = (/** @type {Uint8Array} */ chunk) => {
+    bytes += chunk.length;
+    progress(Math.min(bytes / BINARY_BYTES, 1));
+  };
+  globalThis.fetch = async (url, options) => {
+    const response = await plain(url, options);
+    const copy = url === BINARY.href ? response.clone().body : null;
+    copy?.pipeTo(new WritableStream({ write })).catch(() => {}); // the loader reports a failure
+    return response;
+  };
 }
 
 async function start() {

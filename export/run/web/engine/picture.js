@@ -1,4 +1,5 @@
 // From whatever a page holds to upright sRGB pixels.
+import { endings } from "./jpeg.js";
 import { whyColoursAreUnknown } from "./tags.js";
 
 /** @import { Picture, PictureSource } from "./api.js" */
@@ -29,6 +30,11 @@ export async function bitmapOf(source) {
         : "The picture has no pixels yet. Wait until it has loaded, or the video is playing.";
     throw new PictureError(message, { cause });
   });
+  return withinLimit(bitmap);
+}
+
+/** @param {ImageBitmap} bitmap */
+function withinLimit(bitmap) {
   if (bitmap.width * bitmap.height > MAX_PIXELS) {
     bitmap.close();
     throw new PictureError(`The photo has over ${MAX_PIXELS / 1e6} megapixels. Use a smaller one.`);
@@ -40,7 +46,16 @@ export async function bitmapOf(source) {
 async function decode(source) {
   const why = source instanceof Blob && (await whyColoursAreUnknown(source));
   if (why) throw new PictureError(why);
-  return createImageBitmap(source); // by default, it applies EXIF's turn and the colour profile
+  // By default, it applies EXIF's turn and the colour profile.
+  return createImageBitmap(source).catch(async (/** @type {unknown} */ error) => {
+    const [plain, filled] = source instanceof Blob ? await endings(source) : [];
+    if (!plain) throw error;
+    const read = async (/** @type {Blob} */ file) =>
+      pixelsOf(withinLimit(await createImageBitmap(file))).data;
+    const [one, other] = [await read(plain), await read(filled)];
+    if (one.some((value, i) => value !== other[i])) throw error;
+    return createImageBitmap(plain);
+  });
 }
 
 /** @type {OffscreenCanvasRenderingContext2D | null} */

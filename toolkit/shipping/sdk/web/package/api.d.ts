@@ -21,6 +21,20 @@ export interface Lab {
   readonly b: number;
 }
 
+/** In the upright picture's pixels; `x` and `y` are its top left corner. */
+export interface Rectangle {
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+}
+
+/** A flat, blank part of a surface of known colour, in the same light as the face. */
+export interface Reference extends Rectangle {
+  /** White office paper by default. L* must be from 30 to 100, and the chroma at most 30. */
+  readonly lab?: Lab;
+}
+
 /** sRGB for display, 0-1. */
 export interface Srgb {
   readonly red: number;
@@ -36,7 +50,19 @@ export interface Advice {
 
 /** Why a picture gets no colour, with English wording to show or to translate. */
 export interface Refusal {
-  readonly reason: "no_face" | "eye_outside" | "too_small" | "no_colour" | "cheeks_covered";
+  readonly reason:
+    | "no_face"
+    | "eye_outside"
+    | "too_small"
+    | "no_colour"
+    | "cheeks_covered"
+    | "reference_outside"
+    | "reference_too_small"
+    | "reference_on_face"
+    | "reference_clipped"
+    | "reference_too_dark"
+    | "reference_uneven"
+    | "reference_mismatched";
   readonly message: string;
 }
 
@@ -56,7 +82,9 @@ export interface Answer {
   readonly logDet: number;
   /** The likeliest direction of error, of unit length. */
   readonly axis: Lab;
-  /** The slider's track, from position -1 to 1. */
+  /** The slider's colours, evenly from position -1 to 1, with `lab` in the middle. */
+  readonly barLab: readonly Lab[];
+  /** The same for display, as the slider's track. */
   readonly bar: readonly Srgb[];
   /** Whether to show the slider. */
   readonly uncertain: boolean;
@@ -68,7 +96,9 @@ export interface Answer {
 export interface Estimate extends Answer {
   readonly eyes: Eyes;
   readonly facesFound: number;
-  /** Every output of the contract, the optional ones included. */
+  /** The known surface that corrected the colour, if one was given. */
+  readonly reference?: Required<Reference>;
+  /** Every output of the skin model, the optional ones included. No reference corrects these. */
   readonly outputs: SkinToneOutputs;
 }
 
@@ -79,6 +109,8 @@ export interface Combined extends Answer {
   readonly leftOut: readonly number[];
   /** Whether more frames like these would move the colour by less than can be seen. */
   readonly settled: boolean;
+  /** Whether the frames differ more than one person's do. The answer is then `uncertain`. */
+  readonly disagree: boolean;
 }
 
 export interface Shade {
@@ -100,8 +132,12 @@ export interface Match<S extends Shade = Shade> {
 export interface Ranking<S extends Shade = Shade> {
   /** The slider's colour. */
   readonly lab: Lab;
-  /** Likeliest first; ties keep the catalogue's order. */
+  /** Nearest first; ties keep the catalogue's order. */
   readonly matches: readonly Match<S>[];
+  /** The nearest shade that is as deep as the best match and yellower, if there is one. */
+  readonly warmer: Match<S> | undefined;
+  /** And the nearest that is pinker. */
+  readonly cooler: Match<S> | undefined;
   readonly nothingClose: boolean;
 }
 
@@ -119,34 +155,42 @@ export const Bundled: {
 /** Estimates skin colour from a selfie, in a worker. No picture leaves the page. */
 export interface SkinTone {
   /**
-   * Judges the largest face, or the one whose eyes are given, in either order. Rejects with a
-   * `PictureError` if the source gives no pixels.
+   * Judges the largest face, or the one whose eyes are given, in either order. A `reference`
+   * corrects the colour for the light. Rejects with a `PictureError` if the source gives no pixels.
    */
-  estimate(source: PictureSource, eyes?: Eyes): Promise<Estimate | Refused>;
+  estimate(source: PictureSource, eyes?: Eyes, reference?: Reference): Promise<Estimate | Refused>;
   rank: typeof rank;
   close(): void;
 }
 
 export const SkinTone: {
   /** Downloads the runtime and the models from the page's own origin. Keep the result. */
-  load(): Promise<SkinTone>;
+  load(options?: {
+    /** Gets the share of the runtime that has arrived, from 0 to 1. */
+    readonly progress?: (share: number) => void;
+    /** Gives up the download. Once that has ended, it does nothing. */
+    readonly signal?: AbortSignal;
+  }): Promise<SkinTone>;
 };
 
 /** Several photos or camera frames of one person, and one answer. It keeps no pixels. */
 export class Session {
-  /** The answer so far. Frames with advice count only while there are no others. */
-  add(frame: Pick<Estimate, "lab" | "covariance" | "advice">): Combined;
+  /**
+   * The answer so far. Frames with advice count only while there are no others. Of the rest, so do
+   * frames without a reference.
+   */
+  add(frame: Pick<Estimate, "lab" | "covariance" | "advice" | "reference">): Combined;
 }
 
-/** Orders any catalogue around the colour at `sliderPosition`, from -1 to 1. Runs no model. */
+/** Orders any catalogue by nearness to the colour at `sliderPosition`, from -1 to 1. Runs no model. */
 export function rank<S extends Shade>(
-  answer: Pick<Answer, "lab" | "axis" | "covariance">,
+  answer: Pick<Answer, "barLab" | "covariance">,
   shades: readonly S[],
   sliderPosition?: number,
 ): Ranking<S>;
 
 /** The colour at a position of the slider, from -1 to 1; 0 is the answer's own. */
-export function labAt(answer: Pick<Answer, "lab" | "axis">, sliderPosition: number): Lab;
+export function labAt(answer: Pick<Answer, "barLab">, sliderPosition: number): Lab;
 
 /** For a swatch. A colour outside sRGB is clipped. */
 export function toSrgb(lab: Lab): Srgb;

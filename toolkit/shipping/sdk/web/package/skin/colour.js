@@ -1,5 +1,3 @@
-import { BAR_LENGTH } from "./rules.js";
-
 /** @import * as api from "../api.js" */
 
 /** @type {(values: ArrayLike<number>) => api.Lab} */
@@ -7,15 +5,6 @@ export const labOf = (values) => ({ l: values[0], a: values[1], b: values[2] });
 
 /** @type {(lab: api.Lab) => number[]} */
 export const vectorOf = ({ l, a, b }) => [l, a, b];
-
-/** @type {typeof api.labAt} */
-export function labAt({ lab, axis }, sliderPosition) {
-  if (!(Math.abs(sliderPosition) <= 1)) {
-    throw new RangeError(`The slider's position is ${sliderPosition}; give one from -1 to 1.`);
-  }
-  const step = (sliderPosition * BAR_LENGTH) / 2;
-  return { l: lab.l + step * axis.l, a: lab.a + step * axis.a, b: lab.b + step * axis.b };
-}
 
 /** @type {typeof api.toSrgb} */
 export function toSrgb({ l, a, b }) {

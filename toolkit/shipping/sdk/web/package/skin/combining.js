@@ -11,6 +11,7 @@ import {
   sum,
   transposed,
 } from "./matrices.js";
+import * as rules from "./rules.js";
 import { SETTLED_DELTA_E, SETTLED_FRAMES, STRAY_DELTA_E, STRAY_FACTOR } from "./rules.js";
 
 /** @import { Numbers } from "./matrices.js" */
@@ -51,6 +52,26 @@ export function combine(labs, covariances, shared) {
     averaged.map((value) => independence * value),
   ]);
   return { mean, covariance };
+}
+
+/**
+ * The combined covariance, widened if the frames scatter too far. Frames that disagree may each be
+ * the right one, so it becomes that of their mixture. Those left out of `mean` count here too.
+ * @param {Numbers} mean
+ * @param {Numbers} covariance
+ * @param {{ lab: Numbers, covariance: Numbers }[]} frames
+ */
+export function widen(mean, covariance, frames) {
+  const average = (/** @type {Numbers[]} */ terms) => sum(terms).map((v) => v / terms.length);
+  const size = (/** @type {Numbers} */ m) => Math.sqrt(m[0] + m[4] + m[8]);
+  const offsets = frames.map(({ lab }) => difference(lab, mean));
+  const scatter = average(offsets.map((v) => v.flatMap((row) => v.map((column) => row * column))));
+  const single = average(frames.map((frame) => frame.covariance));
+  const share =
+    size(scatter) / Math.min(rules.SCATTER_DELTA_E, rules.SCATTER_FACTOR * size(single));
+  const doubt = Math.min(Math.max((share - rules.DOUBT_FROM) / (1 - rules.DOUBT_FROM), 0), 1);
+  const widened = covariance.map((v, i) => (1 - doubt) * v + doubt * (single[i] + scatter[i]));
+  return { widened, disagree: share >= 1 };
 }
 
 /**

@@ -26,7 +26,7 @@ export function cropFace(picture, face) {
 }
 
 /** @param {Refusal["reason"]} reason */
-function refused(reason) {
+export function refused(reason) {
   return { refusal: { reason, message: REFUSALS[reason] } };
 }
 

@@ -8,6 +8,7 @@ import { VIEW } from "./rules.js";
 /** @import { View } from "./alignment.js" */
 /** @typedef {(view: View) => Promise<FaceFinderOutputs>} Look */
 /** @typedef {{ eyes: Eyes, covered: boolean, belief: number }} Found */
+/** @typedef {(side: number, known: Found[]) => Promise<Found[]>} Sweep Gives the other faces. */
 
 const QUARTER_TURNS = [
   { x: 1, y: 0 },
@@ -17,7 +18,7 @@ const QUARTER_TURNS = [
 ];
 
 /**
- * The faces of the first stage that finds any, the largest first.
+ * The faces of the first stage that finds any, and their company. The largest comes first.
  * @param {Picture} picture
  * @param {(inputs: FaceFinderInputs) => Promise<FaceFinderOutputs>} graph
  * @returns {Promise<Found[]>}
@@ -27,14 +28,37 @@ export async function findFaces(picture, graph) {
   const look = (view) => graph({ image: resample(picture, view, VIEW, rules.VIEW_SAMPLES) });
   const longest = Math.max(picture.width, picture.height);
   for (const [zoom, turns] of rules.STAGES.filter(([, , least]) => longest > least)) {
-    const side = longest / zoom;
-    const columns = middles(picture.width, side);
-    const tiles = middles(picture.height, side).flatMap((y) => columns.map((x) => ({ x, y })));
-    const step = scaled(QUARTER_TURNS[turns], side / VIEW);
-    const found = await confirmed(look, await proposals(look, tiles, step));
-    if (found.length) return found.sort((a, b) => eyeDistance(b.eyes) - eyeDistance(a.eyes));
+    /** @type {Sweep} */
+    const sweep = async (side, known) => {
+      const columns = middles(picture.width, side);
+      const tiles = middles(picture.height, side).flatMap((y) => columns.map((x) => ({ x, y })));
+      const step = scaled(QUARTER_TURNS[turns], side / VIEW);
+      return confirmed(look, await proposals(look, tiles, step), known);
+    };
+    const found = await sweep(longest / zoom, []);
+    if (found.length) {
+      found.push(...(await company(picture, sweep, longest / zoom, found)));
+      return found.sort((a, b) => eyeDistance(b.eyes) - eyeDistance(a.eyes));
+    }
   }
   return [];
+}
+
+/**
+ * The faces that a stage missed because its tiles, of this side, showed them too small.
+ * @param {Picture} picture
+ * @param {Sweep} sweep
+ * @param {number} side
+ * @param {Found[]} found
+ */
+async function company({ width, height }, sweep, side, found) {
+  const [shortest, longest] = [Math.min(width, height), Math.max(width, height)];
+  const largest = Math.max(...found.map(({ eyes }) => eyeDistance(eyes)));
+  let closer = Math.max(rules.COMPANY_SIDE * largest, longest / rules.MOST_ZOOM, rules.LEAST_SIDE);
+  if (closer < shortest && shortest < rules.ONE_ROW * closer) closer = shortest;
+  if (closer >= rules.WORTH_A_SWEEP * side) return [];
+  const others = await sweep(closer, found);
+  return others.filter(({ covered, belief }) => !covered || belief >= rules.MIN_COVERED_COMPANY);
 }
 
 /**
@@ -71,10 +95,10 @@ async function proposals(look, tiles, step) {
 /**
  * @param {Look} look
  * @param {Eyes[]} guesses
+ * @param {Found[]} known
  */
-async function confirmed(look, guesses) {
-  /** @type {Found[]} */
-  const found = [];
+async function confirmed(look, guesses, known) {
+  const found = [...known];
   const isKnown = (/** @type {Eyes} */ eyes) =>
     found.some((one) => distance(midpoint(eyes), midpoint(one.eyes)) < eyeDistance(one.eyes));
   let tries = 0;
@@ -85,7 +109,7 @@ async function confirmed(look, guesses) {
       if (one && !isKnown(one.eyes)) found.push(await rightWayUp(look, one));
     }
   }
-  return found;
+  return found.slice(known.length);
 }
 
 /**

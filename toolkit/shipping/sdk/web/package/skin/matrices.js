@@ -30,6 +30,19 @@ export const sum = (terms) => terms.reduce((u, v) => u.map((value, i) => value +
 /** @type {(u: Numbers, v: Numbers) => Numbers} */
 export const difference = (u, v) => u.map((value, i) => value - v[i]);
 
+/**
+ * The points (knot, value), joined by straight lines and level beyond the ends.
+ * @param {number} x
+ * @param {Numbers} knots
+ * @param {Numbers} values
+ */
+export function interpolated(x, knots, values) {
+  const next = knots.findIndex((knot) => knot > x);
+  if (next <= 0) return values[next < 0 ? values.length - 1 : 0];
+  const share = (x - knots[next - 1]) / (knots[next] - knots[next - 1]);
+  return values[next - 1] + share * (values[next] - values[next - 1]);
+}
+
 /** @param {Numbers} m */
 export function inverse(m) {
   const at = (/** @type {number} */ r, /** @type {number} */ c) => m[3 * (r % 3) + (c % 3)];

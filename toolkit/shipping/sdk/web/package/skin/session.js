@@ -1,66 +1,73 @@
-import { Bundled, SHARED_ERROR, THRESHOLD, THRESHOLD_OFFSETS } from "./bundled.js";
-import { labAt, labOf, toSrgb, vectorOf } from "./colour.js";
-import { agreeing, combine, hasSettled } from "./combining.js";
-import { principal } from "./matrices.js";
-import { BAR_STEPS, MAX_FRAMES } from "./rules.js";
+import { answerOf } from "./answer.js";
+import { SHARED_ERROR } from "./bundled.js";
+import { vectorOf } from "./colour.js";
+import { agreeing, combine, hasSettled, widen } from "./combining.js";
+import { MAX_FRAMES, UNMEASURED } from "./rules.js";
 
 /** @import { Advice, Combined, Estimate } from "../api.js" */
 /** @import { Numbers } from "./matrices.js" */
-/** @typedef {{ number: number, lab: Numbers, covariance: Numbers, advice: readonly Advice[] }} Frame */
+/**
+ * @typedef {object} Frame
+ * @property {number} number
+ * @property {Numbers} lab
+ * @property {Numbers} covariance
+ * @property {readonly Advice[]} advice
+ * @property {boolean} hasReference
+ */
 
 export class Session {
   #count = 0;
   /** @type {Frame[]} */
   #frames = [];
 
-  /** @param {Pick<Estimate, "lab" | "covariance" | "advice">} frame */
-  add({ lab, covariance, advice }) {
+  /** @param {Pick<Estimate, "lab" | "covariance" | "advice" | "reference">} frame */
+  add({ lab, covariance, advice, reference }) {
     if (!lab) throw new TypeError("A session takes estimates. Leave out a frame that was refused.");
-    const added = { number: this.#count++, lab: vectorOf(lab), covariance, advice };
+    const added = {
+      number: this.#count++,
+      lab: vectorOf(lab),
+      covariance,
+      advice,
+      hasReference: !!reference,
+    };
     this.#frames = [...this.#frames, added].slice(-MAX_FRAMES);
-    const sound = this.#frames.filter((one) => !one.advice.length);
-    const candidates = sound.length ? sound : this.#frames;
-    const agrees = agreeing(candidates.map((one) => one.lab));
-    return this.#combine(candidates.filter((_, i) => agrees[i]));
+    const sound = preferring(this.#frames, (one) => !one.advice.length);
+    return this.#combine(preferring(sound, (one) => one.hasReference));
   }
 
   /**
-   * @param {Frame[]} used
+   * @param {Frame[]} sound
    * @returns {Combined}
    */
-  #combine(used) {
+  #combine(sound) {
+    const agrees = agreeing(sound.map((one) => one.lab));
+    const used = sound.filter((_, i) => agrees[i]);
     const labs = used.map((one) => one.lab);
     const covariances = used.map((one) => one.covariance);
-    const { mean, covariance } = combine(labs, covariances, SHARED_ERROR);
-    const { variances, axis } = principal(covariance);
-    const line = { lab: labOf(mean), axis: labOf(axis.map((v) => (axis[0] < 0 ? -v : v))) };
-    const logDet = Math.log(variances[0] * variances[1] * variances[2]);
-    const positions = Array.from({ length: BAR_STEPS }, (_, i) => (2 * i) / (BAR_STEPS - 1) - 1);
+    // Frames of one sheet through one camera repeat its error, whatever the model measured.
+    const shared = sound[0].hasReference ? UNMEASURED : SHARED_ERROR;
+    const { mean, covariance } = combine(labs, covariances, shared);
+    const { widened, disagree } = widen(mean, covariance, sound);
+    const answer = answerOf(mean, widened);
     return {
-      modelId: Bundled.modelId,
-      ...line,
-      srgb: toSrgb(line.lab),
-      covariance,
-      logDet,
-      bar: positions.map((position) => toSrgb(labAt(line, position))),
-      uncertain: logDet > thresholdAt(line.lab.l),
+      ...answer,
+      uncertain: answer.uncertain || disagree,
       advice: used[0].advice.filter(({ reason }) =>
         used.every((one) => one.advice.some((other) => other.reason === reason)),
       ),
       frames: used.length,
       leftOut: this.#frames.filter((one) => !used.includes(one)).map((one) => one.number),
-      settled: !used[0].advice.length && hasSettled(labs, mean),
+      settled: !used[0].advice.length && !disagree && hasSettled(labs, mean),
+      disagree,
     };
   }
 }
 
 /**
- * The offsets are points (L*, offset), joined by straight lines and level beyond the ends.
- * @param {number} lightness
+ * The frames that pass a test, or all of them if none does.
+ * @param {Frame[]} frames
+ * @param {(frame: Frame) => boolean} test
  */
-function thresholdAt(lightness) {
-  const next = THRESHOLD_OFFSETS.findIndex(([knot]) => knot > lightness);
-  if (next <= 0) return THRESHOLD + (THRESHOLD_OFFSETS.at(next)?.[1] ?? 0);
-  const [[from, low], [to, high]] = THRESHOLD_OFFSETS.slice(next - 1);
-  return THRESHOLD + low + ((high - low) * (lightness - from)) / (to - from);
+function preferring(frames, test) {
+  return frames.some(test) ? frames.filter(test) : frames;
 }

@@ -1,31 +1,39 @@
-import { FaceFinderModel, SkinToneModel } from "../bindings/models.js";
+import { FaceFinderModel, SkinReferenceModel, SkinToneModel } from "../bindings/models.js";
 import { Calls } from "../engine/calls.js";
 import { bitmapOf } from "../engine/picture.js";
 import { rank } from "./ranking.js";
+import { checkedReference } from "./reference.js";
 
 /** @import { Eyes } from "../api.js" */
 
 /** @type {typeof import("../api.js").SkinTone} */
 export const SkinTone = {
-  async load() {
+  async load({ progress, signal } = {}) {
+    signal?.throwIfAborted();
     /** @type {Calls<typeof import("./worker.js").handlers>} */
     const calls = new Calls(
       new Worker(new URL("./worker.js", import.meta.url), { type: "module" }),
     );
+    const close = () => calls.close();
+    signal?.addEventListener("abort", close);
     try {
-      await calls.call("open", [SkinToneModel.url, FaceFinderModel.url]);
+      const urls = [SkinToneModel, FaceFinderModel, SkinReferenceModel].map(({ url }) => url);
+      await calls.call("open", urls, { progress });
     } catch (error) {
-      calls.close();
-      throw error;
+      close();
+      throw signal?.aborted ? signal.reason : error;
+    } finally {
+      signal?.removeEventListener("abort", close);
     }
     return {
-      async estimate(source, given) {
+      async estimate(source, given, surface) {
         const eyes = given && ordered(given);
+        const reference = surface && checkedReference(surface);
         const bitmap = await bitmapOf(source);
-        return calls.call("estimate", { bitmap, eyes }, { transfer: [bitmap] });
+        return calls.call("estimate", { bitmap, eyes, reference }, { transfer: [bitmap] });
       },
       rank,
-      close: () => calls.close(),
+      close,
     };
   },
 };

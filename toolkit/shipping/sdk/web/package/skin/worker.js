@@ -1,69 +1,74 @@
-// Holds both models, and does all the work on pixels.
-import { FaceFinderModel, SkinToneModel } from "../bindings/models.js";
+// Holds the models, and does all the work on pixels.
+import { FaceFinderModel, SkinReferenceModel, SkinToneModel } from "../bindings/models.js";
 import { typed } from "../bindings/typed.js";
 import { answer } from "../engine/calls.js";
 import { download } from "../engine/download.js";
 import { Engine, startRuntime } from "../engine/litert.js";
 import { pixelsOf } from "../engine/picture.js";
-import { labOf } from "./colour.js";
-import { cropFace } from "./crop.js";
+import { answerIn, answerOf } from "./answer.js";
+import { vectorOf } from "./colour.js";
+import { cropFace, refused } from "./crop.js";
 import { findFaces } from "./finding.js";
+import { cutPatch, whyMisplaced } from "./reference.js";
+import { FAULTS, MAX_FAULT } from "./rules.js";
 
-/** @import { Estimate, Eyes, Refused, Srgb } from "../api.js" */
+/** @import { Estimate, Eyes, Reference, Refused } from "../api.js" */
 
 /** @type {Engine[]} */
-let engines = [];
-const skin = typed(SkinToneModel, (inputs) => engines[0].run(inputs));
+const engines = [];
+const skin = typed(SkinToneModel, (inputs) => engines[0].run(inputs).then(finite));
 const finder = typed(FaceFinderModel, (inputs) => engines[1].run(inputs));
+const correct = typed(SkinReferenceModel, (inputs) => engines[2].run(inputs).then(finite));
 
 export const handlers = {
-  /** @param {string[]} urls The skin model's and the finder's, as the page resolves them. */
-  async open(urls) {
-    const [files] = await Promise.all([Promise.all(urls.map(download)), startRuntime()]);
-    engines = [await Engine.open(files[0]), await Engine.open(files[1])];
+  /**
+   * @param {string[]} urls The models' files, in the order above, as the page resolves them.
+   * @param {import("../engine/calls.js").Progress} progress
+   */
+  async open(urls, progress) {
+    const [files] = await Promise.all([Promise.all(urls.map(download)), startRuntime(progress)]);
+    for (const file of files) engines.push(await Engine.open(file));
   },
 
   /**
-   * @param {{ bitmap: ImageBitmap, eyes: Eyes | undefined }} photo
+   * @param {object} photo
+   * @param {ImageBitmap} photo.bitmap
+   * @param {Eyes | undefined} photo.eyes
+   * @param {Required<Reference> | undefined} photo.reference
    * @returns {Promise<Estimate | Refused>}
    */
-  async estimate({ bitmap, eyes }) {
+  async estimate({ bitmap, eyes, reference }) {
     const picture = pixelsOf(bitmap);
     const faces = eyes ? [{ eyes, covered: false, belief: 1 }] : await findFaces(picture, finder);
     const crop = cropFace(picture, faces[0]);
     if (crop.refusal) return crop;
     const outputs = await skin({ image: crop.image });
-    for (const [name, values] of Object.entries(outputs)) {
-      if (!(typeof values === "number" ? [values] : values).every(Number.isFinite)) {
-        throw new Error(`The model's ${name} is not finite. Run the self-test in this browser.`);
-      }
-    }
-    return {
-      modelId: SkinToneModel.id,
-      lab: labOf(outputs.lab),
-      srgb: colours(outputs.srgb)[0],
-      covariance: [...outputs.covariance],
-      logDet: outputs.logDet,
-      axis: labOf(outputs.axis),
-      bar: colours(outputs.barSrgb),
-      uncertain: outputs.uncertain > 0.5,
-      advice: crop.advice,
-      eyes: faces[0].eyes,
-      facesFound: faces.length,
-      outputs,
-    };
+    const notes = { advice: crop.advice, eyes: faces[0].eyes, facesFound: faces.length, outputs };
+    if (!reference) return { ...answerIn(outputs), ...notes };
+
+    const misplaced = whyMisplaced(picture, reference, notes.eyes);
+    if (misplaced) return refused(misplaced);
+    const corrected = await correct({
+      image: crop.image,
+      patch: cutPatch(picture, reference),
+      priorLab: outputs.lab,
+      priorCovariance: outputs.covariance,
+      referenceLab: new Float32Array(vectorOf(reference.lab)),
+    });
+    const fault = FAULTS.find(({ output }) => corrected[output] > MAX_FAULT);
+    if (fault) return refused(fault.reason);
+    return { ...answerOf([...corrected.lab], [...corrected.covariance]), ...notes, reference };
   },
 };
 
-/**
- * @param {Float32Array} values
- * @returns {Srgb[]}
- */
-function colours(values) {
-  return Array.from({ length: values.length / 3 }, (_, i) => {
-    const [red, green, blue] = values.subarray(3 * i);
-    return { red, green, blue };
-  });
+/** @param {import("../engine/litert.js").Tensors} outputs */
+function finite(outputs) {
+  for (const [name, values] of Object.entries(outputs)) {
+    if (!values.every(Number.isFinite)) {
+      throw new Error(`The model's ${name} is not finite. Run the self-test in this browser.`);
+    }
+  }
+  return outputs;
 }
 
 answer(handlers);
