@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import os
 import re
 import shutil
@@ -29,15 +30,30 @@ from toolkit.simulator.scenes import room
 pytestmark = pytest.mark.web
 
 SIZES = {"small": (320, 568), "phone": (390, 780), "desktop": (1280, 800)}
-# A camera that shows whatever `film` is given.
+# A camera that shows whatever `film` is given, and freezes once the hint says `until`.
 CANVAS_CAMERA = """
-const canvas = Object.assign(document.createElement("canvas"), { width: 320, height: 360 });
-let picture;
-window.film = async (png) => {
+const canvas = document.createElement("canvas");
+let picture, last;
+window.film = async ([png, until]) => {
   picture = await createImageBitmap(new Blob([Uint8Array.fromBase64(png)]));
+  last = until;
 };
-setInterval(() => picture && canvas.getContext("2d").drawImage(picture, 0, 0), 200);
-navigator.mediaDevices.getUserMedia = async () => (window.stream = canvas.captureStream());
+setInterval(() => {
+  if (!picture || (last && document.getElementById("hint").textContent.includes(last))) return;
+  Object.assign(canvas, { width: picture.width, height: picture.height });
+  canvas.getContext("2d").drawImage(picture, 0, 0);
+}, 200);
+const devices = navigator.mediaDevices ?? {}; // a blank page has none
+devices.getUserMedia = async () => (window.stream = canvas.captureStream());
+"""
+# Whatever the model's weights, a photo's answer is unsure.
+UNSURE = """
+window.Worker = class extends Worker {
+  constructor(...given) {
+    super(...given);
+    this.addEventListener("message", ({ data }) => data.value && (data.value.uncertain = true));
+  }
+};
 """
 EYES = """async (png) => {
   const skinTone = await (await import("./skintone/index.js")).SkinTone.load();
@@ -118,13 +134,23 @@ def choose(page, content):
     chooser.value.set_files({"name": "photo.png", "mimeType": "image/png", "buffer": content})
 
 
+def film(page, pixels, until=None):
+    page.evaluate("film", [base64.b64encode(png(pixels)).decode(), until])
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
 def reaches(page, title):
     """The screen's heading has the focus, which makes a screen reader announce it."""
     expect(page.get_by_role("heading", name=title)).to_be_focused()
 
 
 def names(page):
-    return page.get_by_role("list", name="Your best shades").locator(".name").all_text_contents()
+    return (
+        page.get_by_role("list", name="Closest to your colour").locator(".name").all_text_contents()
+    )
 
 
 def lab(page):
@@ -133,6 +159,12 @@ def lab(page):
 
 def best(prediction, position=0):
     return [match.name for match in prediction.ranking(position).matches[:5]]
+
+
+def assert_neighbours(page, ranking):
+    trio = ranking.cooler, ranking.matches[0], ranking.warmer
+    shown = page.get_by_role("list", name="Your shade").locator(".name").all_text_contents()
+    assert shown == [match.name for match in trio if match]
 
 
 def test_a_photo_gives_pythons_shades_by_keyboard_and_from_one_origin(
@@ -147,6 +179,7 @@ def test_a_photo_gives_pythons_shades_by_keyboard_and_from_one_origin(
         reaches(page, "Your skin colour")
         np.testing.assert_allclose(lab(page), expected.lab, atol=0.1)
         assert names(page) == best(expected)
+        assert page.locator("#offer").is_visible() == expected.uncertain
         inspect(page, "result")
 
         page.keyboard.press("Tab")
@@ -155,14 +188,102 @@ def test_a_photo_gives_pythons_shades_by_keyboard_and_from_one_origin(
             page.keyboard.press(key)
             assert names(page) == best(expected, position)
             np.testing.assert_allclose(lab(page), expected.ranking(position).lab, atol=0.1)
+            assert_neighbours(page, expected.ranking(position))
         assert best(expected, 1) != best(expected, -1)
         spoken = page.get_by_role("slider").get_attribute("aria-valuetext")
         assert spoken == f"Deeper, 100%. Best shade: {names(page)[0]}"
 
+        colours = [lab(page)]
+        while page.evaluate("slider.value !== slider.max"):
+            page.keyboard.press("ArrowRight")
+            colours.append(lab(page))
+        assert np.linalg.norm(np.diff(colours, axis=0), axis=1).max() < 1.2  # shades lie 3 apart
+
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("button", name="Reset to the estimate")).to_be_focused()
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("slider")).to_be_focused()
+        assert names(page) == best(expected)
+
+        page.get_by_text("All shades").press("Enter")
+        everything = page.get_by_role("list", name="All shades")
+        assert sorted(everything.locator(".name").all_inner_texts()) == sorted(model.shades.names)
+        expect(everything.locator("[aria-current]")).to_have_text(best(expected)[0])
+        inspect(page, "all-shades")
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         reaches(page, "Find your shade")
     assert any(url.endswith(".wasm") for url in page.sent)  # so the worker's requests were seen
+
+
+@pytest.fixture(scope="module")
+def holding(clean):
+    """A wide, dim picture, with a sheet where the mirrored preview marks its place."""
+    scene = np.full((540, 960, 3), (70, 90, 130), np.uint8)
+    scene[60:420, 420:740] = np.asarray(clean) * 0.55
+    scene[130:340, 235:390] = (168, 163, 162)
+    return scene
+
+
+def test_an_unsure_answer_offers_paper_which_is_pointed_at_in_a_photo(
+    chromium, site, holding, model, inspect
+):
+    def point(x, y):
+        scale = (photo := page.get_by_role("img", name="Your photo")).bounding_box()["width"] / 960
+        photo.click(position={"x": scale * x, "y": scale * y})
+
+    expected = model.predict(holding, reference=(290, 200, 32, 32)).lab
+    with visit(chromium, site, UNSURE) as page:
+        choose(page, png(holding))
+        reaches(page, "Your skin colour")
+        first = lab(page)
+        assert np.linalg.norm(first - expected) > 2
+        inspect(page, "unsure")
+        press(page, "Check with paper")
+        reaches(page, "Check with white paper")
+        inspect(page, "guide")
+        press(page, "My photo shows paper")
+        reaches(page, "Point at the paper")
+        for place, advice in ((580, 240), "on your face"), ((235, 230), "not plain"):
+            point(*place)
+            press(page, "Use this spot")
+            expect(page.locator("#spot-advice")).to_contain_text(advice)
+        inspect(page, "pointing")
+        for key in "ArrowRight", "ArrowRight", "ArrowUp", "Enter":
+            page.get_by_role("slider", name="The square").press(key)
+        reaches(page, "Your skin colour")
+        assert np.linalg.norm(lab(page) - expected) < 1  # each finds its eyes
+        assert page.locator("#offer").is_hidden()
+        inspect(page, "with-paper")
+        press(page, "Back to my first result")
+        assert (lab(page) == first).all()
+
+
+def test_the_camera_reads_paper_in_its_mark_once_told_to(
+    chromium, site, clean, holding, model, inspect
+):
+    glaring = holding.copy()
+    glaring[130:340, 235:390] = 255
+    with visit(chromium, site, UNSURE + CANVAS_CAMERA) as page:
+        hint = page.locator("#hint")
+        choose(page, png(clean))
+        press(page, "Check with paper")
+        first = lab(page)
+        film(page, holding)
+        press(page, "Use the camera")
+        expect(hint).to_contain_text("press the button")
+        inspect(page, "camera-paper")
+        assert page.evaluate("progress.value") == 0
+        film(page, glaring)
+        expect(hint).to_contain_text("The paper is too bright")
+        press(page, "The paper is in the box")
+        film(page, holding)
+        reaches(page, "Your skin colour")
+        expected = model.predict(holding, reference=(290, 200, 32, 32)).lab
+        assert np.linalg.norm(lab(page) - expected) < 1.5
+        page.go_back()
+        expect(page.locator("#offer")).to_be_visible()
+        assert (lab(page) == first).all()
 
 
 def test_a_camera_gives_ranked_shades(launch, site, clean, model, tmp_path):
@@ -175,7 +296,7 @@ def test_a_camera_gives_ranked_shades(launch, site, clean, model, tmp_path):
     )
     expected = model.predict(np.asarray(clean))
     with launch(*fake) as browser, visit(browser, site, permissions=["camera"]) as page:
-        page.get_by_role("button", name="Use the camera").click()
+        press(page, "Use the camera")
         reaches(page, "Your skin colour")
         assert np.linalg.norm(lab(page) - expected.lab) < 2  # video halves the colours' detail
         assert len(names(page)) == 5 and names(page)[0] in best(expected)
@@ -184,23 +305,22 @@ def test_a_camera_gives_ranked_shades(launch, site, clean, model, tmp_path):
 def test_the_camera_advises_until_the_answer_settles_and_then_goes_off(
     chromium, site, clean, wall, inspect
 ):
-    def film(pixels):
-        page.evaluate("film", base64.b64encode(png(pixels)).decode())
-
     def is_off():
         return page.evaluate("stream.getTracks().every((track) => track.readyState === 'ended')")
 
     with visit(chromium, site, CANVAS_CAMERA) as page:
         finish, hint = page.get_by_role("button", name="Finish now"), page.locator("#hint")
-        film(wall)
-        page.get_by_role("button", name="Use the camera").click()
+        film(page, wall)
+        press(page, "Use the camera")
         expect(hint).to_have_text("Bring your face into the oval.")
         expect(finish).to_be_disabled()
-        page.get_by_role("button", name="Cancel").click()
+        film(page, 0 * wall)
+        expect(hint).to_contain_text("too dark")
+        press(page, "Cancel")
         assert is_off()
 
-        film(np.asarray(clean) // 5)
-        page.get_by_role("button", name="Use the camera").click()
+        film(page, np.asarray(clean) // 5)
+        press(page, "Use the camera")
         expect(hint).to_contain_text("too dark")
         inspect(page, "camera")
         assert not is_off()
@@ -208,23 +328,94 @@ def test_the_camera_advises_until_the_answer_settles_and_then_goes_off(
         expect(page.locator("#warnings")).to_contain_text("too dark")
         inspect(page, "advice")
 
-        page.get_by_role("button", name="Start again").click()
-        page.get_by_role("button", name="Use the camera").click()
+        press(page, "Start again")
+        press(page, "Use the camera")
         expect(hint).to_contain_text("too dark")
-        film(clean)
+        film(page, clean)
         reaches(page, "Your skin colour")
         assert page.locator("#warnings").is_hidden() and is_off()
+
+
+def test_the_camera_reads_only_the_face_in_the_oval(chromium, site, clean, model):
+    scene = room(960, 400, np.random.default_rng(0)).copy()
+    scene[20:380, 320:640] = clean
+    other = np.asarray(clean.resize((416, 468)))[34:434, 60:350] * (0.6, 0.5, 0.45)
+    scene[:, :290] = other  # larger, and outside the preview
+    expected = model.predict(np.asarray(clean)).lab
+    assert model.predict(scene).to_json()["eyes"][1][0] < 290
+    aside = room(640, 800, np.random.default_rng(0)).copy()
+    aside[440:, :320] = clean
+    with visit(chromium, site, CANVAS_CAMERA) as page:
+        film(page, aside)
+        press(page, "Use the camera")
+        expect(page.locator("#hint")).to_have_text("Bring your face into the oval.")
+        film(page, scene)
+        reaches(page, "Your skin colour")
+        assert np.linalg.norm(lab(page) - expected) < 1.5
+        assert page.locator("#warnings").is_hidden()
+
+
+def test_a_frozen_camera_finishes_with_the_face_of_a_frame_that_counted(chromium, site, clean):
+    with visit(chromium, site, CANVAS_CAMERA) as page:
+        film(page, clean, until="Good")
+        press(page, "Use the camera")
+        expect(page.locator("#hint")).to_contain_text("stopped")
+        film(page, np.asarray(clean) // 5, until="too dark")
+        expect(page.locator("#hint")).to_contain_text("too dark")
+        press(page, "Finish now")
+        reaches(page, "Your skin colour")
+        cheek = page.evaluate("face.getContext('2d').getImageData(65, 120, 1, 1).data[0]")
+        assert cheek > 255 // 5
+
+
+def test_back_goes_to_the_screen_before_and_a_double_tap_acts_once(chromium, site, clean):
+    with visit(chromium, site, CANVAS_CAMERA) as page:
+        film(page, np.asarray(clean) // 5)
+        press(page, "Use the camera")
+        reaches(page, "Look at the camera")
+        page.go_back()
+        reaches(page, "Find your shade")
+        assert page.evaluate("stream.getTracks()[0].readyState") == "ended"
+        choose(page, png(clean))
+        reaches(page, "Your skin colour")
+        under_the_finger = page.evaluate("""() => {
+          document.querySelector("#result [data-action=start]").click();
+          const { x, y } = document.querySelector("#start button").getBoundingClientRect();
+          return document.elementFromPoint(x + 50, y + 20).tagName;
+        }""")
+        assert under_the_finger != "BUTTON"
+        page.evaluate("history.back()")  # past the entry that "Start again" left
+        page.wait_for_url("about:blank")
+
+
+def test_scrolling_from_the_slider_keeps_the_colour(chromium, site, clean):
+    with visit(chromium, site, has_touch=True, is_mobile=True) as page:
+        choose(page, png(clean))
+        reaches(page, "Your skin colour")
+        slider, estimated = page.get_by_role("slider"), lab(page)
+        slider.tap(trial=True)
+        box, screen = slider.bounding_box(), page.context.new_cdp_session(page)
+        for step in range(8):
+            at = {"x": box["x"] + 40, "y": box["y"] + 20 - 20 * step}
+            kind = "touchMove" if step else "touchStart"
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [at]})
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        page.wait_for_function("() => scrollY > 0")
+        assert (lab(page) == estimated).all()
+        slider.tap(position={"x": 40, "y": 20})
+        expect(page.get_by_role("button", name="Reset to the estimate")).to_be_enabled()
+        assert lab(page)[0] < estimated[0]
 
 
 def test_a_missing_or_blocked_camera_is_explained(launch, chromium, site, inspect):
     if not [*Path("/dev").glob("video*")] and sys.platform == "linux":
         with visit(chromium, site, permissions=["camera"]) as page:
-            page.get_by_role("button", name="Use the camera").click()
+            press(page, "Use the camera")
             reaches(page, "No camera was found")
             inspect(page, "no-camera")
     flags = "--use-fake-device-for-media-stream", "--deny-permission-prompts"
     with launch(*flags) as browser, visit(browser, site) as page:
-        page.get_by_role("button", name="Use the camera").click()
+        press(page, "Use the camera")
         reaches(page, "The camera is blocked")
         inspect(page, "denied")
 
@@ -257,6 +448,27 @@ def test_a_slow_download_shows_and_a_failed_one_is_tried_again(chromium, site, c
         page.context.unroute_all(behavior="ignoreErrors")
         choose(page, png(clean))
         reaches(page, "Your skin colour")
+
+
+def test_a_stalled_download_or_a_lost_script_can_be_tried_again(chromium, site, clean, inspect):
+    with visit(chromium, site) as page:
+        page.context.route("**/result.js", lambda route: route.fulfill(status=503), times=1)
+        page.reload()
+        expect(page.get_by_role("button", name="Use the camera")).to_be_disabled()
+        page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
+        inspect(page, "lost-script")
+        page.context.route("**/*.wasm", lambda route: None, times=1)
+        page.clock.install()
+        with page.context.expect_event("request", lambda request: ".wasm" in request.url):
+            page.get_by_role("link", name="Reload the page").click()
+        choose(page, png(clean))
+        reaches(page, "Getting ready")
+        page.clock.fast_forward(10_000)
+        reaches(page, "The download has stalled")
+        inspect(page, "stalled")
+        press(page, "Try again")
+        reaches(page, "Your skin colour")
+        assert page.evaluate("download.value") == pytest.approx(1, abs=0.01)
 
 
 def test_the_command_serves_a_catalogue_whose_names_stay_text(
@@ -320,6 +532,11 @@ def test_what_the_demo_lacks_is_named(bundle, cli, tmp_path, monkeypatch):
     shutil.rmtree(copy / "app/web")
     outcome = cli("demo", copy, "--out", tmp_path / "site")
     assert outcome.code == 2 and "--target tflite" in outcome.err
+    record = json.loads((copy / "bundle.json").read_bytes())
+    record["other_models"].pop()
+    (copy / "bundle.json").write_text(json.dumps(record))
+    outcome = cli("demo", copy, "--out", tmp_path / "site")
+    assert outcome.code == 2 and "older than this demo" in outcome.err
     monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path / "empty"))
     outcome = cli("demo", "--out", tmp_path / "site")
     assert outcome.code == 3 and "toolkit setup browser" in outcome.err

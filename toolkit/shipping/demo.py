@@ -7,6 +7,7 @@ from pathlib import Path
 import export
 import toolkit
 from export.base.console import say
+from export.base.errors import InputError
 from export.base.files import cache_folder, checksum, checksums
 from export.base.ownership import Kind
 from export.bindings.web import static_files
@@ -15,12 +16,13 @@ from export.run.web import runtime
 from toolkit.assets import STARTER
 from toolkit.data.shades import read_shades
 from toolkit.domain.contract import require_skin_model
+from toolkit.domain.reference_contract import REFERENCE_CONTRACT
 from toolkit.shipping.sdk.web_package import listed
 
 _SDK = Path(__file__).parent / "sdk"
 _EXAMPLE_SHADES = STARTER.with_name("shades.csv")
 _LISTING = "checksums.json"
-_SETTINGS = """/** @type {import("./result.js").Settings} */
+_SETTINGS = """/** @type {import("./shades.js").Settings} */
 export const settings = %s;
 """
 
@@ -35,6 +37,11 @@ def demo_site(
         catalogue = {"shades": listed(read.names, read.lab), "webColours": read.web_colours}
     opened = open_bundle(bundle) if bundle else _starter_bundle()
     require_skin_model(opened)
+    if REFERENCE_CONTRACT.name not in opened.models:
+        raise InputError(
+            f"{opened.folder} has no {REFERENCE_CONTRACT.name} model, so its package is older than "
+            "this demo. Export it again, with --target tflite."
+        )
     files = runtime.files_below(_SDK / "web/demo", "")
     files |= {f"skintone/{name}": file for name, file in static_files(opened).items()}
     settings = {"starter": opened.record.source_sha256 == checksum(STARTER), "catalogue": catalogue}

@@ -1,33 +1,21 @@
 // A shade finder. This file joins its buttons to the camera, the model and the screens.
 import { CameraError, openCamera, readCamera } from "./camera.js";
-import { clearFace, drawFace, showResult } from "./result.js";
-import { element, show, tell, write } from "./screens.js";
+import { model } from "./loading.js";
+import { readWithPaper } from "./pointing.js";
+import { portraitOf } from "./portrait.js";
+import { showResult } from "./result.js";
+import { element, paint, show, tell, write } from "./screens.js";
 import { settings } from "./settings.js";
-import { PictureError, SkinTone } from "./skintone/index.js";
-import { CAVEATS, MESSAGES, UNREADABLE } from "./words.js";
+import { bitmapOf, PictureError } from "./skintone/index.js";
+import { FIRST, onBack, PAPER, reach, START, step } from "./steps.js";
+import { CAVEATS, MESSAGES, REFUSED, UNREADABLE, WAYS_BACK } from "./words.js";
+
+/** @import { Reading } from "./result.js" */
 
 const chooser = element("file", HTMLInputElement);
 let current = new AbortController();
-
-/** @type {Promise<import("./skintone/api.js").SkinTone | undefined>} */
-let loading = load(); // at once, while the user reads
-
-function load() {
-  return SkinTone.load().catch((error) => void console.error(error));
-}
-
-/**
- * The model, or else a screen that says that it did not load. The next use tries again.
- * @param {AbortSignal} signal
- */
-async function model(signal) {
-  tell("waiting", MESSAGES.loading);
-  loading = loading.then((loaded) => loaded ?? load());
-  const skinTone = await loading;
-  signal.throwIfAborted();
-  if (!skinTone) tell("problem", MESSAGES.notLoaded);
-  return skinTone;
-}
+/** @type {Reading | undefined} The answer without paper, to go back to. */
+let first;
 
 /** @param {AbortSignal} signal */
 async function fromCamera(signal) {
@@ -35,7 +23,7 @@ async function fromCamera(signal) {
   const stream = await openCamera(signal);
   signal.throwIfAborted();
   const skinTone = await model(signal);
-  if (skinTone) showResult(await readCamera(stream, skinTone, signal));
+  if (skinTone) conclude(await readCamera(stream, skinTone, step === PAPER, signal));
 }
 
 /**
@@ -46,24 +34,40 @@ async function fromPhoto(file, signal) {
   const skinTone = await model(signal);
   if (!skinTone) return;
   tell("waiting", MESSAGES.reading);
-  const estimate = await skinTone.estimate(file);
-  signal.throwIfAborted();
-  if (estimate.refusal) return tell("problem", MESSAGES[estimate.refusal.reason]);
-  const picture = await createImageBitmap(file);
-  if (!signal.aborted) {
-    drawFace(picture, estimate.eyes);
-    showResult(estimate);
+  const picture = await bitmapOf(file);
+  try {
+    let answer = await skinTone.estimate(picture);
+    signal.throwIfAborted();
+    if (answer.refusal) {
+      const { reason, message } = answer.refusal;
+      return tell("problem", REFUSED[reason] ?? [MESSAGES.failed[0], message]);
+    }
+    const withPaper = step === PAPER;
+    if (withPaper) answer = await readWithPaper(picture, answer.eyes, skinTone, signal);
+    const portrait = portraitOf(picture, answer.eyes);
+    conclude({ answer, withPaper, portrait, facesFound: answer.facesFound, file });
+  } finally {
+    picture.close();
   }
-  picture.close();
+}
+
+/** @param {Reading} reading */
+function conclude(reading) {
+  if (!reading.withPaper) first = reading;
+  showResult(reading);
 }
 
 /**
- * Ends whatever was going on, and runs `task`. However that ends, the camera goes off.
+ * Ends whatever was going on, and runs `task` in a step. However that ends, the camera goes off.
+ * @param {number} next
  * @param {(signal: AbortSignal) => unknown} task
  */
-async function begin(task) {
+async function begin(next, task) {
   current.abort();
-  clearFace();
+  reach(next);
+  for (const button of document.querySelectorAll("[data-action=back]")) {
+    button.textContent = step === PAPER ? WAYS_BACK.toFirst : WAYS_BACK.toStart;
+  }
   const own = new AbortController();
   current = own;
   try {
@@ -79,19 +83,39 @@ async function begin(task) {
   }
 }
 
+/** @param {File | undefined} file */
+function read(file) {
+  if (file) begin(Math.max(step, FIRST), (signal) => fromPhoto(file, signal));
+}
+
 const actions = {
-  start: () => begin(() => show("start")),
-  camera: () => begin(fromCamera),
+  start() {
+    first = undefined;
+    paint("face");
+    begin(START, () => show("start"));
+  },
+  back() {
+    if (step === PAPER) begin(FIRST, () => first && showResult(first));
+    else actions.start();
+  },
+  paper() {
+    element("same-photo", HTMLElement).hidden = !first?.file;
+    begin(PAPER, () => show("guide"));
+  },
+  camera: () => begin(Math.max(step, FIRST), fromCamera),
   choose: () => chooser.click(),
+  reuse: () => read(first?.file),
 };
 for (const [name, action] of Object.entries(actions)) {
   for (const button of document.querySelectorAll(`[data-action=${name}]`)) {
     button.addEventListener("click", action);
+    button.removeAttribute("disabled");
   }
 }
+onBack(actions.back);
 chooser.addEventListener("change", () => {
-  const file = chooser.files?.[0];
+  read(chooser.files?.[0]);
   chooser.value = ""; // so that the same file can be chosen again
-  if (file) begin((signal) => fromPhoto(file, signal));
 });
+element("not-started", HTMLElement).remove();
 write("caveat", settings.starter ? CAVEATS.starter : CAVEATS.trained);

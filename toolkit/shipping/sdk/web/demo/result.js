@@ -1,80 +1,79 @@
-// The colour, the slider, and the shades that follow it.
-import { element, show, write } from "./screens.js";
-import { settings } from "./settings.js";
-import { Bundled, rank, toCss } from "./skintone/index.js";
+// The colour, and the slider that corrects it.
+import { element, make, paint, show, write } from "./screens.js";
+import { showShades } from "./shades.js";
+import { labAt, toCss } from "./skintone/index.js";
 import { ENDS, RESULT } from "./words.js";
 
-/** @import { Answer, Eyes, Lab, Match, Shade } from "./skintone/api.js" */
+/** @import { Answer, Lab } from "./skintone/api.js" */
 
 /**
- * @typedef {object} Settings
- * @property {boolean} starter Whether the model is the toolkit's starter.
- * @property {{ shades: Shade[], webColours: boolean } | null} catalogue In place of the bundle's.
+ * @typedef {object} Reading
+ * @property {Answer & { settled?: boolean, disagree?: boolean }} answer
+ * @property {boolean} withPaper
+ * @property {OffscreenCanvas} portrait
+ * @property {number} facesFound
+ * @property {File} [file] The photo, unless it was the camera.
  */
 
-const SHADES_SHOWN = 5;
+const NOTCH_DELTA_E = 1; // at most: shades lie further apart, so a notch skips none
+const LEAST_NOTCHES = 10; // each way
 
-const { shades, webColours } = settings.catalogue ?? Bundled;
 const slider = element("slider", HTMLInputElement);
-const face = element("face", HTMLCanvasElement);
+const reset = element("reset", HTMLButtonElement);
 
-/** @param {Answer & { facesFound: number, settled?: boolean }} answer */
-export function showResult(answer) {
+/** @param {Reading} reading */
+export function showResult({ answer, withPaper, portrait, facesFound }) {
+  paint("face", portrait);
   const warnings = answer.advice.map(({ message }) => message);
+  if (answer.disagree) warnings.push(RESULT.disagree);
   if (answer.settled === false && !warnings.length) warnings.push(RESULT.unsettled);
-  if (answer.facesFound > 1) warnings.push(RESULT.severalFaces);
+  if (facesFound > 1) warnings.push(RESULT.severalFaces);
   element("warnings", HTMLElement).replaceChildren(...warnings.map((text) => make("li", "", text)));
+  element("offer", HTMLElement).hidden = withPaper || !answer.uncertain;
+  element("with-paper", HTMLElement).hidden = !withPaper;
 
   const ends = endsOf(answer.axis);
   write("low-end", ends[0]);
   write("high-end", ends[1]);
   write("slider-label", answer.uncertain ? RESULT.unsure : RESULT.sure);
-  slider.style.background = `linear-gradient(to right, ${answer.bar.map(toCss)})`;
-  slider.value = "0";
-  slider.oninput = () => follow(answer, ends);
-  follow(answer, ends);
+  const notches = notchesOf(answer.barLab);
+  Object.assign(slider, { min: -notches, max: notches, value: 0 });
+  const bar = answer.bar.map(toCss);
+  for (const [name, colours] of Object.entries({ bar, low: bar[0], high: bar.at(-1) })) {
+    slider.style.setProperty(`--${name}`, `${colours}`);
+  }
+  slider.oninput = () => follow(answer, slider.valueAsNumber / notches, ends);
+  follow(answer, 0, ends);
   show("result");
 }
 
 /**
  * @param {Answer} answer
+ * @param {number} position
  * @param {string[]} ends
  */
-function follow(answer, ends) {
-  const position = slider.valueAsNumber;
-  const { lab, matches, nothingClose } = rank(answer, shades, position);
-  element("swatch", HTMLElement).style.backgroundColor = toCss(lab);
+function follow(answer, position, ends) {
+  const lab = labAt(answer, position);
+  element("result", HTMLElement).style.setProperty("--skin", toCss(lab));
   write("lab", `L* ${lab.l.toFixed(1)}  a* ${lab.a.toFixed(1)}  b* ${lab.b.toFixed(1)}`);
-  element("shades", HTMLElement).replaceChildren(...matches.slice(0, SHADES_SHOWN).map(row));
-  const notes = [nothingClose && RESULT.nothingClose, webColours && RESULT.webColours];
-  write("shades-note", shades.length ? notes.filter(Boolean).join(" ") : RESULT.noShades);
-
+  reset.disabled = !position;
+  write("reset", position ? RESULT.reset : RESULT.unmoved);
+  const best = showShades(answer, position);
   const moved = `${ends[position < 0 ? 0 : 1]}, ${Math.round(100 * Math.abs(position))}%`;
-  const best = matches.length ? `. ${RESULT.bestShade}: ${matches[0].shade.name}` : "";
-  slider.setAttribute("aria-valuetext", (position ? moved : RESULT.unmoved) + best);
+  const shade = best ? `. ${RESULT.bestShade}: ${best.name}` : "";
+  slider.ariaValueText = (position ? moved : RESULT.unmoved) + shade;
 }
 
 /**
- * @param {Match} match
- * @param {number} place
+ * How many each way, for the bar's longest step.
+ * @param {readonly Lab[]} bar
  */
-function row({ shade, close }, place) {
-  const best = close && place === 0;
-  const chip = make("span", "chip");
-  chip.style.backgroundColor = toCss(shade.lab);
-  const fit = make("span", "fit", best ? RESULT.best : close ? RESULT.close : RESULT.far);
-  return make("li", best ? "best" : "", chip, make("bdi", "name", shade.name), " ", fit);
-}
-
-/**
- * @param {string} tag
- * @param {string} className
- * @param {(Node | string)[]} content Strings stay text.
- */
-function make(tag, className, ...content) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...content);
-  return made;
+function notchesOf(bar) {
+  const steps = bar
+    .slice(1)
+    .map(({ l, a, b }, i) => Math.hypot(l - bar[i].l, a - bar[i].a, b - bar[i].b));
+  const reach = (Math.max(...steps) * steps.length) / 2;
+  return Math.max(Math.ceil(reach / NOTCH_DELTA_E), LEAST_NOTCHES);
 }
 
 /** @param {Lab} axis */
@@ -84,23 +83,19 @@ function endsOf(axis) {
   return axis[most] < 0 ? [...ENDS[most]].reverse() : ENDS[most];
 }
 
-/**
- * Keeps a small upright copy of the face, to show beside its colour.
- * @param {ImageBitmap} picture
- * @param {Eyes} eyes
- */
-export function drawFace(picture, { left, right }) {
-  const context = clearFace();
-  const scale = (0.3 * face.width) / Math.hypot(right.x - left.x, right.y - left.y);
-  context?.translate(0.35 * face.width, 0.42 * face.height);
-  context?.rotate(-Math.atan2(right.y - left.y, right.x - left.x));
-  context?.scale(scale, scale);
-  context?.drawImage(picture, -left.x, -left.y);
+/** @param {string} value */
+function slideTo(value) {
+  slider.value = value;
+  slider.dispatchEvent(new Event("input"));
 }
 
-export function clearFace() {
-  const context = face.getContext("2d");
-  context?.resetTransform();
-  context?.clearRect(0, 0, face.width, face.height);
-  return context && Object.assign(context, { imageSmoothingQuality: "high" });
-}
+reset.onclick = () => {
+  slider.focus({ preventScroll: true }); // the button is about to be disabled
+  slideTo("0");
+};
+
+// A finger moves the thumb as it lands, before the browser knows that it has come to scroll.
+slider.onpointerdown = () => {
+  const before = slider.value;
+  slider.onpointercancel = () => slideTo(before);
+};

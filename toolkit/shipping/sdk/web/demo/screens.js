@@ -1,5 +1,7 @@
 // Shows one of the page's screens at a time.
 
+const MOST_PAINTED = 1200; // pixels along a side
+
 /**
  * @template {HTMLElement} T
  * @param {string} id
@@ -22,8 +24,32 @@ export function write(id, text) {
 }
 
 /**
+ * @param {string} tag
+ * @param {string} className
+ * @param {(Node | string)[]} content Strings stay text.
+ */
+export function make(tag, className, ...content) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...content);
+  return made;
+}
+
+/**
+ * Puts a picture on a canvas, or wipes the canvas.
+ * @param {string} id
+ * @param {ImageBitmap | OffscreenCanvas} [picture]
+ */
+export function paint(id, picture) {
+  const canvas = element(id, HTMLCanvasElement);
+  const { width, height } = picture ?? canvas;
+  const scale = Math.min(1, MOST_PAINTED / Math.max(width, height));
+  Object.assign(canvas, { width: scale * width, height: scale * height });
+  if (picture) canvas.getContext("2d")?.drawImage(picture, 0, 0, canvas.width, canvas.height);
+}
+
+/**
  * The heading takes the focus, so that a keyboard and a screen reader follow.
- * @param {"start" | "waiting" | "camera" | "problem" | "result"} name
+ * @param {"start" | "waiting" | "camera" | "problem" | "result" | "guide" | "pointing"} name
  */
 export function show(name) {
   for (const screen of document.querySelectorAll("section")) screen.hidden = screen.id !== name;
