@@ -39,7 +39,8 @@ window.film = async ([png, until]) => {
   last = until;
 };
 setInterval(() => {
-  if (!picture || (last && document.getElementById("hint").textContent.includes(last))) return;
+  if (last && document.getElementById("hint").textContent.includes(last)) picture = undefined;
+  if (!picture) return;
   Object.assign(canvas, { width: picture.width, height: picture.height });
   canvas.getContext("2d").drawImage(picture, 0, 0);
 }, 200);
