@@ -11,7 +11,7 @@ import numpy as np
 from torch import nn
 
 from export.base.console import say, step
-from export.base.errors import GateError, InputError, ToolkitError
+from export.base.errors import GateError, InputError, ToolkitError, UnavailableError
 from export.base.files import checksum, scratch_folder, size_of
 from export.bundle.destination import Destination, Finish, claimed, write_bundle
 from export.bundle.folder import Bundle, BundledModel
@@ -118,17 +118,37 @@ def export_models(
                 converter(target, options.verbose)
         judges = [job.judges(kept.get(name)) for name, job in zip(names, jobs, strict=True)]
         parts, records = {VERIFY: scratch / VERIFY}, []
+        failures: dict[Target, ToolkitError] = {}
         for name, job, its_judges in zip(names, jobs, judges, strict=True):
             files = dict(kept[name].record.files) if kept else {}
             parts |= {file.path: destination.folder / file.path for file in files.values()}
-            for target in dict.fromkeys(options.targets):
-                files[target], path = job.first_to_pass(target, its_judges, scratch)
-                parts[files[target].path] = path
-            records.append(job.record(files))
+            for target in dict.fromkeys(each for each in options.targets if each not in failures):
+                try:
+                    files[target], path = job.first_to_pass(target, its_judges, scratch)
+                    parts[files[target].path] = path
+                except (GateError, UnavailableError) as error:
+                    failures[target] = error
+            if not failures:
+                records.append(job.record(files))
+        if failures:
+            raise _together(failures, options.targets)
         record = BundleRecord(**dict(records[0]), other_models=records[1:])
         for model, its_judges in zip(record.models, judges, strict=True):
             _write_cases(scratch, model, its_judges[0].cases)
         return write_bundle(destination.folder, record, parts, previous, options.finish)
+
+
+def _together(failures: dict[Target, ToolkitError], targets: Sequence[Target]) -> ToolkitError:
+    """Every target's outcome. A failed gate decides the exit code."""
+    lines = [*map(str, failures.values())]
+    if passed := [target for target in dict.fromkeys(targets) if target not in failures]:
+        options = " ".join(f"--target {target}" for target in passed)
+        lines.append(
+            f"{' and '.join(passed)} passed. For a bundle without the rest, give {options}."
+        )
+    worst = min(failures.values(), key=lambda error: not isinstance(error, GateError))
+    worst.args = ("\n".join(lines),)
+    return worst
 
 
 def _models_to_add_to(

@@ -93,14 +93,32 @@ def _assignment(call: Call) -> Rewrite | None:
     return assigned
 
 
+def _whole_quotient(call: Call) -> Rewrite | None:
+    """coremltools gives a float, which it then refuses to join with integers."""
+    if call.result().is_floating_point():
+        return None
+    return lambda **arguments: call.result(**arguments).int()
+
+
+def _decomposed_batch_norm(
+    x: Tensor, running_mean: Tensor, running_var: Tensor, **others: Any
+) -> tuple[Tensor, ...]:
+    """Nothing reads its other two results."""
+    return (functional.batch_norm(x, running_mean, running_var, **others),) * 3
+
+
 RULES: dict[str, Rule] = {
     **dict.fromkeys(rewrites.RESIZES, rewrites.resize_on_phones),
     "_convolution": _convolution,
+    "_native_batch_norm_legit_no_training": lambda _: _decomposed_batch_norm,
     "add": rewrites.scaled_sum,
     "argmax": rewrites.position,
     "argmin": rewrites.position,
+    "col2im": rewrites.fold,
     "constant_pad_nd": _pad,
     "convolution": _convolution,
+    "div": _whole_quotient,
+    "floor_divide": _whole_quotient,
     "group_norm": _with_flat_maps,
     "index_put": _assignment,
     "instance_norm": _instance_norm,
@@ -111,5 +129,6 @@ RULES: dict[str, Rule] = {
     "rms_norm": lambda _: _rms_norm,
     "std_mean": _with_mean,
     "sub": rewrites.scaled_sum,
+    "unfold": rewrites.windows,
     "var_mean": _with_mean,
 }

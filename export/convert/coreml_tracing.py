@@ -32,11 +32,19 @@ class _NotStaticError(Exception):
 
 def trace(module: nn.Module, *examples: Tensor) -> Any:
     """The graph holds only for inputs of the examples' shapes."""
-    # Under any function mode, attention layers pass over their fused kernels, which do not convert.
-    with RefusingFrozenValues():
-        traced = torch.jit.trace(module, examples, check_trace=False)
+    traced = _recorded(module, examples)
+    if traced.inlined_graph.findNode("prim::PythonOp"):  # an `autograd.Function`
+        traced = _recorded(torch.export.unflatten(torch.export.export(module, examples)), examples)
     _Graph(traced.forward.graph, traced).prepare()
     return traced
+
+
+def _recorded(module: nn.Module, examples: tuple[Tensor, ...]) -> Any:
+    if isinstance(module, torch.export.UnflattenedModule):
+        module.check_input_constraints = False  # it cannot compare a tracer's sizes
+    # Under any function mode, attention layers pass over their fused kernels, which do not convert.
+    with RefusingFrozenValues(), torch.compiler.set_stance("force_eager"):
+        return torch.jit.trace(module, examples, check_trace=False)
 
 
 class _Graph:

@@ -38,8 +38,21 @@ def rewritten(source: Source, rules: Mapping[str, Rule]) -> nn.Module:
             node.target, changed = _step(node.target, rewrite), True
     if not changed:
         return module
+    _rename_constants(traced)
     traced.recompile()
     return traced
+
+
+def _rename_constants(traced: Any) -> None:
+    """The next trace would give a rewrite's own constants the same names."""
+    for node in traced.graph.find_nodes(op="get_attr"):
+        path, _, name = node.target.rpartition(".")
+        if name.startswith("lifted_tensor"):
+            owner = traced.get_submodule(path)
+            if hasattr(owner, name):
+                setattr(owner, f"own_{name}", getattr(owner, name))
+                delattr(owner, name)
+            node.target = node.target.removesuffix(name) + f"own_{name}"
 
 
 def _leave_to_broadcasting(expansion: Node) -> bool:

@@ -62,6 +62,8 @@ def _message(opening: str, error: BaseException, source: Source) -> str:
     lines = [opening + (f" at the operation `{operation}`." if operation else ".")]
     lines += [f"  {place}"] if place else []
     advice = "Write that step with other operations, or run" if place else "Run"
+    if "fft" in operation:
+        advice = "Multiply by sine and cosine matrices instead, or use --target onnx, or run"
     lines += [f"  {type(causes[-1]).__name__}: {text}"]
     return "\n".join([*lines, f"{advice} again with --verbose for the converter's log."])
 

@@ -3,6 +3,7 @@
 Each format has a table of rules, which say when it needs one.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -230,6 +231,40 @@ def adaptive_maximum(call: Call) -> Rewrite:
         return x, None
 
     return pooled
+
+
+def windows(call: Call) -> Rewrite:
+    """`Tensor.unfold`. The windows' values are gathered, unless they lie end to end already."""
+    shape, size = call.arguments["x"].shape, call.arguments["size"]
+    axis = call.arguments["dimension"] % len(shape)
+    positions = torch.arange(shape[axis]).unfold(0, size, call.arguments["step"]).flatten()
+    end_to_end = positions.tolist() == [*range(shape[axis])]
+    order = [*range(axis + 1), *range(axis + 2, len(shape) + 1), axis + 1]
+
+    def unfolded(x: Tensor, **_: Any) -> Tensor:
+        x = x if end_to_end else x.index_select(axis, positions)
+        return x.reshape(*shape[:axis], -1, size, *shape[axis + 1 :]).permute(order)
+
+    return unfolded
+
+
+def fold(call: Call) -> Rewrite:
+    """A transposed convolution of each channel, whose kernels each hold a single one."""
+    names = "output_size", "kernel_size", "dilation", "padding", "stride"
+    size, kernel, dilation, padding, stride = ((call.arguments[n] * 2)[:2] for n in names)
+    spans = [step * (length - 1) + 1 for length, step in zip(kernel, dilation, strict=True)]
+    ones = torch.zeros(math.prod(kernel), 1, *spans)
+    ones[..., :: dilation[0], :: dilation[1]] = torch.eye(len(ones)).view(-1, 1, *kernel)
+    rooms = [n + 2 * crop - span for n, crop, span in zip(size, padding, spans, strict=True)]
+    blocks = [room // step + 1 for room, step in zip(rooms, stride, strict=True)]
+    margins = [(-p, room % s - p) for p, room, s in zip(padding, rooms, stride, strict=True)]
+    shape = call.result().shape
+
+    def folded(x: Tensor, **_: Any) -> Tensor:
+        sums = functional.conv_transpose2d(x.reshape(-1, len(ones), *blocks), ones, stride=stride)
+        return padded(sums, margins).reshape(shape)
+
+    return folded
 
 
 def position(call: Call) -> Rewrite | None:

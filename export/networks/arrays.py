@@ -17,7 +17,7 @@ _ADVICE = "Save one array for each input, with the cases first: `numpy.savez(pat
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
-    """Pictures stay bytes, and all else becomes float32."""
+    """Floats become float32, and all else keeps its type."""
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
@@ -39,7 +39,9 @@ def read_arrays(path: Path) -> dict[str, Array]:
             continue
         if values.dtype.kind not in "fiub" or not values.size:
             raise InputError(f"`{name}` in {path} holds no real numbers. {_ADVICE}")
-        arrays[name] = (values[:, None] if values.ndim == 1 else values).astype(np.float32)
+        arrays[name] = values[:, None] if values.ndim == 1 else values
+        if values.dtype.kind == "f":
+            arrays[name] = arrays[name].astype(np.float32)
         if not np.isfinite(arrays[name]).all():
             raise InputError(f"`{name}` in {path} holds NaN or infinity. Leave those cases out.")
     return arrays
@@ -50,7 +52,10 @@ def is_pictures(values: Array) -> bool:
 
 
 def generated_like(values: Array, count: int, seed: int) -> Array:
-    """Pictures of the same size, or noise with each channel's mean and standard deviation."""
+    """Pictures of the same size, or noise with each channel's mean and standard deviation.
+
+    Noise for whole numbers or flags keeps to the values that occur, since they may be indices.
+    """
     if is_pictures(values):
         return generated_pictures(count, values.shape[1], values.shape[2], seed)
     others = (0, *range(2, values.ndim))
@@ -60,4 +65,7 @@ def generated_like(values: Array, count: int, seed: int) -> Array:
     shapes = (count, *mean.shape[1:]), (count, *values.shape[1:])
     noise = sum(random.uniform(-1, 1, shape) for shape in shapes) * math.sqrt(3 / 2)
     generated: Array = (mean + std * noise).astype(np.float32)
+    if values.dtype.kind != "f":
+        known = np.unique(values).astype(np.float32)
+        generated = known[np.searchsorted((known[1:] + known[:-1]) / 2, generated)]
     return np.abs(generated) if values.min() >= 0 else generated

@@ -56,6 +56,17 @@ class Pixels(nn.Module):
         return image.permute(0, 3, 1, 2).contiguous() if self.planar else image
 
 
+class Cast(nn.Module):
+    """From a file's float32 to the whole numbers or flags that the network takes."""
+
+    def __init__(self, flags: bool) -> None:
+        super().__init__()
+        self.flags = flags
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return values > 0.5 if self.flags else values.long()
+
+
 @dataclass(frozen=True)
 class Output:
     tensor: Tensor
@@ -68,11 +79,16 @@ class Output:
 
 
 class Fused(nn.Module):
-    """`adapters` has one module for each input. Outputs are unknown until `infer` has run."""
+    """`adapters` has one module for each input, and `keywords` names the last of them.
 
-    def __init__(self, network: nn.Module, adapters: Sequence[nn.Module]) -> None:
+    Outputs are unknown until `infer` has run.
+    """
+
+    def __init__(
+        self, network: nn.Module, adapters: Sequence[nn.Module], keywords: Sequence[str] = ()
+    ) -> None:
         super().__init__()
-        self.network, self.adapters = network, nn.ModuleList(adapters)
+        self.network, self.adapters, self.keywords = network, nn.ModuleList(adapters), keywords
         self.outputs: list[Output] = []
         self.segments: TaskGates | None = None
 
@@ -89,8 +105,9 @@ class Fused(nn.Module):
         return [leaf for leaf in self._returned(*inputs) if isinstance(leaf[1], torch.Tensor)]
 
     def _returned(self, *inputs: torch.Tensor) -> list[tuple[str, Any]]:
-        adapted = (adapt(x) for adapt, x in zip(self.adapters, inputs, strict=True))
-        return _leaves(self.network(*adapted), "")
+        adapted = [adapt(x) for adapt, x in zip(self.adapters, inputs, strict=True)]
+        named = {name: adapted.pop() for name in reversed(self.keywords)}
+        return _leaves(self.network(*adapted, **named), "")
 
     def normalising(self, mean: Channels, std: Channels) -> nn.Module:
         """The same, with another normalisation of its pictures."""
@@ -98,18 +115,21 @@ class Fused(nn.Module):
             Pixels(mean, std, each.width, each.planar) if isinstance(each, Pixels) else each
             for each in self.adapters
         ]
-        other = Fused(self.network, adapters)
+        other = Fused(self.network, adapters, self.keywords)
         other.outputs, other.segments = self.outputs, self.segments
         return other
 
     def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
         """Learn the outputs from some cases, and return them with their gates."""
+        before = {name: values.clone() for name, values in self.network.named_buffers()}
         with torch.no_grad():
             whole = [self._returned(*c) for c in zip(*(x.split(1) for x in cases), strict=True)]
             again = self.raw(*(x[:1] for x in cases))
         _require_nothing_dropped(whole)
         runs = [[leaf for leaf in run if isinstance(leaf[1], torch.Tensor)] for run in whole]
-        _require_steady(runs, again)
+        after = self.network.named_buffers()
+        changed = [k for k, v in after if k not in before or not torch.equal(v, before[k])]
+        _require_steady(runs, again, changed)
         shapes = [_without_batch(values) for _, values in again]
         main = _main_output(task, [values for _, values in again])
         names = [key or f"output_{index}" for index, (key, _) in enumerate(again)]
@@ -190,7 +210,9 @@ def _without_batch(values: torch.Tensor) -> Shape:
 
 
 def _require_steady(
-    runs: Sequence[list[tuple[str, torch.Tensor]]], again: list[tuple[str, torch.Tensor]]
+    runs: Sequence[list[tuple[str, torch.Tensor]]],
+    again: list[tuple[str, torch.Tensor]],
+    changed_buffers: Sequence[str],
 ) -> None:
     shapes = {tuple(tuple(values.shape) for _, values in run) for run in runs}
     if not again:
@@ -202,6 +224,12 @@ def _require_steady(
         )
     for (_, first), (_, second) in zip(runs[0], again, strict=True):
         if not torch.allclose(first.double(), second.double(), equal_nan=True):
+            if changed_buffers:
+                raise InputError(
+                    f"The network's `forward` changes the buffer `{changed_buffers[0]}`, and a "
+                    "model file remembers nothing between calls. Take it as an input and return "
+                    "its new value, or keep it in the app."
+                )
             raise InputError(
                 "The network gives two answers for one input, as dropout does in training mode. "
                 "Call `.eval()` before exporting it, and take any other randomness out."

@@ -1,10 +1,12 @@
 """Loads a network from `net.pt2`, `file.py:function` or `timm:NAME`. All three can run code."""
 
+import copy
 import importlib.util
 import inspect
 import re
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import torch
 from torch import nn
@@ -18,7 +20,7 @@ from export.networks.programs import load_program
 
 def load_network(model: nn.Module | Path | str, task: Task) -> Network:
     if isinstance(model, nn.Module):
-        return _from_module(model, type(model).__name__)
+        return _from_module(model, type(_unwrapped(model)).__name__)
     text = str(model)
     if text.startswith("timm:"):
         return _from_timm(text.removeprefix("timm:"), task)
@@ -39,25 +41,61 @@ def _existing(name: str) -> Path:
 
 
 def _from_module(module: nn.Module, name: str, examples: tuple[torch.Tensor, ...] = ()) -> Network:
+    module = _unwrapped(module)
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError(f"{name} is TorchScript, which not all converters read. Give the module.")
     parameters = inspect.signature(module.forward).parameters.values()
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    keywords = tuple(p.name for p in parameters if p.kind == p.KEYWORD_ONLY)
     shapes = tuple(tuple(example.shape[1:]) for example in examples)
-    return Network(in_float32(module).cpu().eval(), name, tuple(names), shapes)
+    advice = "If it is a `torch.export` program's module, save the program and give the .pt2 file."
+    with users_code("Calling the network's `eval()`", advice):
+        module = in_float32(module).cpu()
+        module.eval()  # its own `train` may return nothing
+    return Network(module, name, tuple(names), shapes, keywords=keywords)
+
+
+def _unwrapped(module: nn.Module) -> nn.Module:
+    """Without `DataParallel` and `torch.compile`, at any depth. The given one is not changed."""
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _unwrapped(module.module)
+    if "_orig_mod" in module._modules:
+        return _unwrapped(module.get_submodule("_orig_mod"))
+    parts = {k: None if part is None else _unwrapped(part) for k, part in module._modules.items()}
+    if parts == module._modules and module._compiled_call_impl is None:
+        return module
+    plain = copy.copy(module)  # which leaves out what `module.compile()` added
+    plain._modules = parts
+    return plain
+
+
+def _run_file(path: Path) -> ModuleType:
+    """As for a script, its neighbours can be imported, and its `forward` may still do so later.
+
+    So can the package that it is in, by a relative import or by its name.
+    """
+    folder = root = path.resolve().parent
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root = root.parent
+    if root == folder and folder.is_relative_to(here := Path.cwd().resolve()):
+        root = here  # a package needs no `__init__.py`
+    sys.path[:0] = [
+        each for each in dict.fromkeys(map(str, (folder, root))) if each not in sys.path
+    ]
+    name = re.sub(r"\W", "_", f"user_{path.stem}")
+    name = ".".join([*folder.relative_to(root).parts, name])
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    sys.modules[spec.name] = code = importlib.util.module_from_spec(spec)
+    with users_code(f"Running {path}"):
+        spec.loader.exec_module(code)
+    return code
 
 
 def _from_function(path: Path, name: str) -> Network:
     if not name:
         raise InputError(f"Name the function that returns the network, as in {path}:build.")
-    spec = importlib.util.spec_from_file_location(re.sub(r"\W", "_", f"user_{path.stem}"), path)
-    assert spec and spec.loader
-    sys.modules[spec.name] = code = importlib.util.module_from_spec(spec)
-    # As for a script, its neighbours can be imported, and its `forward` may still do so later.
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.insert(0, folder)
-    with users_code(f"Running {path}"):
-        spec.loader.exec_module(code)
+    code = _run_file(path)
     if not callable(function := getattr(code, name, None)) or isinstance(function, nn.Module):
         raise InputError(f"{path} has no function `{name}`. Name one that returns the network.")
     with users_code(f"Calling `{name}()`"):

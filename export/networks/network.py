@@ -29,6 +29,7 @@ class Network:
     crop: float = 1  # the share of a photo's sides that it expects to see
     labels: list[str] = field(default_factory=list)
     sha256: str | None = None  # of its file
+    keywords: tuple[str, ...] = ()  # its arguments that are given by name only
 
 
 @contextmanager

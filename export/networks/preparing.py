@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from export.bindings.generate import type_name
 from export.check.tasks import TASKS, Task
 from export.contract import Array, Arrays, Contract, Features, Image, Tensor
 from export.networks.arrays import generated_like, is_pictures
-from export.networks.fusing import TRUNK, Fused, Pixels, identifier
+from export.networks.fusing import TRUNK, Cast, Fused, Pixels, identifier
 from export.networks.network import Channels, Network, users_code
 from export.networks.normalisation import better_fit
 from export.pipeline import Exportable, PrivateCases
@@ -65,13 +66,14 @@ class Description:
 
 def prepare(network: Network, description: Description, given: Photos | Arrays) -> Exportable:
     """Half of the given cases calibrate and half judge. The bundle gets generated ones."""
+    keywords: Sequence[str] = ()
     if callable(given):
         size = _picture_size(network, description)
         own, noun = {"image": given(*size, network.crop, MOST_CASES)}, "photos"
     elif description.size:
         raise InputError("--size goes with --photos. The arrays of --inputs have their own.")
     else:
-        own, noun = _in_argument_order(network, given), "cases"
+        (own, keywords), noun = _in_argument_order(network, given), "cases"
     own = _shuffled_without_copies(own, noun)
 
     def generated(count: int, seed: int) -> dict[str, Array]:
@@ -79,10 +81,10 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
 
     metadata = _normalisation(network, description, any(map(is_pictures, own.values())))
     probes = [
-        torch.tensor(np.concatenate([values, own[name][:_FEWEST_GENERATED]])).float()
+        torch.tensor(np.concatenate([values, own[name][:_FEWEST_GENERATED]], dtype=np.float32))
         for name, values in generated(_FEWEST_GENERATED, _REFERENCE_SEED).items()
     ]
-    fused = _fuse(network, own, metadata, probes)
+    fused = _fuse(network, own, metadata, probes, keywords)
     with users_code("Running the network"):
         outputs, gates = fused.infer(description.task, probes)
     if metadata:
@@ -143,16 +145,19 @@ def _picture_size(network: Network, description: Description) -> tuple[int, int]
     )
 
 
-def _in_argument_order(network: Network, arrays: Arrays) -> dict[str, Array]:
-    names = network.input_names[: len(network.shapes) or len(arrays)]
-    if len(arrays) == 1 and len(names) <= 1:
-        return {identifier(name, "input_"): values for name, values in arrays.items()}
-    if set(names) != set(arrays):
+def _in_argument_order(network: Network, arrays: Arrays) -> tuple[dict[str, Array], list[str]]:
+    """With the names of the last ones, which cannot be given by position."""
+    known = [*network.input_names, *network.keywords]
+    if len(arrays) == 1 and len(network.shapes) <= 1:
+        return {identifier(name, "input_"): values for name, values in arrays.items()}, []
+    names = [name for name in known if name in arrays]
+    if len(names) < max(len(arrays), len(network.shapes)):
         raise InputError(
             f"The arrays are named {', '.join(arrays)}, and the network's arguments are "
-            f"{', '.join(network.input_names) or 'unnamed'}. Name each array after its argument."
+            f"{', '.join(known) or 'unnamed'}. Name each array after its argument."
         )
-    return {identifier(name, "input_"): arrays[name] for name in names}
+    positional = sum(map(str.__eq__, names, network.input_names))
+    return {identifier(name, "input_"): arrays[name] for name in names}, names[positional:]
 
 
 def _shuffled_without_copies(cases: Arrays, noun: str) -> dict[str, Array]:
@@ -190,7 +195,7 @@ def _require_fitting_pixels(
     fused: Fused, cases: Arrays, pixels: dict[str, Channels], told: bool
 ) -> None:
     """A normalisation that was told is only warned of, since the photos may be what is unusual."""
-    sample = [torch.tensor(values[:_FOR_STATISTICS]).float() for values in cases.values()]
+    sample = [torch.tensor(np.float32(values[:_FOR_STATISTICS])) for values in cases.values()]
     with users_code("Running the network"):
         better = better_fit(fused.normalising, (pixels["mean"], pixels["std"]), sample)
     fault = "The statistics of the network's first batch norm contradict"
@@ -207,18 +212,21 @@ def _require_fitting_pixels(
 
 
 def _fuse(
-    network: Network, cases: Arrays, pixels: dict[str, Channels], probes: Sequence[torch.Tensor]
+    network: Network,
+    cases: Arrays,
+    pixels: dict[str, Channels],
+    probes: Sequence[torch.Tensor],
+    keywords: Sequence[str],
 ) -> Fused:
-    """A network that does not tell its pictures' layout gets the first that it can run on."""
+    """A network gets the first layout of pictures, and type of whole numbers, that it runs on."""
     pictures = [is_pictures(values) for values in cases.values()]
     told = [s[0] == 3 for s, is_one in zip(network.shapes, pictures, strict=False) if is_one]
     failures = []
-    for planar in told[:1] or [True, False]:
-        adapters = [
-            Pixels(**pixels, width=x.shape[2], planar=planar) if one else nn.Identity()
-            for one, x in zip(pictures, probes, strict=True)
-        ]
-        fused = Fused(network.module, adapters).eval()
+    choices = (_adapters(values, pixels, told[:1] or [True, False]) for values in cases.values())
+    for adapters in product(*choices):
+        if len({each.planar for each in adapters if isinstance(each, Pixels)}) > 1:
+            continue
+        fused = Fused(network.module, adapters, keywords).eval()
         shapes = tuple(tuple(a(x[:1]).shape[1:]) for a, x in zip(adapters, probes, strict=True))
         if network.fixed and shapes != network.shapes:
             raise InputError(
@@ -232,8 +240,17 @@ def _fuse(
         except InputError as failure:
             failures.append(failure)
         else:
+            if any(isinstance(each, Cast) for each in adapters):
+                say("The files take whole numbers and flags as float32, and convert them inside.")
             return fused
     raise failures[0]
+
+
+def _adapters(values: Array, pixels: dict[str, Channels], layouts: list[bool]) -> list[nn.Module]:
+    if is_pictures(values):
+        return [Pixels(**pixels, width=values.shape[2], planar=planar) for planar in layouts]
+    kind = values.dtype.kind
+    return [nn.Identity()] if kind == "f" else [nn.Identity(), Cast(flags=kind == "b")]
 
 
 def _require_varied(fused: Fused, cases: Sequence[torch.Tensor]) -> None:

@@ -58,12 +58,12 @@ def _is_archive(path: Path) -> bool:
 
 
 def _require_plain_inputs(path: Path, program: Any, examples: list[Any]) -> None:
-    floats = all(isinstance(x, torch.Tensor) and x.is_floating_point() for x in examples)
+    tensors = all(isinstance(x, torch.Tensor) for x in examples)
     positional = pytree.tree_structure(((0,) * len(examples), {}))
-    if not floats or program.call_spec.in_spec != positional:
+    if not tensors or program.call_spec.in_spec != positional:
         raise InputError(
-            f"{path} takes an input that is not a float tensor, or takes it by keyword or in a "
-            "list. Export a module whose positional arguments are all float tensors."
+            f"{path} takes an input that is not a tensor, or takes it by keyword or in a "
+            "list. Export a module whose positional arguments are all tensors."
         )
     for example in examples:
         batch = example.shape[0] if example.ndim > 1 else 0
@@ -79,8 +79,17 @@ def _prepare(path: Path, node: Any) -> None:
     if node.target is torch.ops.aten._assert_tensor_metadata.default:
         node.graph.erase_node(node)
         return
-    if node.target is torch.ops.aten.batch_norm.default and node.args[3] and node.args[5]:
+    if _updates_statistics(node):
         raise InputError(f"{path} was exported in training mode. {_ADVICE}")
     node.args, node.kwargs = torch.fx.node.map_aggregate(
         (node.args, node.kwargs), lambda value: torch.float32 if value in _OTHER_FLOATS else value
     )
+
+
+def _updates_statistics(node: Any) -> bool:
+    """A batch norm in training mode, under any of the names that decomposing gives it."""
+    schema = getattr(node.target, "_schema", None)
+    if schema is None or "batch_norm" not in schema.name:
+        return False
+    given = dict(zip((argument.name for argument in schema.arguments), node.args, strict=False))
+    return bool(given.get("running_mean") and given.get("training"))

@@ -168,6 +168,33 @@ def warps(draw):
         yield lambda x, corners=corners: F.grid_sample(
             x, F.affine_grid(x[:, 0, :2, :3] / 3, [1, 4, 5, 7], corners), align_corners=corners
         )
+    yield _transformed
+
+
+def _transformed(x):
+    """A spatial transformer, whose `eye` is rewritten beside the constant grids above."""
+    maps, theta = (
+        torch.cat([x, -x, 2 * x], 1).repeat(2, 1, 2, 2),
+        torch.eye(2, 3) + x[0, :2, :2, :3] / 9,
+    )
+    return F.grid_sample(maps, F.affine_grid(theta, maps.shape, False), align_corners=False)
+
+
+def windows(draw):
+    for axis in 1, 2, -1:
+        size, step = draw.randint(1, 3), draw.randint(1, 3)
+        yield partial(torch.Tensor.unfold, dimension=axis, size=size, step=step)
+    yield lambda x: x.unfold(2, 3, 3).unfold(3, 4, 4).reshape(1, 4, 9, 12)
+    for _ in range(3):
+        window = {"kernel_size": each(draw, 2, 2, 3), "stride": each(draw, 2, 1, 3)}
+        window |= {"padding": each(draw, 2, 0, 1), "dilation": each(draw, 2, 1, 2)}
+        yield On(partial(F.unfold, **window), partial(F.fold, output_size=SHAPE[2:], **window))
+    yield _peaks
+
+
+def _peaks(x):
+    place = x.flatten(2).argmax(-1)
+    return torch.stack([place % x.shape[-1], place // x.shape[-1]], -1)
 
 
 def paddings(draw):
@@ -419,6 +446,6 @@ class Draws(nn.Module):
 
 
 KINDS = (
-    *(activations, arithmetic, convolutions, pools, resizes, warps, paddings),
+    *(activations, arithmetic, convolutions, pools, resizes, warps, windows, paddings),
     *(normalizations, products, reductions, layouts, indexing, shape_arithmetic, blocks),
 )

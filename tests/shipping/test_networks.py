@@ -13,7 +13,7 @@ from torch import nn
 
 import export
 import toolkit
-from export.base.errors import InputError
+from export.base.errors import InputError, UnavailableError
 from export.networks.loading import load_network
 from export.networks.pictures import generated_pictures
 from export.networks.preparing import Description, prepare
@@ -343,6 +343,98 @@ def test_a_network_trained_on_pixels_of_0_to_1_needs_no_options(desk):
     network = load_network(trained_on(normalised(generated_pictures(32, 30, 40, 9))), "tensors")
     model = prepare(network, Description(task="tensors", size=(30, 40)), lambda *_: desk.pictures)
     assert model.contract.metadata["std"] == [1, 1, 1]
+
+
+class KeepsItsNormFrozen(nn.Sequential):
+    def train(self, mode=True):
+        super().train(mode)
+
+
+class Swish(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        return x * x.sigmoid()
+
+
+class AsPeopleWriteThem(nn.Module):
+    """One module with each thing that Core ML's trace once stopped at."""
+
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.stem = nn.DataParallel(nn.Conv2d(3, 4, 3))
+        self.body = torch.compile(KeepsItsNormFrozen(nn.BatchNorm2d(4)), backend="eager")
+        self.offsets = nn.Embedding(5, 4)
+
+    def forward(self, view, unused=None, camera=None, *, on):
+        features = Swish.apply(self.body(self.stem(view))).mean((2, 3))
+        return torch.where(on, features + self.offsets(camera).flatten(1), features)
+
+
+def test_wrappers_keywords_whole_numbers_and_flags_reach_core_ml(desk, tmp_path):
+    given = {"on": np.arange(20) % 3 > 0, "camera": np.arange(20) % 5, "view": desk.pictures}
+    np.savez(tmp_path / "cases.npz", **given)
+    module, settings = AsPeopleWriteThem().eval(), {"task": "tensors", "precision": "float32"}
+    bundle = toolkit.export_network(
+        module, target="coreml", inputs=tmp_path / "cases.npz", out=tmp_path / "b", **settings
+    )
+    assert isinstance(module.stem, nn.DataParallel)
+    others = {name: given[name][:, None] for name in ("camera", "on")}
+    with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+        expected = module(
+            normalised(desk.pictures), **{k: torch.tensor(v) for k, v in others.items()}
+        )
+    inputs = {name: np.float32(values) for name, values in (given | others).items()}
+    actual = open_runner(bundle.model_path("coreml"))(inputs)["output"]
+    np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+def test_a_module_whose_train_returns_nothing_is_taken_and_a_programs_module_is_named(desk):
+    assert not prepared(KeepsItsNormFrozen(nn.Conv2d(3, 4, 3))).module.network.training
+    with pytest.raises(InputError, match=r"give the \.pt2 file"):
+        prepared(torch.export.load(desk.folder / "tiny_net.pt2").module())
+
+
+def test_a_buffer_that_forward_changes_is_named():
+    module = Finishing(lambda maps: module.average.mul_(0.8).add_(maps.mean()).clone())
+    module.register_buffer("average", torch.zeros(1))
+    with pytest.raises(InputError, match="changes the buffer `average`"):
+        prepared(module)
+
+
+def test_a_decomposed_program_reaches_core_ml_unless_it_is_in_training_mode(desk, tmp_path):
+    def exported(module):
+        program = torch.export.export(module, (torch.zeros(1, 3, 12, 16),)).run_decompositions()
+        torch.export.save(program, tmp_path / "net.pt2")
+        settings = {"target": "coreml", "task": "tensors", "precision": "float32"}
+        return toolkit.export_network(
+            tmp_path / "net.pt2", photos=desk.folder / "photos", out=tmp_path / "b", **settings
+        )
+
+    assert exported(desk.classifier()).record.files["coreml"].parity[0].status == "passed"
+    with pytest.raises(InputError, match="was exported in training mode"):
+        exported(desk.classifier().train())
+
+
+@pytest.mark.parametrize(("package", "source"), [("by_dots", ".blocks"), ("named", "named.blocks")])
+def test_a_file_may_import_from_its_package(package, source, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (folder := tmp_path / package).mkdir()
+    (folder / "__init__.py").touch()
+    (folder / "blocks.py").write_text("from torch.nn import Tanh as Block")
+    (folder / "net.py").write_text(f"from {source} import Block")
+    assert isinstance(load_network(f"{folder}/net.py:Block", "tensors").module, nn.Tanh)
+
+
+def test_when_one_format_fails_the_others_are_still_tried(desk, tmp_path):
+    module = Finishing(lambda maps: torch.fft.irfft2(torch.fft.rfft2(maps) / 2))
+    settings = {"task": "tensors", "precision": "float32", "size": 8, "out": tmp_path / "b"}
+    report = r"(?s)test_networks.py, line.*sine and cosine.*onnx passed.*--target onnx\.$"
+    with pytest.raises(UnavailableError, match=report):
+        toolkit.export_network(
+            module, target=["coreml", "onnx"], photos=desk.folder / "photos", **settings
+        )
+    assert not (tmp_path / "b").exists()
 
 
 def test_a_lone_label_that_never_changes_is_taken_with_a_warning(capfd):
