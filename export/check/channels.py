@@ -27,7 +27,7 @@ def channel_errors(
     Without `value_limit` the channels share a unit, as classes do, and none is held to less than
     the median spread.
     """
-    usual = wanted.mean(axis=0, dtype=np.float64) if len(wanted) >= FEWEST_TO_COMPARE else 0
+    usual = usual_case(wanted) if len(wanted) >= FEWEST_TO_COMPARE else 0
     shape, errors, peaks = wanted.shape[1:], [], []
     for axis in _axes(shape):
         size = np.sqrt(_each(np.mean, axis, (np.square(case) for case in wanted)).mean(axis=0))
@@ -60,6 +60,13 @@ def channel_changes(name: str, given: Array, wanted: Array, limit: float) -> Fin
     return _worst(name, "share that differs", by_axis, len(shape), limit)
 
 
+def usual_case(cases: Array) -> Array:
+    total = np.zeros(cases.shape[1:])
+    for case in cases:
+        total += case
+    return np.divide(total, len(cases), dtype=cases.dtype)
+
+
 def _axes(shape: tuple[int, ...]) -> list[int]:
     return [axis for axis, length in enumerate(shape) if length > 1] or [0]
 
@@ -79,7 +86,7 @@ def _worst(
     place = ", ".join(str(channel) if each == axis else ":" for each in range(rank))
     return Finding(
         output=name,
-        measure=f"channel [{place}]'s {measure}",
+        measure=f"a channel's {measure} (at [{place}])",
         value=float(np.nan_to_num(figures[channel])),
         limit=limit,
         worst_case=int(by_case[:, channel].argmax()) if figures[channel] else None,

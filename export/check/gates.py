@@ -9,6 +9,7 @@ import numpy as np
 from export.base.errors import InputError
 from export.bundle.verdict import FileLabel, Finding, Setting, Verdict
 from export.contract import Array, Arrays, Contract, Precision, coarser
+from export.run.batches import MOST_BYTES_IN_MEMORY
 from export.run.results import Run
 
 
@@ -22,7 +23,7 @@ class Limit:
 
 
 # (the file's outputs, PyTorch's, the precision whose limits apply). Each output is (cases, *shape),
-# and float64 unless it holds integers.
+# and float64 unless it holds integers or is very large.
 Gates = Callable[[Arrays, Arrays, Precision], list[Finding]]
 
 
@@ -149,7 +150,8 @@ class Judge:
         shaped = self.contract.shaped(outputs)
         for tensor in self.contract.outputs:
             values, least = shaped[tensor.name], "int32" if tensor.dtype == "int32" else "float64"
-            shaped[tensor.name] = values.astype(np.result_type(values, least), copy=False)
+            if values.nbytes <= MOST_BYTES_IN_MEMORY:
+                shaped[tensor.name] = values.astype(np.result_type(values, least), copy=False)
         return shaped
 
     def _with_case_name(self, finding: Finding) -> Finding:

@@ -4,7 +4,8 @@ They are stored in the contract's metadata. Every model file embeds that, so no 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -15,7 +16,7 @@ from export.base.console import say
 from export.base.errors import InputError
 from export.base.records import StrictRecord
 from export.bundle.verdict import Finding
-from export.check.channels import FEWEST_TO_COMPARE, channel_changes, channel_errors
+from export.check.channels import FEWEST_TO_COMPARE, channel_changes, channel_errors, usual_case
 from export.check.gates import Gates, Limit, NotRun, largest, none_of, spread
 from export.check.masks import iou, most_lost
 from export.contract import Array, Arrays, Contract, Image, Precision
@@ -114,7 +115,7 @@ class TaskGates(StrictRecord):
         for name, wanted in expected.items() if limits.parts else ():
             forms = _input_forms(contract, inputs, wanted.shape[1:])
             change = min((norm(wanted - form) for form in forms), default=0)
-            if change > _SAME * norm(wanted):  # or else it is meant to be a copy
+            if change and change > _SAME * norm(wanted):  # or else it is meant to be a copy
                 value = float(norm(actual[name] - wanted) / change)
                 measure = "error over the change from the input"
                 yield Finding(output=name, measure=measure, value=value, limit=limits.blur)
@@ -190,11 +191,10 @@ class TaskGates(StrictRecord):
         classes = of_one_unit and self.task == "classification"
         # A number that is added to every logit changes nothing, and would hide the error.
         pair = [_centred(values) if classes else values for values in (given, wanted)]
-        flat_given, flat_wanted = (np.reshape(values, (len(values), -1)) for values in pair)
-        if np.abs(flat_wanted).max() < _ROUNDING:  # such as the mean of normalised values
-            yield largest(name, "difference from zero", np.abs(flat_given).max(axis=1), _ROUNDING)
+        if _peaks(pair[1]).max() < _ROUNDING:  # such as the mean of normalised values
+            yield largest(name, "difference from zero", _peaks(pair[0]), _ROUNDING)
             return
-        yield from _errors(name, flat_given, flat_wanted, limits)
+        yield from _errors(name, pair[0], pair[1], limits)
         if parts := limits.parts:
             if classes and self.probabilities:  # one likely case would be all of a class's spread
                 pair = [np.log(np.maximum(v, _UNLIKELY / v.shape[1])) for v in (given, wanted)]
@@ -221,14 +221,24 @@ def stored_gates(contract: Contract) -> Gates | None:
 
 
 def _errors(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
-    errors, lengths = norm(given - wanted, axis=1), norm(wanted, axis=1)
+    errors, lengths = _lengths(map(np.subtract, given, wanted)), _lengths(wanted)
     # A case whose values happen to lie near zero is measured against a usual case's.
     usual = np.median(lengths) or lengths.max()
     yield from spread(name, "relative error", errors / np.maximum(lengths, usual), limits.error)
-    if len(wanted) >= FEWEST_TO_COMPARE and (wanted != wanted[0]).any():
-        blur = float(norm(errors) / norm(wanted - wanted.mean(axis=0)))
+    if len(wanted) >= FEWEST_TO_COMPARE and any((a != b).any() for a, b in pairwise(wanted)):
+        mean = usual_case(wanted)
+        blur = float(norm(errors) / norm(_lengths(case - mean for case in wanted)))
         measure = "error over the differences between cases"
         yield Finding(output=name, measure=measure, value=blur, limit=limits.blur)
+
+
+def _lengths(cases: Iterable[Array]) -> Array:
+    """One case at a time, since outputs may be large."""
+    return np.sqrt([np.square(case).sum(dtype=np.float64) for case in cases])
+
+
+def _peaks(cases: Array) -> Array:
+    return np.array([np.abs(case).max() for case in cases])
 
 
 def _of_integers(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
@@ -240,7 +250,7 @@ def _of_integers(name: str, given: Array, wanted: Array, limits: Limits) -> Iter
 
 
 def _lost(name: str, worst: tuple[int, float], limits: PartLimits) -> Finding:
-    measure = f"share of class {worst[0]} that is lost"
+    measure = f"share of a class that is lost (at class {worst[0]})"
     return Finding(output=name, measure=measure, value=worst[1], limit=limits.lost)
 
 

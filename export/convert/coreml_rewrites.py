@@ -95,7 +95,7 @@ def _assignment(call: Call) -> Rewrite | None:
 
 def _whole_quotient(call: Call) -> Rewrite | None:
     """coremltools gives a float, which it then refuses to join with integers."""
-    if call.result().is_floating_point():
+    if call.result().dtype not in (torch.int32, torch.int64):
         return None
     return lambda **arguments: call.result(**arguments).int()
 

@@ -9,11 +9,13 @@ from torch import Tensor, nn
 
 from export.base.errors import InputError
 from export.contract import Array, Contract, Inputs
+from export.run.batches import joined
 from export.run.runners.base import Named, unstacked
 
 Metadata = dict[str, str]
 
 _BATCH = 64
+_BATCH_BYTES = 32_000_000  # of outputs
 
 
 @dataclass(frozen=True)
@@ -71,14 +73,18 @@ class Source:
 
     def reference(self, inputs: Inputs) -> dict[str, Array]:
         """Float32 PyTorch's outputs, which every file is judged against."""
-        parts = (torch.tensor(values).split(_BATCH) for values in self.named(inputs).values())
-        results = [self._outputs([x.float() for x in batch]) for batch in zip(*parts, strict=True)]
-        outputs = {}
-        for name in self.contract.output_names:
-            outputs[name] = torch.cat([result[name] for result in results]).numpy()
-            if not np.isfinite(outputs[name]).all():
-                raise InputError(f"The module's own `{name}` holds NaN or infinity.")
-        return outputs
+        named, size = self.named(inputs), 4 * sum(tensor.size for tensor in self.contract.outputs)
+        at_once = min(max(_BATCH_BYTES // size, 1), _BATCH)
+
+        def answers(*batch: Tensor) -> Named:
+            outputs = {k: v.numpy() for k, v in self._outputs([x.float() for x in batch]).items()}
+            for name, values in outputs.items():
+                if not np.isfinite(values).all():
+                    raise InputError(f"The module's own `{name}` holds NaN or infinity.")
+            return outputs
+
+        parts = (torch.tensor(values).split(at_once) for values in named.values())
+        return joined(map(answers, *parts), len(named[self.contract.input_names[0]]))
 
     def _outputs(self, batch: Sequence[Tensor]) -> dict[str, Tensor]:
         """Each (cases, *shape). Only axes of length 1 are adapted: they imply no order."""

@@ -122,14 +122,20 @@ class Fused(nn.Module):
     def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
         """Learn the outputs from some cases, and return them with their gates."""
         before = {name: values.clone() for name, values in self.network.named_buffers()}
+        others, sizes, bounded = [], set(), []
         with torch.no_grad():
-            whole = [self._returned(*c) for c in zip(*(x.split(1) for x in cases), strict=True)]
+            first = self.raw(*(x[:1] for x in cases))
+            for case in zip(*(x.split(1) for x in cases), strict=True):  # outputs may be large
+                run = self._returned(*case)
+                others.append([leaf for leaf in run if not isinstance(leaf[1], torch.Tensor)])
+                outputs = [values for _, values in run if isinstance(values, torch.Tensor)]
+                sizes.add(tuple(tuple(values.shape) for values in outputs))
+                bounded.append([bool(((v >= 0) & (v <= 1)).all()) for v in outputs])
             again = self.raw(*(x[:1] for x in cases))
-        _require_nothing_dropped(whole)
-        runs = [[leaf for leaf in run if isinstance(leaf[1], torch.Tensor)] for run in whole]
+        _require_nothing_dropped(others)
         after = self.network.named_buffers()
         changed = [k for k, v in after if k not in before or not torch.equal(v, before[k])]
-        _require_steady(runs, again, changed)
+        _require_steady(sizes, first, again, changed)
         shapes = [_without_batch(values) for _, values in again]
         main = _main_output(task, [values for _, values in again])
         names = [key or f"output_{index}" for index, (key, _) in enumerate(again)]
@@ -149,8 +155,8 @@ class Fused(nn.Module):
             self.outputs.append(Output(tensor, interleaved))
 
         tensors = [output.tensor for output in self.outputs]
-        bounded = all(run[main][1].min() >= 0 and run[main][1].max() <= 1 for run in runs)
-        gates = TaskGates(task=task, output=tensors[main].name, probabilities=bool(bounded))
+        probabilities = all(run[main] for run in bounded)
+        gates = TaskGates(task=task, output=tensors[main].name, probabilities=probabilities)
         if task == "segmentation":
             self.segments, shape = gates, tensors[main].shape[1:]
             meaning = "Each pixel's likeliest class"
@@ -191,9 +197,8 @@ def _leaves(result: Any, key: str) -> list[tuple[str, Any]]:
     return [found for name, part in parts for found in _leaves(part, name)]
 
 
-def _require_nothing_dropped(runs: Sequence[list[tuple[str, Any]]]) -> None:
+def _require_nothing_dropped(others: Sequence[list[tuple[str, Any]]]) -> None:
     """A file gives only tensors. Beside them there may be constants, such as None or a size."""
-    others = [[leaf for leaf in run if not isinstance(leaf[1], torch.Tensor)] for run in runs]
     for key, value in (leaf for run in others for leaf in run):
         plain = isinstance(value, str | int | float | torch.dtype | torch.device | None)
         if not plain or (key, value) not in others[0]:
@@ -210,11 +215,11 @@ def _without_batch(values: torch.Tensor) -> Shape:
 
 
 def _require_steady(
-    runs: Sequence[list[tuple[str, torch.Tensor]]],
+    shapes: set[tuple[Shape, ...]],
+    before: list[tuple[str, torch.Tensor]],
     again: list[tuple[str, torch.Tensor]],
     changed_buffers: Sequence[str],
 ) -> None:
-    shapes = {tuple(tuple(values.shape) for _, values in run) for run in runs}
     if not again:
         raise InputError("The network returns no tensor. Return one, or a tuple or dict of them.")
     if len(shapes) > 1 or any(not values.numel() for _, values in again):
@@ -222,8 +227,8 @@ def _require_steady(
             f"The network's outputs have the shapes {' or '.join(map(str, sorted(shapes)))}, and a "
             "phone needs fixed ones that are not empty. Return them before any filtering."
         )
-    for (_, first), (_, second) in zip(runs[0], again, strict=True):
-        if not torch.allclose(first.double(), second.double(), equal_nan=True):
+    for (_, first), (_, second) in zip(before, again, strict=True):
+        if not torch.allclose(first.float(), second.float(), equal_nan=True):
             if changed_buffers:
                 raise InputError(
                     f"The network's `forward` changes the buffer `{changed_buffers[0]}`, and a "

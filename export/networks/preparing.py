@@ -255,9 +255,11 @@ def _adapters(values: Array, pixels: dict[str, Channels], layouts: list[bool]) -
 
 def _require_varied(fused: Fused, cases: Sequence[torch.Tensor]) -> None:
     with torch.no_grad():
-        outputs = fused(*cases).values()
-    if any((values != values[:1]).any() for values in outputs):
-        return
+        runs = (fused(*case).values() for case in zip(*(x.split(1) for x in cases), strict=True))
+        outputs = next(runs)
+        with users_code("Running the network"):
+            if any((a != b).any() for run in runs for a, b in zip(outputs, run, strict=True)):
+                return
     fault = "The network gives one answer for all generated cases"
     if any(values.is_floating_point() for values in outputs):
         raise InputError(f"{fault}, so they prove nothing. Check its weights, --mean and --std.")

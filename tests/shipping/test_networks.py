@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tracemalloc
 from dataclasses import make_dataclass
 from types import SimpleNamespace
 
@@ -14,9 +15,14 @@ from torch import nn
 import export
 import toolkit
 from export.base.errors import InputError, UnavailableError
+from export.bundle.verdict import FileLabel
+from export.check.gates import Cases, Judge
+from export.convert.conversion import convert
+from export.convert.source import Source
 from export.networks.loading import load_network
 from export.networks.pictures import generated_pictures
 from export.networks.preparing import Description, prepare
+from export.run.lanes.host import HostLane
 from export.run.runners.host import open_runner
 from toolkit.photos.sample import PhotoFolder, middle
 
@@ -435,6 +441,29 @@ def test_when_one_format_fails_the_others_are_still_tried(desk, tmp_path):
             module, target=["coreml", "onnx"], photos=desk.folder / "photos", **settings
         )
     assert not (tmp_path / "b").exists()
+
+
+def test_memory_follows_one_case(desk, tmp_path, monkeypatch):
+    for name in "run.batches.MOST_BYTES_IN_MEMORY", "check.gates.MOST_BYTES_IN_MEMORY":
+        monkeypatch.setattr(f"export.{name}", 1_000_000)
+    monkeypatch.setattr("export.convert.source._BATCH_BYTES", 0)
+    torch.manual_seed(0)
+    model = prepared(nn.Conv2d(3, 150, 1), "segmentation", (32, 32))
+    source, path = Source(model.module, model.contract), tmp_path / "net.onnx"
+    convert(source, "onnx", "float32", path)
+    lane, case_bytes = HostLane(), 4 * 150 * 32 * 32
+    lane.run(path, lane.modes("onnx")[0], {"image": model.cases["image"][:1]})  # for its imports
+
+    tracemalloc.start()
+    expected = source.reference(model.cases)
+    run = lane.run(path, lane.modes("onnx")[0], model.cases)
+    judge = Judge(model.contract, Cases(model.cases, expected, "cases"), model.gates)
+    verdict = judge.verdict(run, FileLabel(target="onnx", precision="float32"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (verdict.status, verdict.cases) == ("passed", 32) and peak < 12 * case_bytes
+    last = torch.tensor(model.cases["image"][-1:]).float()
+    np.testing.assert_array_equal(expected["scores"][-1:], model.module(last)["scores"].detach())
 
 
 def test_a_lone_label_that_never_changes_is_taken_with_a_warning(capfd):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from export.base.disks import explain
-from export.base.errors import InputError, ToolkitError
+from export.base.errors import InputError, ToolkitError, UnavailableError
 from toolkit.cli import (
     bench,
     cache,
@@ -57,6 +57,8 @@ def run(arguments: Sequence[str] | None = None) -> None:
             _flush_results()
     except OSError as error:  # a full disk, a folder that cannot be written
         _stop(InputError(explain(error)))
+    except MemoryError:  # not exit code 1, which is a failed gate's
+        _stop(UnavailableError("This machine ran out of memory. Free some, or use smaller inputs."))
     except ToolkitError as error:
         _stop(error)
 

@@ -36,7 +36,7 @@ def _unshown_failure(verdict: Verdict, shown: Sequence[str]) -> str:
     failed = [finding for finding in verdict.findings if not finding.passed]
     if not failed or any(_name(finding) in shown for finding in failed):
         return ""
-    return f"{_name(failed[0])} {_beside_limit(failed[0])}"
+    return f"{failed[0].output} {failed[0].measure} {_beside_limit(failed[0])}"
 
 
 def latency_rows(report: Report) -> Rows:
@@ -114,7 +114,9 @@ def _where(verdict: Verdict) -> list[str]:
 
 
 def _name(finding: Finding) -> str:
-    measure = finding.measure.replace("99th percentile", "p99").replace("largest", "max")
+    """Without the place that a measure may end in, which differs between rows."""
+    measure = finding.measure.partition(" (at ")[0]
+    measure = measure.replace("99th percentile", "p99").replace("largest", "max")
     return f"{finding.output} {measure}"
 
 

@@ -12,6 +12,7 @@ from export.base.console import track
 from export.base.files import checksum
 from export.bundle.verdict import Execution, Setting
 from export.contract import Arrays, Precision, Target
+from export.run.batches import joined
 from export.run.results import Run, Timings
 from export.run.runners.base import Named, Runner, stacked, unstacked
 from export.run.runners.host import Driver, target_of
@@ -80,10 +81,16 @@ class Lane(ABC):
         with self.load(path, mode) as loaded:
             setting, runner = loaded.setting, loaded.runner
             doing = f"{target_of(path)} on {self.name}, {setting.accelerator} {setting.arithmetic}"
-            answers = [runner.timed(case) for case in track(unstacked(inputs), doing)]
+            cases, times = unstacked(inputs), []
+
+            def answer(case: Named) -> Named:
+                outputs, milliseconds = runner.timed(case)
+                times.append(milliseconds[0])
+                return stacked([outputs])
+
+            outputs = joined(map(answer, track(cases, doing)), len(cases))
             placement = runner.placement()
-        outputs = stacked([outputs for outputs, _ in answers])
-        first, *later = (milliseconds[0] for _, milliseconds in answers)
+        first, *later = times
         timings = None
         if is_timed(setting) and later:
             timings = Timings(load_ms=loaded.load_ms, first_ms=first, inference_ms=later)

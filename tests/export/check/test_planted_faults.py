@@ -204,7 +204,7 @@ def test_one_score_that_is_off_by_over_a_twentieth_fails_and_the_row_shows_it():
     assert verdicts[0].failures[0].endswith("worst case 9")
     ((header, failed, passed),) = parity_tables(verdicts)
     assert (header[-2], passed[-2]) == ("Failed on", "")
-    assert "channel [6, :]" in failed[-2] and failed[-2].endswith(" / 0.05")
+    assert "(at [6, :])" in failed[-2] and failed[-2].endswith(" / 0.05")
 
 
 def test_half_precisions_noise_passes_in_channels_that_are_seldom_active():
