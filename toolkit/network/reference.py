@@ -37,7 +37,7 @@ _SKIN_REACH, _PATCH_REACH = 0.16, 0.08  # in log levels: what is this far off co
 CLIPPED_LEVEL = 250
 DARK_LEVEL = 40
 _MOST_UNEVEN = 0.05  # the mean distance of the patch's pixels from its colour, in log levels
-_SKIN_MIDDLE, _SKIN_RADII = (52, 12, 17), (38, 26, 32)  # an ellipsoid far around all skin
+_SKIN_MIDDLE, _SKIN_RADII = (50, 12, 16), (41, 26, 32)  # an ellipsoid far around all skin
 
 # Shoulders and local tone mapping bring skin and surface closer than they are, in log light.
 _EXPANSION, _SHIFT = 1.05, 0.05
@@ -46,10 +46,10 @@ _EXPANSION, _SHIFT = 1.05, 0.05
 _DIRECTIONS = ((1, 0, 0), (0, 0.6, 0.8), (0, 0.8, -0.6))
 # Each direction's σ: always; for each unit of log contrast between skin and surface, since tone
 # curves differ; and where the surface is not lit as the face is.
-_ERRORS = ((3.9, 1.4, 9.0), (8.0, 6.0, 14.0), (3.5, 1.0, 8.0))
+_ERRORS = ((3.7, 1.4, 10.0), (12.0, 10.0, 18.0), (3.8, 0.7, 10.0))
 _OTHER_LIGHT_SHARE = 0.15
 # The prior's σ grows by these first. It has read the same pixels, and a sheet sways the exposure.
-_WIDENING = (1.15, 1.1, 1.1)
+_WIDENING = (1.25, 1.1, 1.1)
 
 
 class SkinReference(nn.Module):
