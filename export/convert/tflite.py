@@ -25,6 +25,7 @@ from export.convert.tflite_origins import Origins
 from export.convert.tflite_packing import pack
 from export.convert.tflite_rewrites import RULES
 from export.convert.tflite_rows import even_out_rows
+from export.convert.tflite_slices import merge_slices
 from export.convert.tflite_versions import NEWEST_VERSIONS, OLDEST_RUNTIME
 
 _SIGNATURE = "serving_default"
@@ -43,6 +44,7 @@ class Converter:
         converted = litert_torch.convert(rewritten(source, RULES), source.examples())
         # Its `export` writes in native code, which ends the process without a word on a full disk.
         model = _read(converted.model_content())
+        merge_slices(model)
         self._origins = Origins(model, source)
         _name_signature(model, source)
         self._float = bytes(flatbuffer_utils.convert_object_to_bytearray(model))
