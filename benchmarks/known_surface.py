@@ -12,15 +12,11 @@ import numpy as np
 import typer
 
 import toolkit
-from benchmarks.unseen_cameras import BANDS, read_sensors
+from benchmarks.unseen_cameras import BANDS, read_sensors, unseen_by
 from export.base.console import track
-from recipes.public_photos import split_portraits
-from toolkit.data.faces import load_faces
 from toolkit.evaluation.metrics import inside_ellipsoid
-from toolkit.network.checkpoint import load_checkpoint
 from toolkit.photos.errors import Refusal, RefusedError
 from toolkit.photos.reference import Reference
-from toolkit.simulator.people import archive
 from toolkit.simulator.sheets import (
     BESIDE_CHEEK,
     FACE,
@@ -45,10 +41,7 @@ def main(
 ) -> None:
     """Print a Markdown table for each sheet. A bundle must come from the starter."""
     loaded, sensors = toolkit.load(model), read_sensors(cameras)
-    checkpoint = load_checkpoint(None if loaded.is_starter else model)
-    seen = checkpoint.has_seen([person.name for person in archive()])
-    unseen = [person for person, known in zip(archive(), seen, strict=True) if not known]
-    templates = list(load_faces(split_portraits(portraits)[1]).crops(slice(None)))
+    unseen, templates = unseen_by(None if loaded.is_starter else model, portraits)
     rng = np.random.default_rng(seed)
 
     for title, sheet in SHEETS.items():

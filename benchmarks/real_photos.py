@@ -1,8 +1,8 @@
-"""How a model's answers for real photographs move when the light is changed.
+"""How a model's answers for real photographs move when the light is changed, or a beard is drawn.
 
 python -m benchmarks.real_photos INDEX [--model MODEL|BUNDLE] [--held-out]
 
-INDEX is a manifest with eye positions, which place the simulated shadows. No photo has an
+INDEX is a manifest with eye positions, which place the shadows and drawings. No photo has an
 instrument's reading, so nothing here is accuracy. `toolkit evaluate` measures consistency between
 photos, and benchmarks/finder.py how often a face is found.
 """
@@ -60,6 +60,33 @@ BAD: dict[str, Change] = {
 }
 
 
+def _oval(place: Array, middle: complex, width: float, height: float) -> Array:
+    distance = np.hypot((place - middle).real / width, (place - middle).imag / height)
+    return np.asarray(np.clip(0.5 + 25 * height * (1 - distance), 0, 1))
+
+
+def _painted(colour: tuple[int, int, int], cover: Callable[[Array], Array]) -> Change:
+    """Not drawn as training draws them, and blended in levels, as a photo editor blends."""
+    return lambda light, at: decode(
+        (encode(light) + 0.9 * cover(at) * (np.array(colour) - encode(light))) / 255
+    )
+
+
+def _beard(place: Array) -> Array:
+    return _oval(place, 1.4j, 0.87, 0.62) * (1 - _oval(place, 1.14j, 0.3, 0.08))
+
+
+WORN: dict[str, Change] = {
+    "lipstick": _painted((165, 20, 45), lambda at: _oval(at, 1.14j, 0.47, 0.18)),
+    "a dark beard": _painted((40, 30, 26), _beard),
+    "a grey beard": _painted((160, 155, 150), _beard),
+    "dark glasses": _painted(
+        (18, 18, 22), lambda at: _oval(abs(at.real) + 1j * at.imag, 0.5, 0.45, 0.31)
+    ),
+}
+MOVED = 3  # ΔE
+
+
 def changed(pixels: Pixels, eyes: Array, change: Change) -> Pixels:
     y, x = np.indices(pixels.shape[:2])
     place = (x + 1j * y - eyes.mean()) / (eyes[1] - eyes[0])
@@ -82,6 +109,10 @@ def measure(model: toolkit.Model, image: str, eyes: Array) -> dict[str, object]:
         row[name] = norm(predict(changed(pixels, eyes, change)).lab - plain.lab)
     for name, change in BAD.items():
         row[name] = predict(changed(pixels, eyes, change)).log_det > plain.log_det
+    for name, change in WORN.items():
+        worn = predict(changed(pixels, eyes, change))
+        row[name] = norm(worn.lab - plain.lab) > MOVED
+        row[f"{name}, unnoticed"] = row[name] and not (worn.uncertain or worn.advice)
     return row
 
 
@@ -93,6 +124,9 @@ def photo_rows(photos: pd.DataFrame) -> Iterator[tuple[str, str]]:
     yield "Flagged uncertain, as taken", f"{photos['uncertain'].mean():.0%}"
     for name in BAD:
         yield f"log_det rises: {name}", f"{photos[name].mean():.0%}"
+    for name in WORN:
+        shares = f"{photos[name].mean():.1%}; {photos[f'{name}, unnoticed'].mean():.1%}"
+        yield f"Moved by over ΔE {MOVED}; and with no flag or advice: {name}", shares
 
 
 def _against_archive(group: str, people: Array) -> tuple[str, str]:

@@ -17,10 +17,11 @@ from export.base.console import track
 from export.contract import Array
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
-from toolkit.evaluation.metrics import inside_ellipsoid
+from toolkit.evaluation.metrics import bar_reaches, inside_ellipsoid
 from toolkit.network.checkpoint import load_checkpoint
+from toolkit.photos.align import Pixels
 from toolkit.simulator.faces import photograph
-from toolkit.simulator.people import WAVELENGTHS, archive
+from toolkit.simulator.people import WAVELENGTHS, Person, archive
 
 BANDS = {"below 40": (0, 40), "40-50": (40, 50), "50-60": (50, 60), "60 and above": (60, 100)}
 LARGE_ERROR = 5  # ΔE
@@ -33,6 +34,13 @@ def read_sensors(path: Path) -> list[Array]:
     ]
 
 
+def unseen_by(model: Path | None, portraits: Path) -> tuple[list[Person], list[Pixels]]:
+    """The archive's people whom a checkpoint has not seen, and the portraits that are held out."""
+    seen = load_checkpoint(model).has_seen([person.name for person in archive()])
+    people = [person for person, known in zip(archive(), seen, strict=True) if not known]
+    return people, list(load_faces(split_portraits(portraits)[1]).crops(slice(None)))
+
+
 def main(
     cameras: Path,
     portraits: Path,
@@ -42,15 +50,12 @@ def main(
 ) -> None:
     """Print a Markdown table. A bundle must come from the starter."""
     loaded, sensors = toolkit.load(model), read_sensors(cameras)
-    checkpoint = load_checkpoint(None if loaded.is_starter else model)
-    seen = checkpoint.has_seen([person.name for person in archive()])
-    unseen = [person for person, known in zip(archive(), seen, strict=True) if not known]
-    templates = list(load_faces(split_portraits(portraits)[1]).crops(slice(None)))
+    unseen, templates = unseen_by(None if loaded.is_starter else model, portraits)
     rng = np.random.default_rng(seed)
 
     print(
-        "| L* | People | Mean ΔE | L* bias | 90% coverage | Flagged | "
-        f"Errors above ΔE {LARGE_ERROR} flagged |\n|---|---|---|---|---|---|---|"
+        "| L* | People | Mean ΔE | L* bias | 90% coverage | Slider reaches | Flagged | "
+        f"Errors above ΔE {LARGE_ERROR} flagged |\n|---|---|---|---|---|---|---|---|"
     )
     means, caught = [], []
     for name, (low, high) in BANDS.items():
@@ -61,7 +66,9 @@ def main(
             for person in track(sitters, f"Photographing L* {name}")
         ]
         outputs = loaded.run(np.stack(crops))
-        error = outputs["lab"] - np.stack([person.lab for person in sitters])
+        truth = np.stack([person.lab for person in sitters])
+        error = outputs["lab"] - truth
+        reached = bar_reaches(truth, outputs["bar_lab"], outputs["axis"])
         covered = inside_ellipsoid(error, outputs["covariance"], 0.9)
         delta_e, flagged = np.linalg.norm(error, axis=1), outputs["uncertain"].ravel()
         means.append(delta_e.mean())
@@ -71,7 +78,8 @@ def main(
             share = f"{large.mean():.0%} of {len(large)}"
         print(
             f"| {name} | {min(len(people), photos_per_band)} | {means[-1]:.2f} | "
-            f"{error[:, 0].mean():+.2f} | {covered.mean():.1%} | {flagged.mean():.0%} | {share} |"
+            f"{error[:, 0].mean():+.2f} | {covered.mean():.1%} | {reached.mean():.1%} | "
+            f"{flagged.mean():.0%} | {share} |"
         )
     print(
         f"\nMean ΔE {np.mean(means):.2f}; worst band {max(means) / min(means):.2f} times the best"

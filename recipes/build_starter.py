@@ -15,24 +15,28 @@ import toolkit
 from recipes.public_photos import split_fairface, split_portraits, write_manifest
 from recipes.teacher import estimate_lightness
 from toolkit.assets import STARTER
-from toolkit.data.manifest import ESTIMATE
+from toolkit.data.faces import load_faces
+from toolkit.data.manifest import ESTIMATE, read_manifest
 from toolkit.network.checkpoint import save_checkpoint
 from toolkit.studies.train import Job, run
 from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.unlabelled import apparent_skin
 
 PEOPLE, PHOTOS = 600, 30
-BATCH_SIZE, LEARNING_RATE = 12, 7e-3
-# One above the estimates' own mean, at which light and dark skin both read too dark in a studio.
-MEAN_LIGHTNESS = 56.5
+BATCH_SIZE, LEARNING_RATE = 16, 7e-3
+# Two below the estimates' own mean. It puts their darkest tenth at the archive's African group.
+MEAN_LIGHTNESS = 54.0
 
 
-def main(portraits: Path, fairface: list[Path], out: Path = STARTER, epochs: int = 26) -> None:
+def main(portraits: Path, fairface: list[Path], out: Path = STARTER, epochs: int = 44) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         templates = write_manifest(split_portraits(portraits)[0].rows, folder / "templates.csv")
         # Without FairFace's numbers for people, which a team's own people would be taken for.
         real = split_fairface(fairface)[0].drop(columns=["person", "group"], errors="ignore")
-        real[ESTIMATE] = estimate_lightness(real["image"].tolist())
+        faces = load_faces(read_manifest(write_manifest(real, folder / "all.csv"), labelled=False))
+        real = faces.rows.drop(columns="person")
+        real[ESTIMATE] = estimate_lightness(real["image"].tolist(), apparent_skin(faces)[1])
         data = toolkit.simulate(folder / "photos", people=PEOPLE, photos=PHOTOS, faces=templates)
         job = Job(data, folder / out.name, write_manifest(real, folder / "fairface.csv"))
         recipe = choose_recipe("default", epochs, BATCH_SIZE, LEARNING_RATE)

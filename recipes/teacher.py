@@ -1,6 +1,8 @@
 """Estimates of the skin's L* in close-ups of faces, by a large model of pictures and words.
 
-SigLIP (Zhai et al., 2023) puts the faces in order, and the skin archive gives that order a scale.
+SigLIP (Zhai et al., 2023) describes each face by a vector. Two faulty guides say which direction
+among those vectors is lightness: words, which lean on features, and the photos' own pixels, which
+follow the light. Together they put the faces in order, and the skin archive gives that a scale.
 """
 
 from collections.abc import Sequence
@@ -8,7 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from PIL import Image
-from scipy.stats import rankdata
+from scipy.stats import rankdata, zscore
+from sklearn.linear_model import Ridge
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer, SiglipModel
@@ -29,22 +32,28 @@ PHRASES = (
 )
 LIGHT = ("light", "fair", "pale", "very pale")
 DARK = ("very dark", "dark", "dark brown", "brown")
+WORDS_WEIGHT = 0.6  # against the pixels' 1
+RIDGE = 0.05  # so strong that only what many faces share is fitted, and not each photo's light
 
 # Quantiles of the face's L* in the archive, with its groups AB, AF, CA, CN, IQ, SA and TH weighted
 # alike. That suits photos that are balanced over the world's skin tones, as FairFace's are.
-# The darkest twentieth all get one value, since an extreme score is partly an extreme error.
-SHARES = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.9, 0.99)
-QUANTILES = (36.6, 42.0, 46.6, 49.4, 53.5, 57.6, 60.3, 63.7, 67.0)
+# The darkest tenth all get one value, since an extreme score is partly an extreme error.
+SHARES = (0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.9, 0.99)
+QUANTILES = (42.0, 46.6, 49.4, 53.5, 57.6, 60.3, 63.7, 67.0)
 
 
-def estimate_lightness(images: Sequence[str]) -> Floats:
-    shares: Floats = (rankdata(scores(images)) - 0.5) / len(images)
+def estimate_lightness(images: Sequence[str], apparent: Floats) -> Floats:
+    """`apparent` is the L* of each photo's skin as it was taken."""
+    vectors, lighter = embed(images)
+    guide = WORDS_WEIGHT * zscore(vectors @ lighter) + zscore(apparent)
+    scores = Ridge(alpha=RIDGE * len(images)).fit(vectors, guide).predict(vectors)
+    shares: Floats = (rankdata(scores) - 0.5) / len(images)
     return np.interp(shares, SHARES, QUANTILES)
 
 
 @torch.inference_mode()
-def scores(images: Sequence[str]) -> Floats:
-    """How much nearer each photo lies to the words for light skin than to those for dark."""
+def embed(images: Sequence[str]) -> tuple[Floats, Floats]:
+    """Each photo's vector, and the direction from the words for dark skin to those for light."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     model = SiglipModel.from_pretrained(TEACHER, dtype=torch.bfloat16).to(device).eval()
     tokenise = AutoTokenizer.from_pretrained(TEACHER)
@@ -58,8 +67,8 @@ def scores(images: Sequence[str]) -> Floats:
     for start in track(range(0, len(images), BATCH), "Estimating lightness"):
         pixels = torch.stack([_pixels(image) for image in images[start : start + BATCH]])
         seen = model.vision_model(pixels.to(device, model.dtype), interpolate_pos_encoding=True)
-        found += (_unit(seen.pooler_output) @ lighter).tolist()
-    return np.array(found)
+        found.append(_unit(seen.pooler_output))
+    return torch.cat(found).numpy(force=True), lighter.numpy(force=True)
 
 
 def _pixels(image: str) -> Tensor:

@@ -52,7 +52,8 @@ def test_a_forehead_upside_down_is_not_taken_for_a_mask(model):
     upright = drawn_faces(1, 225)[0][0]
     turned = np.rot90(upright, 2)
     assert examine(turned, packaged_graph.run, (47 + 76j, 82 + 76j)).covered
-    assert np.linalg.norm(model.predict(turned).lab - model.predict(upright).lab) < 0.1
+    eyes, turned_eyes = (np.array(model.predict(p).crop.face.eyes) for p in (upright, turned))
+    assert abs(128 + 128j - turned_eyes - eyes).max() < 0.25  # pixels
 
 
 def test_a_masked_face_is_not_taken_for_a_bare_one_upside_down():

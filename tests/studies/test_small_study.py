@@ -81,7 +81,11 @@ def test_with_nothing_to_gain_only_the_uncertainty_changes(
     model = toolkit.train(write_manifest(agreeing), tmp_path / "m", init="starter", up_to="head")
     assert model.info.tuning.step == "recalibrate" and not model.info.faults
     np.testing.assert_array_equal(model.gaussians(crops)[0], starter.gaussians(crops)[0])
-    assert model.info.calibration.beta < 0.5 * starter.info.calibration.beta
+    mean, covariance = model.gaussians(crops)
+    noise = agreeing[LAB].to_numpy() - mean
+    distances = np.einsum("ni,nij,nj->n", noise, np.linalg.inv(covariance), noise)
+    assert distances.mean() == pytest.approx(3, rel=0.02)  # so Σ has shrunk to the noise's size
+    assert model.info.calibration.beta < starter.info.calibration.beta
 
 
 def test_a_study_without_the_starters_cues_keeps_real_faces_apart(faces, starter):

@@ -55,19 +55,21 @@ def test_a_tuned_head_does_not_learn_one_studios_exposure(in_memory, drawn):
     people, dimmed = np.arange(80).astype(object), encode(0.35 * decode(pictures / 255))
 
     def shift_when_dimmed(guard):
+        """How much further a dim photo moves the answer than it did before the study."""
         network = load_checkpoint().network
         features = network.features(pictures)
         wobble = wobble_of(network, in_memory(pictures, lab, "a"), features, seed=0)
         before = network.gaussians(features)[0]
+        dark_before = network.gaussians(network.features(dimmed))[0]
         tune_head(network.head, features, lab, people, guard * wobble)
         after = network.gaussians(features)[0]
         assert (
             np.linalg.norm(after - lab, axis=1).mean() < np.linalg.norm(before - lab, axis=1).mean()
         )
         dark = network.gaussians(network.features(dimmed))[0]
-        return np.abs(dark - after)[:, 0].mean()
+        return (after - dark)[:, 0].mean() - (before - dark_before)[:, 0].mean()
 
-    assert shift_when_dimmed(guard=1) < 2 and shift_when_dimmed(guard=0) > 5
+    assert shift_when_dimmed(guard=1) < 1.5 and shift_when_dimmed(guard=0) > 2
 
 
 @pytest.mark.parametrize("step", ["affine", "head"])
@@ -89,7 +91,9 @@ def test_a_study_does_not_draw_dark_and_light_together_in_earlier_photos(step, i
         if step == "affine":
             map_to_instrument(network.head, features, lab, people, **guard)
         else:
-            tune_head(network.head, features, lab, people, np.zeros((41, 41)), **guard)
+            tune_head(
+                network.head, features, lab, people, np.zeros([features.shape[1]] * 2), **guard
+            )
         assert (network.gaussians(features)[0] - lab)[:, 0].std() < (answers - lab)[:, 0].std()
         return np.polyfit(before, network.gaussians(earlier)[0][:, 0], 1)[0]
 

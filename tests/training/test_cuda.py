@@ -25,7 +25,7 @@ def loss_and_gradient(network, examples):
 @pytest.mark.parametrize("method", HEADS)
 def test_a_step_on_the_gpu_goes_the_cpus_way(method, precision, examples):
     torch.manual_seed(0)
-    network = SkinNet(Architecture(trunk="contrast", method=method, dropout=0))
+    network = SkinNet(Architecture(trunk="evidence", method=method, dropout=0))
     with torch.autocast("cuda", precision, enabled=precision != torch.float32):
         loss, gradient = loss_and_gradient(copy.deepcopy(network).cuda(), examples[0])
     wanted_loss, wanted = loss_and_gradient(network, examples[0])

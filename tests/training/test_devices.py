@@ -17,7 +17,7 @@ from toolkit.training.objective import Objective
 from toolkit.training.optimisation import Optimisation
 from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.quantization import int8_arithmetic
-from toolkit.training.unlabelled import Pairs
+from toolkit.training.unlabelled import Supposed
 
 
 class Devices(TorchFunctionMode):
@@ -36,7 +36,12 @@ class Devices(TorchFunctionMode):
 
 @pytest.mark.parametrize(
     ("trunk", "method"),
-    [("resnet16", "euler"), ("mobile", "euler"), *(("contrast", m) for m in HEADS)],
+    [
+        ("resnet16", "euler"),
+        ("mobile", "euler"),
+        ("contrast", "euler"),
+        *(("evidence", m) for m in HEADS),
+    ],
 )
 def test_no_tensor_is_created_off_the_models_device(trunk, method, examples, monkeypatch):
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # meta has none
@@ -45,7 +50,7 @@ def test_no_tensor_is_created_off_the_models_device(trunk, method, examples, mon
     with int8_arithmetic(network.trunk), Devices() as devices:
         objective = Objective(network, augment=True)
         pictures, lab = training.pictures[:4], training.lab[:4]
-        objective(pictures, lab, Pairs(pictures, pictures, lab[:, 0]))[0].backward()
+        objective(pictures, lab, Supposed(pictures, 0 * lab, lab, lab[:, 0]))[0].backward()
         network.head.covariance(features_of(network.eval(), training, "Features"))
     assert devices.seen == {"meta"}
 

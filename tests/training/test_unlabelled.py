@@ -1,7 +1,7 @@
+import colour
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from PIL import Image
 
 import toolkit
@@ -10,7 +10,6 @@ from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import EYES, read_manifest
 from toolkit.network.checkpoint import load_checkpoint
-from toolkit.training import consistency
 from toolkit.training.fitting import fit
 from toolkit.training.journal import run_settings
 from toolkit.training.plan import Plan, choose_recipe
@@ -25,50 +24,44 @@ def flat_faces(skins, whites):
     return pictures
 
 
-def test_pairs_are_of_one_person_and_only_well_lit_photos_give_a_lightness(in_memory):
+def estimates_drawn(unlabelled):
+    """Each photo that is drawn, by its skin's level, and the L* that it is taught around."""
+    lessons = unlabelled.draw(400, np.random.default_rng(0))
+    return dict(zip(lessons.crops[:, 0, 0, 0].tolist(), lessons.estimate.round(), strict=True))
+
+
+def test_one_persons_photos_share_the_lightness_of_those_that_are_well_lit(in_memory):
     photos = in_memory(
-        flat_faces([119, 30, 40, 50, 60, 250], [200, 40, 50, 60, 200, 255]), [0] * 6, ""
+        flat_faces([119, 30, 40, 50, 71, 250], [200, 40, 50, 60, 200, 255]), [0] * 6, ""
     )
     photos.people[:] = ["ann", "ann", "bo", "bo", "dark skin", "burnt out"]
-    pairs = Unlabelled(photos).draw(400, np.random.default_rng(0))
-    first, second = pairs.first[:, 0, 0, 0].tolist(), pairs.second[:, 0, 0, 0].tolist()
-    ann, bo = (
-        {(a, b) for a in (119, 30) for b in (119, 30)},
-        {(a, b) for a in (40, 50) for b in (40, 50)},
-    )
-    assert set(zip(first, second, strict=True)) == ann | bo | {(60, 60)}
-    lightness = {119: 50.0, 30: 50.0, 40: np.nan, 50: np.nan, 60: 25.3}  # of those sRGB greys
-    np.testing.assert_allclose(pairs.lightness, [lightness[level] for level in first], atol=0.1)
+    # Those sRGB greys have L* 50 and 30, so the three photos that teach average 43.3.
+    assert estimates_drawn(Unlabelled(photos, 43.3)) == {119: 50, 30: 50, 71: 30}
+    assert estimates_drawn(Unlabelled(photos, 53.3)) == {119: 60, 30: 60, 71: 40}
 
 
 def test_photos_that_teach_nothing_are_refused(in_memory):
     with pytest.raises(InputError, match="none is well lit"):
-        Unlabelled(in_memory(flat_faces([20, 30], [30, 40]), [0, 0], "a"))
+        Unlabelled(in_memory(flat_faces([20, 30], [30, 40]), [0, 0], "a"), 55)
 
 
-def test_a_constant_gains_nothing_in_steadiness():
-    torch.manual_seed(0)
-    mean = 55 + 8 * torch.randn(1, 50, 3) + torch.randn(2, 50, 3)
-    loss = consistency.steadiness_loss(mean)
-    assert consistency.steadiness_loss(mean / 10) == pytest.approx(loss.item(), rel=0.1)
-    assert consistency.steadiness_loss(mean + 2 * torch.randn(2, 50, 3)) > 2 * loss
+def test_a_lessons_light_follows_its_colour_and_not_the_photos_own(in_memory):
+    photos = in_memory(flat_faces([60, 200], [200, 255]), [0, 0], "a")
+    lessons = Unlabelled(photos, 50, np.array([50, 50])).draw(2000, np.random.default_rng(0))
+    taken = colour.cctf_decoding(lessons.crops[:, 0, 0] / 255)
+    shown = colour.XYZ_to_Lab(colour.RGB_to_XYZ(taken * np.exp(lessons.relighting), "sRGB"))
+    for part in range(3):
+        assert 0.4 < np.corrcoef(shown[:, part], lessons.lab[:, part])[0, 1] < 0.9
+    assert abs(np.corrcoef(shown[:, 0], taken[:, 0])[0, 1]) < 0.1
 
 
-def test_apparent_lightness_sets_an_order_and_a_level_only_if_one_is_given():
-    apparent = torch.tensor([30.0, 50, 70, torch.nan])
-    lighter = (apparent.nan_to_num(99) + 12).expand(2, -1)
-    assert consistency.lightness_loss(lighter, apparent, False) == pytest.approx(0, abs=1e-6)
-    assert consistency.lightness_loss(lighter.flip(1), apparent, False) > 1
-    assert consistency.lightness_loss(lighter, apparent, True) > 1
-    assert consistency.lightness_loss(lighter - 12, apparent, True) == 0
-    assert consistency.lightness_loss(lighter, torch.full((4,), torch.nan), False) == 0
-
-
-def test_a_known_mean_lightness_moves_every_photos_alike(in_memory):
-    photos = in_memory(flat_faces([119, 60, 20], [200, 200, 30]), [0] * 3, "a")
-    pairs = Unlabelled(photos, mean_lightness=55).draw(50, np.random.default_rng(0))
-    assert pairs.levelled
-    np.testing.assert_allclose(np.unique(pairs.lightness), [55 - 12.35, 55 + 12.35], atol=0.1)
+def test_rare_tones_are_drawn_more_often(in_memory):
+    photos, estimates = (
+        in_memory(flat_faces([119] * 20, [200] * 20), [0] * 20, "a"),
+        [40] + [62] * 19,
+    )
+    lessons = Unlabelled(photos, 60.9, np.array(estimates)).draw(2000, np.random.default_rng(0))
+    assert np.mean(lessons.estimate < 50) > 0.25
 
 
 def test_one_persons_photos_come_to_agree(examples, in_memory):
@@ -79,7 +72,7 @@ def test_one_persons_photos_come_to_agree(examples, in_memory):
         photos = in_memory(pictures, [0] * 8, "")
         photos.people[:] = people
         plan = Plan(choose_recipe("default", epochs=12, batch_size=8))
-        mean = fit(*examples, plan, unlabelled=Unlabelled(photos)).gaussians(pictures)[0]
+        mean = fit(*examples, plan, unlabelled=Unlabelled(photos, 50)).gaussians(pictures)[0]
         return np.linalg.norm(mean[:4] - mean[4:], axis=1).mean()
 
     assert disagreement([*"abcdabcd"]) < 0.5 * disagreement([*"abcdefgh"])
@@ -138,10 +131,8 @@ def test_estimates_take_the_place_of_how_light_a_photo_looks(in_memory):
     photos = in_memory(flat_faces([20, 30, 119, 250], [30, 40, 200, 255]), [0] * 4, "")
     photos.people[:] = ["ann", "ann", "well lit", "burnt out"]
     estimates = np.array([60, 64, np.nan, 41])
-    for mean, shift in ((None, 0), (50, -5)):
-        pairs = Unlabelled(photos, mean, estimates).draw(100, np.random.default_rng(0))
-        drawn = zip(pairs.first[:, 0, 0, 0].tolist(), pairs.lightness - shift, strict=True)
-        assert set(drawn) == {(20, 62), (30, 62), (250, 41)}
+    assert estimates_drawn(Unlabelled(photos, 55, estimates)) == {20: 62, 30: 62, 250: 41}
+    assert estimates_drawn(Unlabelled(photos, 50, estimates)) == {20: 57, 30: 57, 250: 36}
 
 
 def with_estimates(selfies, estimates):

@@ -342,7 +342,7 @@ def test_the_camera_reads_only_the_face_in_the_oval(chromium, site, clean, model
     scene[20:380, 320:640] = clean
     other = np.asarray(clean.resize((416, 468)))[34:434, 60:350] * (0.6, 0.5, 0.45)
     scene[:, :290] = other  # larger, and outside the preview
-    expected = model.predict(np.asarray(clean)).lab
+    expected = model.predict(scene[:, 330:630]).lab  # what a preview of 3:4 shows
     assert model.predict(scene).to_json()["eyes"][1][0] < 290
     aside = room(640, 800, np.random.default_rng(0)).copy()
     aside[440:, :320] = clean

@@ -45,6 +45,8 @@ class Mean(nn.Module):
 class Sigma(nn.Module):
     """Features to standard deviations, through a ReLU."""
 
+    least = 0.0  # a floor outside training; see `Architecture.least_sigma`
+
     def __init__(self, width: int, start: tuple[float, ...]) -> None:
         super().__init__()
         self.linear = _quiet_linear(width, len(start))
@@ -53,9 +55,10 @@ class Sigma(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         raw: Tensor = self.linear(features)
-        sigma = raw.relu() + SMALLEST_SIGMA
+        if not self.training:
+            return (raw + SMALLEST_SIGMA).clamp(min=max(self.least, SMALLEST_SIGMA))
         # The gradient passes straight through, or a sigma that touched its floor would stay there.
-        return sigma.detach() + (raw - raw.detach()) if self.training else sigma
+        return (raw.relu() + SMALLEST_SIGMA).detach() + (raw - raw.detach())
 
 
 class Head(nn.Module):

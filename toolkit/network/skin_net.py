@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from export.base.records import StrictRecord
 from toolkit.failure.networks import confidence_head
-from toolkit.network.heads import HEADS, Method
+from toolkit.network.heads import HEADS, AleatoricHead, Method
 from toolkit.network.trunks import build_trunk
 
 INFERENCE_BATCH = 64
@@ -26,6 +26,8 @@ class Architecture(StrictRecord):
     method: Method = "euler"
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
     confidence: bool = False
+    # Where people are few, as the darkest are, a learned σ can shrink below an instrument's own.
+    least_sigma: Annotated[float, Field(ge=0)] = 0.0
 
 
 class SkinNet(nn.Module):
@@ -37,6 +39,8 @@ class SkinNet(nn.Module):
         self.trunk = build_trunk(architecture.trunk)
         width = self.trunk.width
         self.head = HEADS[architecture.method](width, architecture.dropout)
+        if isinstance(self.head, AleatoricHead):
+            self.head.sigma.least = architecture.least_sigma
         self.confidence = (
             confidence_head(width, *CONFIDENCE_SHAPE) if architecture.confidence else None
         )

@@ -3,6 +3,9 @@
 Exporters quantize a trunk's `convolutions` and nothing else.
 """
 
+from functools import partial
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -14,6 +17,12 @@ from toolkit.network.fixed_linear import FixedLinear
 Window = tuple[slice, slice]  # rows and columns of the aligned picture
 
 WHOLE: Window = (slice(0, SIZE), slice(0, SIZE))
+FACE: Window = (slice(28, 106), slice(31, 97))  # from the forehead to the lips
+
+# Among the colours of skin, Lab is nearly linear in levels. The units are about the head's.
+_TYPICAL_LEVELS = np.array([178, 133, 112])
+_LAB_PER_LEVEL = np.array([[0.11, 0.25, 0.02], [0.41, -0.56, 0.12], [0.17, 0.34, -0.54]])
+_LEVELS_TO_LAB = _LAB_PER_LEVEL / np.c_[[10, 5, 6]]
 
 
 class Trunk(nn.Module):
@@ -21,6 +30,7 @@ class Trunk(nn.Module):
 
     width: int
     convolutions: nn.Sequential
+    of_colour = 0  # how many of the last features read the skin's own colour
     window = WHOLE  # all that the trunk looks at, and so all that augmentation has to draw
 
     def forward(self, image: Tensor) -> Tensor:
@@ -37,6 +47,68 @@ def _stage(inputs: int, outputs: int, kernel: int | tuple[int, int], stride: int
     )
 
 
+def _pooled(maps: Tensor, kernel: tuple[int, int], stride: tuple[int, int]) -> Tensor:
+    """Average pooling with the channels last."""
+    return functional.avg_pool2d(maps.permute(0, 3, 1, 2), kernel, stride).permute(0, 2, 3, 1)
+
+
+class EvidenceTrunk(Trunk):
+    """Weighs the skin's own colour against what the rest of the face suggests.
+
+    Five convolutions read the face divided by the skin's colour. They say which patches of the
+    forehead and cheeks are bare skin, what colour to expect there, and how far to trust the light.
+    """
+
+    window = FACE
+    CONTRAST, JUDGEMENT = 40, 16  # features of each kind
+    ACROSS = 11  # patches in each of the two rows, 8 pixels high and 6 wide
+    of_colour = JUDGEMENT + 3
+    width = CONTRAST + of_colour
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.convolutions = nn.Sequential(
+            _stage(3, 16, kernel=3, stride=3),  # 26 x 22
+            _stage(16, 32, kernel=2, stride=2),  # 13 x 11
+            _stage(32, 32, kernel=3, stride=1),  # 11 x 9
+            _stage(32, 32, kernel=3, stride=2),  # 5 x 4
+            _stage(32, self.CONTRAST, kernel=(5, 4), stride=1),  # 1 x 1
+        )
+        inner = np.zeros((2, self.ACROSS))
+        inner[0, 3:8] = inner[1, 1:10] = 1
+        # 1 for a channel of level 112. The offset keeps a channel that is black from being noise.
+        self.level = FixedLinear(np.kron(inner.ravel() / inner.sum(), np.eye(3)) / 124, 12 / 124)
+        # The skin lands at 2, and what is three times as bright is cut off.
+        self.along_row = FixedLinear(np.tile(np.eye(3), (6 * self.ACROSS, 1)) / 56)
+        self.bare = nn.Linear(self.CONTRAST, inner.size)
+        self.as_lab = FixedLinear(_LEVELS_TO_LAB * inner.size, -_LEVELS_TO_LAB @ _TYPICAL_LEVELS)
+        self.expected = nn.Linear(self.CONTRAST, 3)
+        self.judgement = nn.Linear(self.CONTRAST + 6, self.JUDGEMENT)
+        self.trust = nn.Linear(self.JUDGEMENT, 3)
+        with torch.no_grad():
+            self.bare.weight.mul_(0.1)
+            self.bare.bias.copy_(torch.tensor(3 * inner.ravel()))
+            self.expected.weight.mul_(0.1)
+
+    def read(self, pixels: Tensor) -> Tensor:
+        in_float32 = partial(torch.autocast, pixels.device.type, enabled=False)
+        with in_float32():
+            strips = torch.cat([pixels[:, 1:9], pixels[:, 41:49]], dim=1)
+            # Whole rows at a time, here and for the gains: runtimes are slow on three channels.
+            rows = _pooled(strips.flatten(2).unsqueeze(2), (8, 1), (8, 1))
+            patches = _pooled(rows.reshape(-1, 2 * self.ACROSS, 6, 3), (1, 6), (1, 6))
+            gains = self.along_row(torch.exp(-torch.log(self.level(patches.flatten(1)))))
+        contrast = functional.relu6(pixels * gains.reshape(-1, 1, 6 * self.ACROSS, 3))
+        features = self.convolutions(contrast.permute(0, 3, 1, 2)).flatten(1).float()
+        with in_float32():
+            weights = self.bare(features).softmax(1).reshape(-1, 2 * self.ACROSS, 1, 1)
+            seen = self.as_lab(_pooled(patches * weights, (2 * self.ACROSS, 1), (1, 1)).flatten(1))
+            surprise = seen - self.expected(features)
+            judgement = self.judgement(torch.cat([features, seen, surprise.abs()], dim=1)).relu()
+            evidence = self.trust(judgement).sigmoid() * surprise
+        return torch.cat([features, judgement, evidence], dim=1)
+
+
 class ContrastTrunk(Trunk):
     """Five convolutions on the face from the forehead to the lips, divided by its brightness.
 
@@ -45,8 +117,8 @@ class ContrastTrunk(Trunk):
     use as far as it deserves.
     """
 
-    width = 41
-    window = (slice(28, 106), slice(31, 97))
+    width, of_colour = 41, 1
+    window = FACE
 
     def __init__(self) -> None:
         super().__init__()
@@ -147,6 +219,7 @@ class ResNet16(Trunk):
 
 
 TRUNKS: dict[str, type[Trunk]] = {
+    "evidence": EvidenceTrunk,
     "contrast": ContrastTrunk,
     "mobile": MobileTrunk,
     "resnet16": ResNet16,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
 
 from export.base.errors import InputError
@@ -33,6 +34,19 @@ def archive() -> tuple[Person, ...]:
         Person(name, row[:3], np.interp(WAVELENGTHS, _MEASURED_AT, row[3:]))
         for name, row in zip(table.index, table.to_numpy(), strict=True)
     )
+
+
+def usual_colour(lightness: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mean colour (n, 3) of the archive's people who have each L*."""
+    curves = _chroma_curves()
+    within = lightness.clip(*curves[0].domain)
+    return np.stack([lightness, *(curve(within) for curve in curves)], axis=1)
+
+
+@cache
+def _chroma_curves() -> list[Polynomial]:
+    lightness, *chroma = np.transpose([person.lab for person in archive()])
+    return [Polynomial.fit(lightness, part, 3) for part in chroma]
 
 
 def choose_people(count: int, rng: np.random.Generator) -> list[Person]:

@@ -55,7 +55,8 @@ def climb(study: SmallStudy) -> Checkpoint:
         f"Cross-validating in {FOLDS} folds: {count(judges).people} people ({len(judges)} photos) "
         "each train, calibrate and test."
     )
-    pairs, trace = spare_photos(study.unlabelled, judges.rows, plan.unlabelled_lightness)
+    lightness = plan.unlabelled_lightness or faces.lab[:, 0].mean()
+    lessons, trace = spare_photos(study.unlabelled, judges.rows, lightness)
     brief = replace(plan, recipe=replace(plan.recipe, epochs=plan.study_epochs), keep_norms=True)
 
     def train_everything(start: SkinNet, without: Folds) -> SkinNet:
@@ -71,7 +72,7 @@ def climb(study: SmallStudy) -> Checkpoint:
         network = SkinNet(plan.architecture)
         inherit(network, start)
         watched = faces.subset(held_out) if without else None
-        Optimisation(network, brief, accelerator, pairs).run(training, watched, journal)
+        Optimisation(network, brief, accelerator, lessons).run(training, watched, journal)
         return network.cpu()
 
     ladder = Ladder(study.start, faces, fold, plan, train_everything)
@@ -87,11 +88,11 @@ def climb(study: SmallStudy) -> Checkpoint:
     model = _model(ladder, study, kept, NO_FOLD)
     lighter = study.start.info.lighter
     if kept == "everything":  # the features are new
-        lighter = lighter_of(model.network, faces if pairs is None else pairs.photos)
-    if kept == "everything" and pairs is not None:
-        data = model.info.data.model_copy(update={"unlabelled": count(pairs.photos)})
+        lighter = lighter_of(model.network, faces if lessons is None else lessons.photos)
+    if kept == "everything" and lessons is not None:
+        data = model.info.data.model_copy(update={"unlabelled": count(lessons.photos)})
         model = model.with_info(data=data, seen=(*model.info.seen, *trace))
-    elif pairs is not None:
+    elif lessons is not None:
         announce("Only tuning everything learns from unlabelled photos, and that was not kept.")
     if plan.confidence:
         model = add_confidence(model, faces.subset(fold != 0), faces.subset(fold == 0), plan.seed)

@@ -24,7 +24,7 @@ HEAD_PRIOR = 10.0  # leaving the head as it is counts like this many people
 STEADINESS = 2.0  # what a change under another light costs, against an error of the same size
 RELIT_VIEWS = 384
 SHAPE_PHOTOS = 256
-SHAPE_ITERATIONS = 12
+SHAPE_ITERATIONS = 30
 
 
 def map_to_instrument(
@@ -95,7 +95,7 @@ def wobble_of(network: SkinNet, photos: Faces, features: Tensor, seed: int) -> F
     face, changes = anatomy(network.trunk.window, network.device), []
     torch.manual_seed(seed)
     for batch in torch.randint(len(photos), (RELIT_VIEWS,)).split(INFERENCE_BATCH):
-        views, _ = new_views(torch.tensor(photos.crops(batch.numpy())), 0.0 * batch, face)
+        views = new_views(torch.tensor(photos.crops(batch.numpy())), face)
         changes.append(network.trunk.read(views) - features[batch])
     return np.cov(torch.cat(changes).numpy().T, dtype=np.float64)
 

@@ -1,7 +1,7 @@
-"""Let a model use its photos' exposure after all, where other people's photos show that it helps.
+"""Let a model rely on its photos' exposure, where other people's photos show that it helps.
 
-Augmentation makes brightness useless, as it is in selfies. A team that controls its light, in a
-booth or with a guided camera, would lose a good cue by that.
+Augmentation teaches the doubt that selfies deserve. A team that controls its light, in a booth or
+with a guided camera, can trust the skin's colour further.
 """
 
 import copy

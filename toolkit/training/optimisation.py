@@ -99,10 +99,10 @@ class Optimisation:
             progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
             for group in self.optimiser.param_groups:
                 group["lr"] = learning_rate(recipe, progress)
-            pairs = None
+            others = None
             if self.unlabelled is not None:
-                pairs = self.unlabelled.draw(UNLABELLED_PER_LABELLED * len(batch), rng)
-            loss, record = self.objective(examples.crops(batch), lab[batch], pairs, progress)
+                others = self.unlabelled.draw(UNLABELLED_PER_LABELLED * len(batch), rng)
+            loss, record = self.objective(examples.crops(batch), lab[batch], others)
             accelerator.backward(loss)
             accelerator.clip_grad_norm_(self.objective.parameters(), LARGEST_GRADIENT)
             self.optimiser.step()

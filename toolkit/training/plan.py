@@ -58,7 +58,12 @@ class Plan:
         dropout = self.recipe.dropout
         if self.method in SQUARED_ERROR_METHODS:
             dropout = dropout or SAMPLING_DROPOUT
-        return Architecture(trunk=self.recipe.trunk, method=self.method, dropout=dropout)
+        return Architecture(
+            trunk=self.recipe.trunk,
+            method=self.method,
+            dropout=dropout,
+            least_sigma=self.recipe.least_sigma,
+        )
 
 
 def choose_recipe(

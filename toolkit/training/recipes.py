@@ -7,14 +7,15 @@ from dataclasses import dataclass
 class Recipe:
     """Everything about a training run but its data, method and seed."""
 
-    trunk: str = "contrast"
+    trunk: str = "evidence"
     dropout: float = 0.0
+    least_sigma: float = 0.9
     epochs: int = 30
-    batch_size: int = 32  # photos a step; with `augment`, each is shown twice
+    batch_size: int = 32  # labelled photos a step
     learning_rate: float = 3e-3  # AdamW's, at its peak
     weight_decay: float = 0.05
     one_cycle: bool = True  # warm up, then anneal to zero; otherwise the rate is constant
-    augment: bool = True  # train on two views of each photo, with the losses of `consistency`
+    augment: bool = True  # show each photo in a new pose, light and camera every time
     int8_share: float = 0.15  # this last share of the epochs runs under `int8_arithmetic`
 
 
@@ -23,6 +24,7 @@ RECIPES = {
     "paper": Recipe(
         trunk="resnet16",
         dropout=0.1,
+        least_sigma=0.0,
         epochs=400,
         batch_size=16,
         learning_rate=1e-4,

@@ -52,7 +52,7 @@ def three_sets(
 
 
 def spare_photos(
-    unlabelled: Faces | None, held_out: pd.DataFrame, lightness: float | None
+    unlabelled: Faces | None, held_out: pd.DataFrame, lightness: float
 ) -> tuple[Unlabelled | None, list[Seen]]:
     """The unlabelled photos of other people than those who calibrate and test, and their trace."""
     if unlabelled is None:
@@ -71,9 +71,9 @@ def spare_photos(
     kept = own[free]
     named = kept["person"][kept["person"] != kept["image"]]
     estimates = kept[ESTIMATE].to_numpy() if ESTIMATE in kept else None
-    pairs = Unlabelled(unlabelled.subset(free), lightness, estimates)
+    lessons = Unlabelled(unlabelled.subset(free), lightness, estimates)
     announce(
-        f"{len(pairs.useful):,} of {len(kept):,} unlabelled photos take part: each that "
-        f"{pairs.trust.condition}, or whose person has another."
+        f"{len(lessons.useful):,} of {len(kept):,} unlabelled photos take part: each that "
+        f"{lessons.condition}, or whose person has one that does."
     )
-    return pairs, [remember(named, kept["content"])]
+    return lessons, [remember(named, kept["content"])]

@@ -31,13 +31,14 @@ def train_on_split(
         f"Training on {describe(accelerator)} with {learn.people} people ({learn.photos} photos); "
         f"{tune.people} others calibrate and {judge.people} test."
     )
-    pairs, trace = spare_photos(unlabelled, rows.drop(index=sets[0]), plan.unlabelled_lightness)
+    lightness = plan.unlabelled_lightness or training.lab[:, 0].mean()
+    lessons, trace = spare_photos(unlabelled, rows.drop(index=sets[0]), lightness)
     if tune.people < STEADY_CALIBRATION:
         announce(f"Under {STEADY_CALIBRATION} people calibrate, so the uncertainty will be rough.")
 
     settings = run_settings(plan, training, start.sha256 if start else "", unlabelled)
     journal = Journal(out, settings, accelerator)
-    model = fit(training, calibration, plan, unlabelled=pairs, init=start, journal=journal)
+    model = fit(training, calibration, plan, unlabelled=lessons, init=start, journal=journal)
     answers = predict_checkpoint(model, test)
     if start is not None:
         verdicts = verdicts_of(test, predict_checkpoint(start, test).mean, answers.mean)

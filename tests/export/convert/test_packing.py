@@ -11,7 +11,7 @@ from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.simulator.faces import drawn_faces
 
-MOST_BYTES_BEYOND_THE_WEIGHTS = 38_000
+MOST_BYTES_BEYOND_THE_WEIGHTS = 36_000
 
 
 def test_a_packed_tflite_file_is_small_aligned_and_the_same(tmp_path, monkeypatch):
@@ -23,6 +23,8 @@ def test_a_packed_tflite_file_is_small_aligned_and_the_same(tmp_path, monkeypatc
     conversion.write("int8", packed)
     content = np.frombuffer(packed.read_bytes(), np.uint8)
     weights = sum(p.numel() for p in fused.get_submodule(QUANTIZED).parameters() if p.ndim > 1)
+    in_float = [p for name, p in fused.named_parameters() if not name.startswith(QUANTIZED)]
+    weights += 4 * sum(p.numel() for p in in_float)
     assert len(content) - weights < MOST_BYTES_BEYOND_THE_WEIGHTS
 
     model = schema.Model.GetRootAs(content)

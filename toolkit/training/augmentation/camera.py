@@ -1,4 +1,7 @@
-"""Random lights and cameras, from a good phone to a harsh webcam, a batch at a time."""
+"""Random lights and cameras, from a good phone to a harsh webcam, a batch at a time.
+
+`mislit` decides what colour the skin is shown in. A `Camera` decides how all else looks beside it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -13,6 +16,10 @@ _GAMMA, _FOOT = 2.4, 14.0
 _USUAL_LEVEL = 0.2  # the skin's linear luminance in a well-exposed photo
 _CLIPPING_SENSORS = 0.35  # their share
 _EXPOSURE, _WARMTH = 0.8, 0.22  # standard deviations of logarithms
+# One standard deviation of exposure, warmth and tint in the worst light, as logarithms of gains.
+_WORST_LIGHT = ((1.5, 1.5, 1.5), (0.65, -0.08, -1.0), (-0.15, 0.06, -0.15))
+_WORST_SATURATION = 0.6
+_RARITY = 4  # half of all light is a sixteenth as bad as the worst, or better
 
 
 def log_light(levels: Tensor) -> Tensor:
@@ -35,18 +42,8 @@ class Camera:
     shoulder: Tensor  # how softly highlights roll off
     contrast: Tensor  # the tone curve's exponent
 
-    @property
-    def badness(self) -> Tensor:
-        """(n,): darkness, cast, side light and back light. At 1, anyone would retake the photo."""
-        darkness = (math.log(_USUAL_LEVEL) - self.level).relu().flatten() / 1.9
-        cast = (self.cast[:, 0] - self.cast[:, 2]).flatten()
-        side, back = self.shading[:, :2].sum(1) / 3, self.shading[:, 2].relu() / 3
-        return torch.stack((darkness, cast, side, back)).square().sum(0).sqrt()
-
 
 def random_cameras(count: int, shadings: int, device: torch.device) -> Camera:
-    """Exposure owes nothing to the photo's own, so a picture's brightness tells nothing."""
-
     def uniform(*shape: int) -> Tensor:
         return torch.rand(count, *shape, device=device)
 
@@ -61,7 +58,7 @@ def random_cameras(count: int, shadings: int, device: torch.device) -> Camera:
     luminance, identity = column(*LUMINANCE.tolist()), torch.eye(3, device=device)
     level = math.log(_USUAL_LEVEL) + normal(_EXPOSURE).clamp(-2.6, 1.5)
     cast = normal(_WARMTH) * column(1, 0, -1.4) + normal(0.3 * _WARMTH) * column(-0.5, 1, -0.5)
-    saturation = normal(0.22).exp()
+    saturation = (normal(0.4) - 0.15).exp()
     crosstalk = normal(0.04, 3, 3) @ (identity - 1 / 3)
     # Red clips before the colour matrix does its work, which turns bright skin cyan.
     ceiling = torch.exp(-uniform(3, 1) * column(1, 0.3, 0.3))
@@ -80,11 +77,31 @@ def random_cameras(count: int, shadings: int, device: torch.device) -> Camera:
     )
 
 
-def develop(scene: Tensor, camera: Camera) -> Tensor:
-    """Linear light, in which the skin's luminance is 1, to levels of about 0 to 255."""
+def mislit(skin: Tensor) -> Tensor:
+    """Colours (n, 3, 1), as `log_light`, in light that errs mostly a little and sometimes a lot.
+
+    Errors that were always wide would teach a network that colour is noise, and narrow ones would
+    make it a light meter. Exposure and colour go wrong together, so a cast warns of both.
+    """
+    badness = torch.rand(len(skin), 1, 1, device=skin.device) ** _RARITY
+    errors = badness * torch.randn(len(skin), 4, 1, device=skin.device)
+    lit = skin + torch.tensor(_WORST_LIGHT, device=skin.device).T @ errors[:, :3]
+    grey = torch.tensor(LUMINANCE[None], device=skin.device) @ lit
+    return torch.lerp(grey, lit, (_WORST_SATURATION * errors[:, 3:]).exp()).clamp_(-5.5, -0.1)
+
+
+def develop(scene: Tensor, skin: Tensor, shown: Tensor, camera: Camera) -> Tensor:
+    """Linear light to levels of about 0 to 255, in which the colour `skin` comes out as `shown`.
+
+    `skin` has a luminance of 1, and `shown` is a `log_light`.
+    """
+    picture, own = (_toned(light, camera) for light in (scene, skin))
+    return picture.add_(shown - own).div_(_GAMMA).exp_().mul_(255 + _FOOT).sub_(_FOOT)
+
+
+def _toned(scene: Tensor, camera: Camera) -> Tensor:
     raw = torch.minimum(scene * (camera.level + camera.cast).exp(), camera.ceiling)
     light = torch.baddbmm(camera.black, camera.matrix, raw).clamp_(min=1e-4)
     light = (light / (light * camera.shoulder).add_(1)).mul_(1 + 0.3 * camera.shoulder)
-    pivot = camera.level.clamp(max=math.log(0.4))  # the curve leaves the skin where it is
-    toned = light.clamp_(max=1).log_().sub_(pivot).mul_(camera.contrast).add_(pivot)
-    return toned.div_(_GAMMA).exp_().mul_(255 + _FOOT).sub_(_FOOT)
+    # The small lift keeps a channel that was crushed to black from being raised without limit.
+    return light.clamp_(max=1).add_(0.03 * camera.level.exp()).log_().mul_(camera.contrast)

@@ -1,4 +1,4 @@
-"""A new view of each face: another pose, light and camera, and if asked, another skin tone."""
+"""A new view of each face: another pose, light and camera, and perhaps a beard or glasses."""
 
 import torch
 from torch import Tensor
@@ -8,16 +8,23 @@ from toolkit.domain.contract import SIZE
 from toolkit.simulator.camera import LUMINANCE
 from toolkit.simulator.canvas import EYES_X, EYES_Y, MIDDLE
 from toolkit.training.augmentation.anatomy import Anatomy
-from toolkit.training.augmentation.camera import Camera, develop, log_light, random_cameras
-from toolkit.training.augmentation.recolouring import skin_gains, skin_share
+from toolkit.training.augmentation.camera import (
+    Camera,
+    develop,
+    log_light,
+    mislit,
+    random_cameras,
+)
+from toolkit.training.augmentation.covers import wear_covers
+from toolkit.training.augmentation.skin import skin_share
 
 GLARE_SHARE = 0.25  # of views
 
 
-def new_views(crops: Tensor, change: Tensor, face: Anatomy) -> tuple[Tensor, Tensor]:
-    """Views (n, height, width, 3) of uint8 crops, and how bad the light of each is.
+def new_views(crops: Tensor, face: Anatomy, relighting: Tensor | None = None) -> Tensor:
+    """Views (n, height, width, 3) of uint8 crops. The skin keeps its colour, but for `mislit`.
 
-    `change` (n,) is the logarithm of the gain on the skin alone. At 0, a view keeps its label.
+    `relighting` (n, 3) holds the logarithms of further gains.
     """
     camera = random_cameras(len(crops), len(face.shading), crops.device)
     pixels, source = crops.flatten(1, 2), _repose(len(crops), face)
@@ -25,15 +32,16 @@ def new_views(crops: Tensor, change: Tensor, face: Anatomy) -> tuple[Tensor, Ten
     moved = log_light(pixels.mT.gather(2, source[:, None].expand(-1, 3, -1)).float())
     parts = face.parts.index_select(1, source.flatten()).unflatten(1, source.shape)
     share, brightness = skin_share(moved - skin, parts)
+    shown = mislit(skin if relighting is None else skin + relighting[..., None])
 
     shading = (camera.shading @ face.shading).addcmul_(
         share * camera.hardness[:, 0], brightness.clamp(-1.5, 1)
     )
-    gains = torch.addcmul(shading[:, None], share[:, None], skin_gains(change)[..., None])
-    scene = _scene(moved, skin).mul_(gains.sub_(change[:, None, None]).exp_())
-    scene += _highlights(share, brightness, camera) + _glare(len(crops), face)
-    picture = _sensor_faults(develop(scene, camera).unflatten(2, face.shape))
-    return picture.permute(0, 2, 3, 1).contiguous(), camera.badness
+    luminance = (torch.tensor(LUMINANCE, device=crops.device) @ skin.exp())[..., None]
+    scene = moved.exp_().div_(luminance).add_(_highlights(share, brightness, camera))
+    scene = wear_covers(scene, face).mul_(shading.exp_()[:, None]).add_(_glare(len(crops), face))
+    picture = develop(scene, skin.exp() / luminance, shown, camera)
+    return _sensor_faults(picture.unflatten(2, face.shape)).permute(0, 2, 3, 1).contiguous()
 
 
 def _repose(count: int, face: Anatomy) -> Tensor:
@@ -58,14 +66,6 @@ def _repose(count: int, face: Anatomy) -> Tensor:
     return x.add_(y, alpha=SIZE).long()
 
 
-def _scene(picture: Tensor, skin: Tensor) -> Tensor:
-    """Linear light with the skin at a luminance of 1, before a guess at the photo's own curve."""
-    shoulder = 0.9 * torch.rand(len(picture), 1, 1, device=picture.device)
-    light, luminance = picture.exp_(), skin.new_tensor(LUMINANCE.tolist()) @ skin.exp()
-    light = light.div_((light * -shoulder).add_(1))
-    return light.mul_(1 / luminance[..., None] - shoulder)
-
-
 def _highlights(share: Tensor, brightness: Tensor, camera: Camera) -> Tensor:
     """Skin shines where it is brightest already, in the colour of the light."""
     shine = (2 * brightness - 0.1).clamp_(0, 1.5).square_().mul_(share)
@@ -77,7 +77,7 @@ def _glare(count: int, face: Anatomy) -> Tensor:
     device, (x, y, _) = face.places.device, face.places.unflatten(1, face.shape) + MIDDLE
     present, strength, width, height = torch.rand(4, count, 1, 1, device=device)
     right, down = torch.randn(2, count, 1, 1, device=device)
-    centres = x.new_tensor(EYES_X)[:, None] + 5 * right
+    centres = torch.tensor(EYES_X, device=device)[:, None] + 5 * right
     across = torch.exp(-0.5 * ((x[0] - centres) / (1 + 3.5 * width)) ** 2)
     along = torch.exp(-0.5 * ((y[:, :1] - EYES_Y - 4 * down) / (0.7 + 2 * height)) ** 2)
     each_lens = 8 * strength * torch.rand(count, 1, 2, device=device) * (present < GLARE_SHARE)

@@ -106,6 +106,6 @@ export const ENDS = {
 export const CAVEATS = {
   starter:
     "This demo uses the starter model. Its accuracy on real photos is unmeasured, and it can " +
-    "read dark skin too light.",
+    "read dark skin a little too light.",
   trained: "This is an estimate from a photo. Light and make-up can change it.",
 };

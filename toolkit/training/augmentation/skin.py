@@ -1,10 +1,7 @@
-"""Which pixels are skin, and how they change with more or less melanin."""
+"""Which pixels are skin, so that only those get shine and deeper shade."""
 
 import torch
 from torch import Tensor
-
-# From the archive's darkest people to its lightest, red changes least and blue most.
-_MELANIN = (-0.13, 0.0, 0.2)
 
 
 def skin_share(against_skin: Tensor, parts: Tensor) -> tuple[Tensor, Tensor]:
@@ -27,17 +24,6 @@ def skin_share(against_skin: Tensor, parts: Tensor) -> tuple[Tensor, Tensor]:
     in_eyes = eyes * torch.maximum(torch.maximum(white, dark), _ramp(2 * chance[5] - 0.6))
     teeth = mouth * torch.maximum(white, _ramp(2 * chance[6] - 1.2))
     return skin * (1 - in_eyes) * (1 - teeth), brightness
-
-
-def skin_gains(change: Tensor) -> Tensor:
-    """The logarithm of each channel's gain (n, 3), given that of the skin's luminance (n,)."""
-    spread = 1.4 * torch.rand(len(change), 1, device=change.device)
-    return change[:, None] * (1 + spread * change.new_tensor(_MELANIN))
-
-
-def undo_recolouring(lightness: Tensor, change: Tensor) -> Tensor:
-    """The L* that skin had before its luminance was multiplied by exp(`change`)."""
-    return (lightness + 16) * torch.exp(-change / 3) - 16
 
 
 def _ramp(values: Tensor) -> Tensor:
