@@ -73,7 +73,7 @@ def _painted(colour: tuple[int, int, int], cover: Callable[[Array], Array]) -> C
 
 
 def _beard(place: Array) -> Array:
-    return _oval(place, 1.4j, 0.87, 0.62) * (1 - _oval(place, 1.14j, 0.3, 0.08))
+    return np.asarray(_oval(place, 1.4j, 0.87, 0.62) * (1 - _oval(place, 1.14j, 0.3, 0.08)))
 
 
 WORN: dict[str, Change] = {
