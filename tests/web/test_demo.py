@@ -337,6 +337,22 @@ def test_the_camera_advises_until_the_answer_settles_and_then_goes_off(
         assert page.locator("#warnings").is_hidden() and is_off()
 
 
+def test_a_stored_bundle_of_an_earlier_release_gets_todays_page(
+    chromium, bundle, serve, clean, repository, tmp_path, monkeypatch
+):
+    shutil.unpack_archive(repository / "tests/fixtures/bundles-1.tar.xz", tmp_path, filter="data")
+    stored = tmp_path / "0.1.0/skin"
+    monkeypatch.setattr(demo, "_starter_bundle", lambda: bundle)  # which saves an export
+    with visit(chromium, serve(demo.demo_site(stored)) + "index.html") as page:
+        eyes = page.evaluate(EYES, base64.b64encode(png(clean)).decode())
+        expected = toolkit.load(stored).predict(np.asarray(clean), Face(*eyes))
+        choose(page, png(clean))
+        reaches(page, "Your skin colour")
+        page.get_by_role("slider").press("Home")
+        np.testing.assert_allclose(lab(page), expected.ranking(-1).lab, atol=0.15)
+        assert names(page) == best(expected, -1)
+
+
 def test_the_camera_reads_only_the_face_in_the_oval(chromium, site, clean, model):
     scene = room(960, 400, np.random.default_rng(0)).copy()
     scene[20:380, 320:640] = clean

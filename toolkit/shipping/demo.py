@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import shutil
+import tempfile
 from pathlib import Path
 
 import export
 import toolkit
 from export.base.console import say
-from export.base.errors import InputError
 from export.base.files import cache_folder, checksum, checksums
 from export.base.ownership import Kind
 from export.bindings.web import static_files
@@ -17,7 +18,7 @@ from toolkit.assets import STARTER
 from toolkit.data.shades import read_shades
 from toolkit.domain.contract import require_skin_model
 from toolkit.domain.reference_contract import REFERENCE_CONTRACT
-from toolkit.shipping.sdk.web_package import listed
+from toolkit.shipping.sdk.web_package import listed, write_web_package
 
 _SDK = Path(__file__).parent / "sdk"
 _EXAMPLE_SHADES = STARTER.with_name("shades.csv")
@@ -37,15 +38,33 @@ def demo_site(
         catalogue = {"shades": listed(read.names, read.lab), "webColours": read.web_colours}
     opened = open_bundle(bundle) if bundle else _starter_bundle()
     require_skin_model(opened)
-    if REFERENCE_CONTRACT.name not in opened.models:
-        raise InputError(
-            f"{opened.folder} has no {REFERENCE_CONTRACT.name} model, so its package is older than "
-            "this demo. Export it again, with --target tflite."
-        )
     files = runtime.files_below(_SDK / "web/demo", "")
-    files |= {f"skintone/{name}": file for name, file in static_files(opened).items()}
+    files |= {f"skintone/{name}": file for name, file in _package_of(opened).items()}
     settings = {"starter": opened.record.source_sha256 == checksum(STARTER), "catalogue": catalogue}
     return files | {"settings.js": (_SETTINGS % json.dumps(settings, indent=2)).encode()}
+
+
+def _package_of(bundle: Bundle) -> runtime.Files:
+    """Its own npm package, or for a bundle from before this demo, today's around its models.
+
+    The models that such a bundle lacks are the same for everybody, so the starter's serve.
+    """
+    if REFERENCE_CONTRACT.name in bundle.models or "tflite" not in bundle.record.files:
+        return static_files(bundle)
+    models = _starter_bundle().models | bundle.models
+    others = [model.record for name, model in models.items() if name != bundle.contract.name]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for model in models.values():
+            copy = folder / model.record.files["tflite"].path
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(model.model_path("tflite"), copy)
+        record = bundle.record.model_copy(update={"other_models": others})
+        write_web_package(folder, record)
+        files = static_files(
+            Bundle(folder, record.model_copy(update={"checksums": checksums(folder)}))
+        )
+        return {name: runtime.content_of(file) for name, file in files.items()}
 
 
 def claim_site(out: Path) -> None:
