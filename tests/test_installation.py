@@ -52,7 +52,7 @@ def test_an_installed_package_exports_checks_and_predicts(
     run(pip, "check")
 
     run(*toolkit, "export", "--target", "all", cwd=tmp_path)
-    assert "Passed: 6 passed" in run(*toolkit, "check", "bundle", cwd=tmp_path)
+    assert "Passed: 9 passed" in run(*toolkit, "check", "bundle", cwd=tmp_path)
     assert (tmp_path / "bundle/app/ios/Package.swift").exists()
     assert (tmp_path / "bundle/app/android/build.gradle.kts").exists()
     assert (tmp_path / "bundle/app/web/engine/worker.js").exists()
