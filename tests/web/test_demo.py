@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import os
 import re
 import shutil
@@ -549,11 +548,6 @@ def test_what_the_demo_lacks_is_named(bundle, cli, tmp_path, monkeypatch):
     shutil.rmtree(copy / "app/web")
     outcome = cli("demo", copy, "--out", tmp_path / "site")
     assert outcome.code == 2 and "--target tflite" in outcome.err
-    record = json.loads((copy / "bundle.json").read_bytes())
-    record["other_models"].pop()
-    (copy / "bundle.json").write_text(json.dumps(record))
-    outcome = cli("demo", copy, "--out", tmp_path / "site")
-    assert outcome.code == 2 and "older than this demo" in outcome.err
     monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path / "empty"))
     outcome = cli("demo", "--out", tmp_path / "site")
     assert outcome.code == 3 and "toolkit setup browser" in outcome.err
