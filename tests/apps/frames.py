@@ -41,7 +41,8 @@ def read_answers(path):
 def assert_pythons_answers(answers, frames, model):
     """The apps' resampler has fewer binary places, and rounds a rare pixel the other way.
 
-    int8 turns that into a small step. So all answers must be close, and most must be identical.
+    int8 turns that into a small step. So all answers must be close, and most must have identical
+    eyes. Those that do may differ by one such step and no more.
     """
     identical, kinds = [], set()
     for theirs, one in zip(answers, frames, strict=True):
@@ -58,6 +59,9 @@ def assert_pythons_answers(answers, frames, model):
             delta_e = np.linalg.norm(np.subtract(theirs["lab"], ours["lab"]))
             assert shift < 1 and delta_e < 0.5, (case, shift, delta_e)
             assert theirs["ranking"][0] in ours["ranking"][:2], case
-            identical.append(max(shift, delta_e) < 1e-4 and theirs["ranking"] == ours["ranking"])
+            identical.append(shift < 1e-4)
+            if identical[-1]:
+                assert delta_e < 0.05, (case, delta_e)
+                assert delta_e > 1e-4 or theirs["ranking"] == ours["ranking"], case
     assert np.mean(identical) >= 0.7, np.mean(identical)
     assert kinds >= {"too_dark", "clipped", *Refusal} - {Refusal.EYE_OUTSIDE}

@@ -10,7 +10,7 @@ import pytest
 import toolkit
 from export.run.results import read_results
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
-from tests.apps.photos import frame
+from tests.apps.photos import answer, frame
 from toolkit.photos.align import align
 
 pytestmark = pytest.mark.mobile
@@ -132,7 +132,8 @@ def test_a_surface_in_display_p3_is_converted(built, bundle):
     model, face = toolkit.load(bundle.folder), toolkit.Face(*map(tuple, theirs["eyes"]))
     whole, face_alone = from_display_p3(given.upright), from_display_p3(given.upright)
     face_alone[296:] = given.upright[296:]
-    labs = [model.predict(one, face, reference=given.reference).lab for one in (whole, face_alone)]
+    answers = [answer(model, one, face, given.reference) for one in (whole, face_alone)]
+    labs = [one.get("lab", [np.inf] * 3) for one in answers]  # a refusal is far from any colour
     converted, unconverted = np.linalg.norm(np.subtract(labs, theirs["lab"]), axis=1)
     assert converted < min(0.5, unconverted)
 
