@@ -5,7 +5,6 @@ python -m benchmarks.known_backdrop MANIFEST X,Y,W,H L,a,b [--model MODEL|BUNDLE
 Both rows are of the photos that get an answer with the surface marked.
 """
 
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,8 @@ from export.base.console import track
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.agreement import measure_agreement, references
+from toolkit.evaluation.consistency import measure_consistency
+from toolkit.evaluation.scoring import Predictions
 
 
 def main(manifest: Path, rectangle: str, lab: str, model: Path | None = None) -> None:
@@ -30,23 +31,18 @@ def main(manifest: Path, rectangle: str, lab: str, model: Path | None = None) ->
         except toolkit.RefusedError as error:
             reasons.append(error.reason.value)
     answered = np.isfinite(marked[:, 0])
-    people = faces.rows[answered].groupby("person").groups.values()
-    first, second = np.transpose([pair for rows in people for pair in combinations(rows, 2)])
-    expected = references(faces.subset(answered), studio=False)
+    kept = faces.subset(answered)
+    expected = references(kept, studio=False)
 
     print("| Backdrop | Agreement in L* | a* | b* | Darkest eighth's L* | Two lights, ΔE |")
     print("|---|---|---|---|---|---|")
     unmarked = loaded.run(faces.crops(slice(None)))["lab"]
     for name, answers in ("Unmarked", unmarked), ("Marked", marked):
         scores = measure_agreement(expected, answers[answered], studio=False).overall
+        repeat = measure_consistency(kept, Predictions(answers[answered])).overall.repeat
         figures = scores.agreement_l, scores.agreement_a, scores.agreement_b, scores.darkest_eighth
-        repeat = np.linalg.norm(answers[first] - answers[second], axis=1).mean()
-        print(
-            f"| {name}",
-            *(f"{one.value:.2f}" for one in figures if one),
-            f"{repeat:.2f} |",
-            sep=" | ",
-        )
+        cells = (f"{one.value:.2f}" for one in (*figures, repeat) if one)
+        print(f"| {name} | {' | '.join(cells)} |")
     print(
         f"\n{answered.mean():.0%} of {len(faces)} answered;",
         pd.Series(reasons).value_counts().to_dict(),

@@ -17,14 +17,13 @@ from benchmarks.unseen_cameras import read_sensors
 from export.base.console import track
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
-from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.simulator.faces import photograph
 from toolkit.simulator.people import archive, choose_people
+from toolkit.simulator.sheets import FACE
 
 COUNTS = (1, 3, 10)
-ALIGNED = toolkit.Face(*((SIZE * x, SIZE * y) for x, y in (LEFT_EYE, RIGHT_EYE)))
 
 
 def main(cameras: Path, portraits: Path, people: int = 300, seed: int = 1) -> None:
@@ -43,7 +42,7 @@ def main(cameras: Path, portraits: Path, people: int = 300, seed: int = 1) -> No
             session = toolkit.Session(model)
             for count, photo in enumerate(photos, 1):
                 try:
-                    answer = session.add(model.predict(photo, ALIGNED))
+                    answer = session.add(model.predict(photo, FACE))
                 except toolkit.RefusedError:
                     continue
                 if count in COUNTS:

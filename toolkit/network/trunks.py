@@ -47,6 +47,17 @@ def _stage(inputs: int, outputs: int, kernel: int | tuple[int, int], stride: int
     )
 
 
+def _face_convolutions(widest: int, features: int) -> nn.Sequential:
+    """From the pixels of `FACE` to one row of features."""
+    return nn.Sequential(
+        _stage(3, 16, kernel=3, stride=3),  # 26 x 22
+        _stage(16, 32, kernel=2, stride=2),  # 13 x 11
+        _stage(32, 32, kernel=3, stride=1),  # 11 x 9
+        _stage(32, widest, kernel=3, stride=2),  # 5 x 4
+        _stage(widest, features, kernel=(5, 4), stride=1),  # 1 x 1
+    )
+
+
 def _pooled(maps: Tensor, kernel: tuple[int, int], stride: tuple[int, int]) -> Tensor:
     """Average pooling with the channels last."""
     return functional.avg_pool2d(maps.permute(0, 3, 1, 2), kernel, stride).permute(0, 2, 3, 1)
@@ -67,13 +78,7 @@ class EvidenceTrunk(Trunk):
 
     def __init__(self) -> None:
         super().__init__()
-        self.convolutions = nn.Sequential(
-            _stage(3, 16, kernel=3, stride=3),  # 26 x 22
-            _stage(16, 32, kernel=2, stride=2),  # 13 x 11
-            _stage(32, 32, kernel=3, stride=1),  # 11 x 9
-            _stage(32, 32, kernel=3, stride=2),  # 5 x 4
-            _stage(32, self.CONTRAST, kernel=(5, 4), stride=1),  # 1 x 1
-        )
+        self.convolutions = _face_convolutions(widest=32, features=self.CONTRAST)
         inner = np.zeros((2, self.ACROSS))
         inner[0, 3:8] = inner[1, 1:10] = 1
         # 1 for a channel of level 112. The offset keeps a channel that is black from being noise.
@@ -122,13 +127,7 @@ class ContrastTrunk(Trunk):
 
     def __init__(self) -> None:
         super().__init__()
-        self.convolutions = nn.Sequential(
-            _stage(3, 16, kernel=3, stride=3),  # 26 x 22
-            _stage(16, 32, kernel=2, stride=2),  # 13 x 11
-            _stage(32, 32, kernel=3, stride=1),  # 11 x 9
-            _stage(32, 48, kernel=3, stride=2),  # 5 x 4
-            _stage(48, self.width - 1, kernel=(5, 4), stride=1),  # 1 x 1
-        )
+        self.convolutions = _face_convolutions(widest=48, features=self.width - 1)
         # 1 for cheeks of level 120. The offset keeps the logarithm of a black picture finite.
         self.brightness = FixedLinear([1 / (16 * 124)] * 16, 4 / 124)
 

@@ -1,22 +1,20 @@
 """Things that people wear on their faces, which say nothing about the skin beneath."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 
 from toolkit.simulator.canvas import EYES_X, EYES_Y, MIDDLE
 from toolkit.training.augmentation.anatomy import Anatomy
 
-# From x and y, each (1, pixels), and numbers from 0 to 1, (8, n, 1): how much of each pixel is
-# covered, (n, pixels), and the cover's linear colour, (n, 3).
-Cover = Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
-
 COVERED_SHARE = 0.08  # of the views, for each cover
 
 
 def wear_covers(scene: Tensor, face: Anatomy) -> Tensor:
-    """Draw on some of the pictures (n, 3, pixels), in linear light with the skin's at 1."""
+    """Draw on some of the pictures (n, 3, pixels), in linear light with the skin's at 1.
+
+    A cover takes each pixel's x and y, and numbers from 0 to 1, (8, n, 1). It gives how much of
+    each pixel it hides, (n, pixels), and its linear colour, (n, 3).
+    """
     x, y = face.places[:1], face.places[1:2] + MIDDLE
     count = round(COVERED_SHARE * len(scene))
     for cover in (_lipstick, _beard, _dark_glasses, _fringe):
