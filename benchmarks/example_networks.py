@@ -2,11 +2,10 @@
 
 import numpy as np
 import torch
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 from torch import Tensor, nn
 from torch.nn import functional as F
-
-from export.base.console import track
-from export.contract import Array
 
 
 class Dinov2(nn.Module):

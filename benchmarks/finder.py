@@ -22,10 +22,10 @@ import pandas as pd
 import typer
 from numpy.linalg import norm
 from PIL import Image
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 import toolkit
-from export.base.console import track
-from export.contract import Array
 from recipes.finder import covers
 from recipes.finder.heads import FaceMesh, Head
 from recipes.finder.scenery import below_the_face, faceless_photos, texture

@@ -14,7 +14,7 @@ import tempfile
 from importlib.resources import files
 from pathlib import Path
 
-import export  # noqa: F401  turns ONNX Runtime's telemetry off, so it must come first
+import toolkit_export  # noqa: F401  turns ONNX Runtime's telemetry off, so it must come first
 
 # isort: split
 import litert_torch
@@ -23,11 +23,11 @@ import torch
 import typer
 from matplotlib.cbook import get_sample_data
 from PIL import Image
+from toolkit_export.base.files import cache_folder
+from toolkit_export.base.silence import silenced
+from toolkit_export.bundle.folder import open_bundle
 
 from benchmarks.speed import Bare
-from export.base.files import cache_folder
-from export.base.silence import silenced
-from export.bundle.folder import open_bundle
 from toolkit.domain.contract import SIZE
 from toolkit.network.skin_net import Architecture, SkinNet
 

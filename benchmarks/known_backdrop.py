@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
+from toolkit_export.base.console import track
 
 import toolkit
-from export.base.console import track
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.agreement import measure_agreement, references

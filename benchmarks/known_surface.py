@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import typer
+from toolkit_export.base.console import track
 
 import toolkit
 from benchmarks.unseen_cameras import BANDS, read_sensors, unseen_by
-from export.base.console import track
 from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.photos.errors import Refusal, RefusedError
 from toolkit.photos.reference import Reference

@@ -18,15 +18,15 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
+from toolkit_export.base.console import say, track
+from toolkit_export.bundle.folder import Bundle
+from toolkit_export.check.latency import against_baseline
+from toolkit_export.pipeline import export_bundle
+from toolkit_export.run.runners.host import open_runner
 from torch import Tensor, nn
 
 import toolkit
 from benchmarks.tflite_timing import interleaved
-from export.base.console import say, track
-from export.bundle.folder import Bundle
-from export.check.latency import against_baseline
-from export.pipeline import export_bundle
-from export.run.runners.host import open_runner
 from toolkit.domain.contract import SIZE
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse

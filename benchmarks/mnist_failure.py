@@ -18,6 +18,8 @@ import numpy as np
 import torch
 import typer
 from safetensors.torch import load_file, save_file
+from toolkit_export.base.console import say
+from toolkit_export.base.files import replacing
 from torch import Tensor, nn
 
 from benchmarks.mnist_networks import (
@@ -31,8 +33,6 @@ from benchmarks.mnist_networks import (
     read_digits,
     train_classifier,
 )
-from export.base.console import say
-from export.base.files import replacing
 from toolkit.failure.classifier import Classifier
 from toolkit.failure.confidnet import ConfidNet, train_confidnet
 from toolkit.failure.criteria import dropout_entropy, maximum_class_probability

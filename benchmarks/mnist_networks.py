@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from toolkit_export.base.console import track
 from torch import Tensor, nn
 from torch.nn import functional
 
-from export.base.console import track
 from toolkit.failure.classifier import Classifier
 
 BATCH = 128

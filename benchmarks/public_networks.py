@@ -22,18 +22,19 @@ from typing import Any
 
 import numpy as np
 import torch
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import say
+from toolkit_export.base.silence import silenced
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.check.tasks import LIMITS, Task, TaskGates
+from toolkit_export.contract import TARGETS, Target
+from toolkit_export.networks.loading import load_network
+from toolkit_export.networks.network import Network
+from toolkit_export.run.runners.host import open_runner
 
 from benchmarks import stock_route
 from benchmarks.example_networks import trained_unet
 from benchmarks.tflite_timing import by_kind, inference, interleaved
-from export.base.console import say
-from export.base.silence import silenced
-from export.bundle.folder import open_bundle
-from export.check.tasks import LIMITS, Task, TaskGates
-from export.contract import TARGETS, Array, Target
-from export.networks.loading import load_network
-from export.networks.network import Network
-from export.run.runners.host import open_runner
 from toolkit.photos.decode import photos_below, read_photo
 from toolkit.photos.sample import middle
 

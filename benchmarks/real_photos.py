@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 import typer
 from numpy.linalg import norm
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 import toolkit
-from export.base.console import track
-from export.contract import Array
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import EYES, read_manifest

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
+from toolkit_export.base.console import track
 
 import toolkit
 from benchmarks.unseen_cameras import read_sensors
-from export.base.console import track
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
 from toolkit.evaluation.metrics import inside_ellipsoid

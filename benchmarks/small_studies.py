@@ -27,11 +27,11 @@ import typer
 from numpy.linalg import norm
 from PIL import Image
 from scipy.optimize import brentq
+from toolkit_export.base.console import track
 from torch import Tensor
 
 import toolkit
 from benchmarks.unseen_cameras import read_sensors
-from export.base.console import track
 from recipes.public_photos import split_portraits
 from toolkit.data.cache import FaceCache
 from toolkit.data.faces import Faces, load_faces

@@ -9,7 +9,7 @@ converter's default settings.
 import tempfile
 from pathlib import Path
 
-import export  # noqa: F401  turns ONNX Runtime's telemetry off, so it must come first
+import toolkit_export  # noqa: F401  turns ONNX Runtime's telemetry off, so it must come first
 
 # isort: split
 import litert_torch
@@ -18,13 +18,13 @@ import onnxruntime
 import torch
 import typer
 from numpy.typing import NDArray
+from toolkit_export.base.silence import silenced
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
 from torch import Tensor, nn
 
 from benchmarks.tflite_timing import Call, inference, interleaved, profile
-from export.base.silence import silenced
-from export.bundle.folder import open_bundle
-from export.convert.conversion import convert
-from export.convert.source import Source
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import fuse
 from toolkit.network.heads import EulerHead

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from toolkit_export.base.batches import Array
+from toolkit_export.run.runners.host import open_runner
 from torch import nn
-
-from export.contract import Array
-from export.run.runners.host import open_runner
 
 
 def tflite(module: nn.Module, calibration: Array, folder: Path) -> Path:

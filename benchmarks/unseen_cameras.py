@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 import toolkit
-from export.base.console import track
-from export.contract import Array
 from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
 from toolkit.evaluation.metrics import bar_reaches, inside_ellipsoid

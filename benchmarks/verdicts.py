@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import typer
 from numpy.random import Generator
+from toolkit_export.base.console import track
 
-from export.base.console import track
 from toolkit.domain.colour import Floats
 from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.paired import paired_verdicts

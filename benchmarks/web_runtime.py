@@ -14,13 +14,12 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
-
-from export.bindings.web import static_files
-from export.bundle.folder import Bundle, open_bundle
-from export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
-from export.run.lanes.hardware import this_machine
-from export.run.web.runtime import VERSION, Files, content_of
-from export.run.web.server import Site, serving
+from toolkit_export.bindings.web import static_files
+from toolkit_export.bundle.folder import Bundle, open_bundle
+from toolkit_export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
+from toolkit_export.run.lanes.hardware import this_machine
+from toolkit_export.run.web.runtime import VERSION, Files, content_of
+from toolkit_export.run.web.server import Site, serving
 
 _ORT_FILES = ("ort.wasm.bundle.min.mjs", "ort-wasm-simd-threaded.wasm")
 # Each defines `run`, which gives the first output's values.

@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 import typer
+from toolkit_export.base.records import write_record
 
 import toolkit
-from export.base.records import write_record
 from recipes.public_photos import write_manifest
 from toolkit.assets import STARTER_RECORD
 from toolkit.data.manifest import EYES, read_manifest

@@ -12,11 +12,11 @@ import torch
 from PIL import Image
 from scipy.stats import rankdata, zscore
 from sklearn.linear_model import Ridge
+from toolkit_export.base.console import track
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer, SiglipModel
 
-from export.base.console import track
 from toolkit.domain.colour import Floats
 from toolkit.photos.decode import read_photo
 

@@ -13,9 +13,9 @@ import numpy as np
 import torch
 import typer
 from safetensors.torch import save
+from toolkit_export.base.console import say, track
+from toolkit_export.base.files import replacing
 
-from export.base.console import say, track
-from export.base.files import replacing
 from recipes.finder.cutouts import Cutout, cut_out
 from recipes.finder.fitting import fit, round_to_int8
 from recipes.finder.heads import FaceMesh, drawn_heads, real_heads

@@ -85,9 +85,9 @@ def starter_bundle(shared_folder):
 @pytest.fixture
 def bundle_with(tmp_path_factory):
     """Copy a bundle, let `write` change one model file, and record that file's new checksum."""
-    from export.base.files import checksum, checksums
-    from export.base.records import write_record
-    from export.bundle.record import RECORD
+    from toolkit_export.base.files import checksum, checksums
+    from toolkit_export.base.records import write_record
+    from toolkit_export.bundle.record import RECORD
 
     def alter(bundle, target, write, name=None):
         folder = shutil.copytree(bundle.folder, tmp_path_factory.mktemp("altered") / "bundle")

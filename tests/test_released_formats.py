@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.base.records import read_record
+from toolkit_export.bundle.record import FORMAT, BundleRecord
+from toolkit_export.contract import TARGETS
 from torch import nn
 
-import export
 import toolkit
-from export.base.records import read_record
-from export.bundle.record import FORMAT, BundleRecord
-from export.contract import TARGETS
 from toolkit.network.checkpoint import load_checkpoint
 
 FIXTURES = Path(__file__).with_name("fixtures")

@@ -5,10 +5,9 @@ import subprocess
 import sys
 
 import pytest
-
-from export.base.errors import UnavailableError
-from export.run.runners.host import cpu_driver
-from export.run.runners.remote import Python, launch
+from toolkit_export.base.errors import UnavailableError
+from toolkit_export.run.runners.host import cpu_driver
+from toolkit_export.run.runners.remote import Python, launch
 
 SWITCH = "ORT_DISABLE_TELEMETRY"
 

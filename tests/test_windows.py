@@ -8,9 +8,8 @@ import sys
 from contextlib import suppress
 
 import pytest
-
-from export.base.files import cache_folder
-from export.bundle.folder import open_bundle
+from toolkit_export.base.files import cache_folder
+from toolkit_export.bundle.folder import open_bundle
 
 pytestmark = [
     pytest.mark.slow,
@@ -58,7 +57,7 @@ def console(windows_python, repository, tmp_path):
 def test_python_writes_to_a_console_before_and_after_it_is_silenced(console, tmp_path):
     (tmp_path / "noisy.py").write_text(
         "import sys\n"
-        "from export.base.silence import silenced\n"
+        "from toolkit_export.base.silence import silenced\n"
         "print(type(sys.stdout.buffer.raw).__name__)\n"
         "with silenced():\n"
         "    print('noise')\n"
@@ -82,7 +81,7 @@ def test_a_folder_is_replaced_and_leftovers_go(console, tmp_path):
     (tmp_path / "out/.set.0123abcd.partial").mkdir(parents=True)
     (tmp_path / "twice.py").write_text(
         "from pathlib import Path\n"
-        "from export.base.files import replacing, replacing_folder\n"
+        "from toolkit_export.base.files import replacing, replacing_folder\n"
         "for text in 'first', 'second':\n"
         "    with replacing_folder(Path('out/set')) as staged:\n"
         "        (staged / 'text').write_text(text)\n"

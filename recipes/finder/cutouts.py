@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from toolkit_export.base.console import track
 
-from export.base.console import track
 from recipes.finder import covers
 from recipes.finder.heads import Head
 from toolkit.photos.align import Pixels

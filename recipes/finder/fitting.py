@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 import torch
+from toolkit_export.base.console import say, track
 from torch import Tensor
 from torch.nn import functional
 
-from export.base.console import say, track
 from recipes.finder.views import Batch, Views
 from toolkit.domain.finder_contract import CELLS, VIEW, VIEW_EYES
 from toolkit.network.finder import FinderNetwork

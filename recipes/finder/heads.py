@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
+from toolkit_export.base.console import track
 
-from export.base.console import track
 from recipes.finder.scenery import texture
 from toolkit.data.manifest import EYES as EYE_COLUMNS
 from toolkit.domain.colour import decode

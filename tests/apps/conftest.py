@@ -7,9 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from filelock import FileLock
-
-from export.base.files import cache_folder
-from export.bundle.folder import open_bundle
+from toolkit_export.base.files import cache_folder
+from toolkit_export.bundle.folder import open_bundle
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +67,8 @@ def five_lines(bundle):
 @pytest.fixture(scope="module")
 def selfie(bundle):
     """A drawn face off the centre of a wide photo, and the colour that Python gives it."""
-    from export.run.runners.host import open_runner
+    from toolkit_export.run.runners.host import open_runner
+
     from toolkit.photos.align import align
     from toolkit.simulator.faces import drawn_faces
 
@@ -87,13 +87,12 @@ def selfie(bundle):
 @pytest.fixture(scope="module")
 def other_bundle(tmp_path_factory):
     """A classifier that is not about skin. Its scores are the means of red, green and blue."""
+    from toolkit_export.bindings.packages import write_app
+    from toolkit_export.networks.network import Network
+    from toolkit_export.networks.pictures import generated_pictures
+    from toolkit_export.networks.preparing import Description, prepare
+    from toolkit_export.pipeline import Options, export_models
     from torch import nn
-
-    from export.bindings.packages import write_app
-    from export.networks.network import Network
-    from export.networks.pictures import generated_pictures
-    from export.networks.preparing import Description, prepare
-    from export.pipeline import Options, export_models
 
     module = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
     network = Network(module, "tint", shapes=((3, 4, 6),), labels=["red", '"$green\\', "bleu é"])

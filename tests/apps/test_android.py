@@ -7,10 +7,10 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from toolkit_export.base.files import cache_folder
+from toolkit_export.run.results import read_results
 
 import toolkit
-from export.base.files import cache_folder
-from export.run.results import read_results
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 
 pytestmark = pytest.mark.mobile

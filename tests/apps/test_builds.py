@@ -39,7 +39,7 @@ def test_android_self_test_judges_every_phone_in_one_check(repository, tmp_path)
 
 
 def test_android_pins_the_litert_that_the_checks_run_and_results_name_it(repository):
-    bindings = repository / "export/bindings"
+    bindings = repository / "export/toolkit_export/bindings"
     gradle = (bindings / "templates/build.gradle.kts.jinja").read_text()
     (version,) = re.findall(r"litert:\S+:([\d.]+)", gradle)
     assert f"ai-edge-litert=={version}\n" in (repository / "constraints.txt").read_text()

@@ -14,12 +14,12 @@ from unittest import mock
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from toolkit_export.base.files import cache_folder, checksum
+from toolkit_export.bindings.generate import write_kotlin, write_swift
+from toolkit_export.contract import Contract, Features, Image, Tensor
+from toolkit_export.run.results import read_results
 
 import toolkit
-from export.base.files import cache_folder, checksum
-from export.bindings.generate import write_kotlin, write_swift
-from export.contract import Contract, Features, Image, Tensor
-from export.run.results import read_results
 from tests.apps.photos import answer, sheet_photos, whole_photos
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
@@ -29,7 +29,7 @@ from toolkit.photos.advice import Advice, retake_advice
 from toolkit.photos.align import align
 from toolkit.photos.face import Face
 from toolkit.predict.session import MAX_FRAMES
-from toolkit.shipping.sdk.packages import write_app
+from toolkit.sdk.packages import write_app
 from toolkit.simulator.faces import drawn_faces
 
 pytestmark = pytest.mark.mobile

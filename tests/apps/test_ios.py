@@ -6,9 +6,9 @@ import shutil
 
 import numpy as np
 import pytest
+from toolkit_export.run.results import read_results
 
 import toolkit
-from export.run.results import read_results
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 from tests.apps.photos import answer, frame
 from toolkit.photos.align import align

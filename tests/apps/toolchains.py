@@ -14,7 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from export.base.files import cache_folder, checksum, replacing
+from toolkit_export.base.files import cache_folder, checksum, replacing
 
 # Java 22 brought the foreign function API, through which the Kotlin tests reach LiteRT.
 KOTLIN_PACKAGES = ["kotlin=2.3", "ktlint=1.8", "openjdk>=22", "actionlint"]

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
+from toolkit_export.base.errors import InputError
 
 import toolkit
-from export.base.errors import InputError
 from toolkit.data import faces
 from toolkit.data.manifest import read_manifest
 
@@ -88,7 +88,6 @@ def test_runs_at_once_share_the_cache_and_clearing_stops_them(manifest):
 
 def test_a_change_to_decoding_is_never_served_old_crops(manifest, repository, tmp_path):
     shutil.copytree(repository / "toolkit", tmp_path / "toolkit")
-    (tmp_path / "export").symlink_to(repository / "export")
     program = (
         "from toolkit.data import faces, manifest;"
         "print(faces.load_faces(manifest.read_manifest('m.csv')).crops([0]).mean())"

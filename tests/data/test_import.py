@@ -1,7 +1,7 @@
 import pytest
+from toolkit_export.base.errors import InputError
 
 import toolkit
-from export.base.errors import InputError
 from toolkit.data.manifest import read_manifest
 
 

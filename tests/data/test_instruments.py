@@ -5,9 +5,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from toolkit_export.base.errors import InputError
 
 import toolkit
-from export.base.errors import InputError
 from toolkit.data.manifest import read_manifest
 from toolkit.data.readings import read_readings
 from toolkit.data.shades import read_shades

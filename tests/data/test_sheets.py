@@ -5,8 +5,8 @@ import csv
 import numpy as np
 import openpyxl
 import pytest
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.cells import write_csv
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import MAX_SHADES, read_shades

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from toolkit_export.base.files import checksum
 
 from benchmarks.verdicts import by_band
-from export.base.files import checksum
 from toolkit.evaluation.evaluate import _old_source, evaluate
 from toolkit.evaluation.gates import Limits, judge
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint

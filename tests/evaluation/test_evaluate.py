@@ -4,9 +4,9 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from toolkit_export.base.files import checksum
 
 import toolkit.predict.model
-from export.base.files import checksum
 from toolkit.evaluation.evaluate import evaluate
 from toolkit.network.checkpoint import load_checkpoint
 

@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
 
-from export.base.errors import InputError
-from export.bundle.verdict import EXIT_CODES, worst_status
 from toolkit.evaluation.gates import Limits, judge
 from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.summary import summarise

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.evaluation.gates import Limits, judge
 from toolkit.evaluation.steadiness import compare_steadiness
 

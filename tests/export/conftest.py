@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
 from torch import nn
-
-import export
 
 CONTRACT = export.Contract(
     name="Toy",

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.base.errors import GateError, InputError, UnavailableError
+from toolkit_export.check.reports.layout import circumstances
+from toolkit_export.formats.saved import hold_to_contract
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert, converter
+from toolkit_export.run.runners.host import open_runner
 from torch import nn
-
-import export
-from export.base.errors import GateError, InputError, UnavailableError
-from export.check.reports.layout import circumstances
-from export.convert.conversion import convert, converter
-from export.convert.saved import hold_to_contract
-from export.convert.source import Source
-from export.run.runners.host import open_runner
 
 
 def test_a_toy_classifier_is_exported_to_all_formats_and_checked(toys, tmp_path):
@@ -78,7 +77,7 @@ def test_a_failed_gate_leaves_no_bundle(toys, tmp_path):
 
 
 def test_a_converter_without_a_build_says_so(toys, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "export.convert.tflite", raising=False)
+    monkeypatch.delitem(sys.modules, "toolkit_export.formats.tflite.convert", raising=False)
     monkeypatch.setitem(sys.modules, "litert_torch", None)
     with pytest.raises(UnavailableError, match="has builds for Linux x86-64 and Apple silicon"):
         toys.export(tmp_path / "b", ("onnx", "tflite"))
@@ -177,8 +176,8 @@ UNUSUAL = export.Contract(
 
 
 def test_an_operation_that_the_interpreter_does_not_know_is_an_error(tmp_path, monkeypatch):
-    from export.run.runners.coreml_interpreter import InterpretedRunner
-    from export.run.runners.coreml_operations import OPERATIONS
+    from toolkit_export.formats.coreml.interpreter import InterpretedRunner
+    from toolkit_export.formats.coreml.operations import OPERATIONS
 
     convert(Source(Unusual(), UNUSUAL), "coreml", "float32", tmp_path / "m.mlpackage")
     monkeypatch.delitem(OPERATIONS, "cumsum")
@@ -193,7 +192,7 @@ def test_an_operator_too_new_for_the_oldest_runtime_is_refused(tmp_path, monkeyp
 
 
 def test_the_interpreter_rounds_to_half_precision(toys, tmp_path):
-    from export.run.runners.coreml_interpreter import InterpretedRunner
+    from toolkit_export.formats.coreml.interpreter import InterpretedRunner
 
     convert(Source(toys.module(0), toys.contract), "coreml", "float16", tmp_path / "m.mlpackage")
     values = InterpretedRunner(tmp_path / "m.mlpackage")(toys.cases)["probability"]
@@ -202,8 +201,7 @@ def test_the_interpreter_rounds_to_half_precision(toys, tmp_path):
 
 def test_every_compute_unit_of_the_host_lane_is_one_of_core_mls(monkeypatch):
     import coremltools
-
-    from export.run.lanes.host import HostLane
+    from toolkit_export.run.lanes.host import HostLane
 
     monkeypatch.setattr("sys.platform", "darwin")
     monkeypatch.setattr("platform.machine", lambda: "arm64")

@@ -7,23 +7,22 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
 from pydantic import ValidationError
-
-import export
-from export.base.errors import GateError, InputError
-from export.base.files import checksums
-from export.base.records import write_record
-from export.bindings.packages import write_app
-from export.check.reports.junit import as_junit
-from export.check.reports.markdown import as_markdown
-from export.check.reports.table import print_measurements
-from export.contract import TARGETS
-from export.convert.conversion import convert
-from export.convert.source import Source
-from export.run.lanes.host import HostLane
-from export.run.results import ModelResults, Results
-from export.run.runners.host import open_runner
+from toolkit_export.base.errors import GateError, InputError
+from toolkit_export.base.files import checksums
+from toolkit_export.base.records import write_record
+from toolkit_export.bindings.packages import write_app
+from toolkit_export.check.reports.junit import as_junit
+from toolkit_export.check.reports.markdown import as_markdown
+from toolkit_export.check.reports.table import print_measurements
+from toolkit_export.contract import TARGETS
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
+from toolkit_export.run.lanes.host import HostLane
+from toolkit_export.run.results import ModelResults, Results
+from toolkit_export.run.runners.host import open_runner
 
 ONNX = export.Options(targets=["onnx"], precision="float32")
 

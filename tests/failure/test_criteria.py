@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
+from toolkit_export.base.errors import InputError
 from torch import nn
 
-from export.base.errors import InputError
 from toolkit.failure.classifier import Classifier
 from toolkit.failure.criteria import (
     dropout_entropy,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.failure.metrics import failure_metrics, risk_coverage
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from numpy.linalg import norm
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.shades import read_shades
 from toolkit.domain.bands import band_of
 from toolkit.domain.bar import bar_length_of, colour_bar, within_skin

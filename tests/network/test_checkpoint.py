@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.assets import STARTER
 from toolkit.network.checkpoint import KIND, load_checkpoint, save_checkpoint
 from toolkit.network.people import remember

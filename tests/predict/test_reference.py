@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from toolkit_export.base.errors import InputError
+from toolkit_export.contract import TARGETS
 
 import toolkit
-from export.base.errors import InputError
-from export.contract import TARGETS
 from toolkit import Face, Reference, Refusal, RefusedError
 from toolkit.domain.colour import decode, encode
 from toolkit.evaluation.metrics import inside_ellipsoid

@@ -4,11 +4,11 @@ import re
 import shutil
 
 import pytest
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksums
+from toolkit_export.bundle.folder import open_bundle
 
 import toolkit
-from export.base.errors import InputError
-from export.base.files import checksums
-from export.bundle.folder import open_bundle
 
 EDITABLE = "app/ios/Package.swift", "app/android/build.gradle.kts", "app/README.md"
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
+from toolkit_export.bundle.embedded import embedded_metadata
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import TARGETS
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
 from torch import nn
 
-from export.bundle.embedded import embedded_metadata
-from export.bundle.folder import open_bundle
-from export.contract import TARGETS
-from export.convert.conversion import convert
-from export.convert.source import Source
 from toolkit.data.shades import shades_in
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import fuse

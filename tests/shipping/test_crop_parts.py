@@ -4,7 +4,7 @@ import torch
 
 from toolkit.network.reference import SkinReference
 from toolkit.network.trunks import TRUNKS
-from toolkit.shipping.sdk.rules import crop_parts
+from toolkit.sdk.rules import crop_parts
 
 
 def samples(window):

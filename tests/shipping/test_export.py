@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from toolkit_export.base.files import checksum
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import PRECISIONS, TARGETS
+from toolkit_export.quantize.conversion import converter
 
 import toolkit
-from export.base.files import checksum
-from export.bundle.folder import open_bundle
-from export.contract import PRECISIONS, TARGETS
-from export.convert.conversion import converter
 from toolkit.assets import STARTER
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.shipping.card import write_card

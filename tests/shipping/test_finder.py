@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.bundle.embedded import embedded_metadata
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import PRECISIONS, TARGETS
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
 
-import export
 import toolkit
-from export.bundle.embedded import embedded_metadata
-from export.bundle.folder import open_bundle
-from export.contract import PRECISIONS, TARGETS
-from export.convert.conversion import convert
-from export.convert.source import Source
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.network.finder import load_finder
 from toolkit.photos.finder import BUILT_IN

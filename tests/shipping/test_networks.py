@@ -8,22 +8,22 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
 from PIL import Image
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.bundle.verdict import FileLabel
+from toolkit_export.check.gates import Cases, Judge
+from toolkit_export.graph.source import Source
+from toolkit_export.networks.loading import load_network
+from toolkit_export.networks.pictures import generated_pictures
+from toolkit_export.networks.preparing import Description, prepare
+from toolkit_export.quantize.conversion import convert
+from toolkit_export.run.lanes.host import HostLane
+from toolkit_export.run.runners.host import open_runner
 from torch import nn
 
-import export
 import toolkit
-from export.base.errors import InputError, UnavailableError
-from export.bundle.verdict import FileLabel
-from export.check.gates import Cases, Judge
-from export.convert.conversion import convert
-from export.convert.source import Source
-from export.networks.loading import load_network
-from export.networks.pictures import generated_pictures
-from export.networks.preparing import Description, prepare
-from export.run.lanes.host import HostLane
-from export.run.runners.host import open_runner
 from toolkit.photos.sample import PhotoFolder, middle
 
 MEAN, STD = (0.5, 0.4, 0.3), (0.2, 0.25, 0.3)
@@ -444,9 +444,9 @@ def test_when_one_format_fails_the_others_are_still_tried(desk, tmp_path):
 
 
 def test_memory_follows_one_case(desk, tmp_path, monkeypatch):
-    for name in "run.batches.MOST_BYTES_IN_MEMORY", "check.gates.MOST_BYTES_IN_MEMORY":
-        monkeypatch.setattr(f"export.{name}", 1_000_000)
-    monkeypatch.setattr("export.convert.source._BATCH_BYTES", 0)
+    for name in "base.batches.MOST_BYTES_IN_MEMORY", "check.gates.MOST_BYTES_IN_MEMORY":
+        monkeypatch.setattr(f"toolkit_export.{name}", 1_000_000)
+    monkeypatch.setattr("toolkit_export.graph.source._BATCH_BYTES", 0)
     torch.manual_seed(0)
     model = prepared(nn.Conv2d(3, 150, 1), "segmentation", (32, 32))
     source, path = Source(model.module, model.contract), tmp_path / "net.onnx"

@@ -4,10 +4,9 @@ import json
 import shutil
 
 import pytest
-
-from export.base.errors import InputError
-from export.bundle.folder import open_bundle
-from export.contract import TARGETS
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import TARGETS
 
 EDITS = {
     "contract.metadata.shade_names": lambda r, _: r["contract"]["metadata"][

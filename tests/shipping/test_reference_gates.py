@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+import toolkit_export as export
+from toolkit_export.contract import PRECISIONS
 
-import export
-from export.contract import PRECISIONS
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, REFERENCE_CONTRACT
 from toolkit.shipping.reference_gates import reference_gates
 

@@ -1,10 +1,10 @@
 import colour
 import numpy as np
 import pytest
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksums
 
 import toolkit
-from export.base.errors import InputError
-from export.base.files import checksums
 from toolkit.data.manifest import read_manifest
 from toolkit.simulator import camera
 from toolkit.simulator.people import WAVELENGTHS, archive, choose_people

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.domain.bands import band_of
 from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint

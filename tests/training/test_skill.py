@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from toolkit_export.base.errors import GateError
 
-from export.base.errors import GateError
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.scoring import Predictions, Truth, score

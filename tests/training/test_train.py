@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.studies.train import train
 from toolkit.training.journal import Journal, logs_path, state_path

@@ -3,9 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from toolkit_export.base.errors import InputError
 
 import toolkit
-from export.base.errors import InputError
 from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import EYES, read_manifest

@@ -4,10 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
-from export.bundle.folder import open_bundle
-from export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
-from export.run.web.server import Site, serving
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
+from toolkit_export.run.web.server import Site, serving
 
 expect.set_options(timeout=60_000)
 

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
+from toolkit_export.bindings.web import static_files
+from toolkit_export.run.web.runtime import files_below
 
 import toolkit
-from export.bindings.web import static_files
-from export.run.web.runtime import files_below
 from tests.apps.photos import answer, sheet_photos, turned, whole_photos
 from tests.photos.conftest import icc_profile
 from tests.photos.test_formats import avif_coded_as, encoded
@@ -33,7 +33,7 @@ from toolkit.photos.finder import Finder
 from toolkit.photos.finding import Found
 from toolkit.predict.prediction import Prediction
 from toolkit.predict.session import MAX_FRAMES, Session
-from toolkit.shipping.sdk.web_package import listed, write_web_package
+from toolkit.sdk.web_package import listed, write_web_package
 
 pytestmark = pytest.mark.web
 

@@ -17,11 +17,11 @@ import pytest
 import requests
 from PIL import Image
 from playwright.sync_api import expect
+from toolkit_export.base.files import checksums
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.run.web.runtime import files_below
 
 import toolkit
-from export.base.files import checksums
-from export.bundle.folder import open_bundle
-from export.run.web.runtime import files_below
 from toolkit.photos.face import Face
 from toolkit.shipping import demo
 from toolkit.simulator.scenes import room

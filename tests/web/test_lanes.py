@@ -14,15 +14,15 @@ import numpy as np
 import pytest
 import requests
 from playwright.sync_api import expect
+from toolkit_export.base.errors import InputError
+from toolkit_export.check.reports.layout import circumstances
+from toolkit_export.run.lanes import phone
+from toolkit_export.run.lanes.choices import LANES, lanes_named
+from toolkit_export.run.runners.host import RuntimeRefusal
+from toolkit_export.run.web import server
+from toolkit_export.run.web.runtime import ENGINE
 
 import toolkit
-from export.base.errors import InputError
-from export.check.reports.layout import circumstances
-from export.run.lanes import phone
-from export.run.lanes.choices import LANES, lanes_named
-from export.run.runners.host import RuntimeRefusal
-from export.run.web import server
-from export.run.web.runtime import ENGINE
 
 pytestmark = pytest.mark.web
 

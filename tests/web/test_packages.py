@@ -8,15 +8,15 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+import toolkit_export as export
 from playwright.sync_api import expect
+from toolkit_export.base.errors import InputError
+from toolkit_export.bindings.packages import write_app
+from toolkit_export.bindings.web import write_static
+from toolkit_export.run.runners.host import open_runner
+from toolkit_export.run.web import runtime
 
-import export
 import toolkit
-from export.base.errors import InputError
-from export.bindings.packages import write_app
-from export.bindings.web import write_static
-from export.run.runners.host import open_runner
-from export.run.web import runtime
 from tests.export.conftest import Toys
 
 pytestmark = pytest.mark.web

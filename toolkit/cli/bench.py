@@ -16,8 +16,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Measure each file's load time, latency, memory and size."""
-    from export.check.bench import bench_bundle
-    from export.check.reports.table import print_measurements
+    from toolkit_export.check.bench import bench_bundle
+    from toolkit_export.check.reports.table import print_measurements
 
     measurements = bench_bundle(bundle, on or (), targets=target or (), threads=threads)
     if as_json:

@@ -12,7 +12,8 @@ app = typer.Typer(
 @app.command("list")
 def list_command() -> None:
     """Show what is kept of people's photos, and where."""
-    from export.base.console import printable
+    from toolkit_export.base.console import printable
+
     from toolkit.data.cache import cache_usage
 
     for usage in cache_usage():
@@ -22,7 +23,8 @@ def list_command() -> None:
 @app.command("clear")
 def clear_command() -> None:
     """Delete all of it, for when someone withdraws consent. Installed lanes stay."""
-    from export.base.console import printable
+    from toolkit_export.base.console import printable
+
     from toolkit.data.cache import clear_cache
 
     for usage in clear_cache():

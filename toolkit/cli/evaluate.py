@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.cli.options import (
     AllowWebColours,
     FaceModel,
@@ -75,9 +75,10 @@ def command(
     face_model: FaceModel = None,
 ) -> None:
     """Measure a model's accuracy, uncertainty and consistency on people whom it has never seen."""
-    from export.base.console import say
-    from export.bundle.verdict import EXIT_CODES, worst_status
-    from export.check.reports.files import ReportFiles
+    from toolkit_export.base.console import say
+    from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
+    from toolkit_export.check.reports.files import ReportFiles
+
     from toolkit.evaluation.evaluate import evaluate
     from toolkit.evaluation.report import ci
     from toolkit.evaluation.report.destination import REPORT

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.cli.options import AllowWebColours, FaceModel, Shades, Verbose
 
 _NETWORK = re.compile(r"^timm:|\.pt2$|\.py(:\w*)?$", re.IGNORECASE)
@@ -78,9 +78,10 @@ def command(
     verbose: Verbose = False,
 ) -> None:
     """Convert a model for phones, and check it against PyTorch."""
+    from toolkit_export.base.console import printable
+    from toolkit_export.check.reports.table import print_table
+
     import toolkit
-    from export.base.console import printable
-    from export.check.reports.table import print_table
 
     shared: dict[str, Any] = {"precision": precision, "out": out, "ios": ios, "verbose": verbose}
     shared |= {"target": [each.value for each in target], "overwrite": overwrite}

@@ -17,7 +17,8 @@ def command(
     out: Annotated[Path, typer.Option(metavar="CSV", help="The manifest to write.")],
 ) -> None:
     """Make a manifest from a sheet of readings and folders of photos."""
-    from export.base.console import printable, say
+    from toolkit_export.base.console import printable, say
+
     from toolkit.data.importing import NOT_PHOTOS, import_sheet
     from toolkit.data.sheets import row_ranges
     from toolkit.data.skin import NOT_SKIN

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 import typer
+from toolkit_export.base.disks import explain
+from toolkit_export.base.errors import InputError, ToolkitError, UnavailableError
 
-from export.base.disks import explain
-from export.base.errors import InputError, ToolkitError, UnavailableError
 from toolkit.cli import (
     bench,
     cache,
@@ -74,7 +74,7 @@ def _flush_results() -> None:
 
 
 def _stop(error: ToolkitError) -> None:
-    from export.base.console import say
+    from toolkit_export.base.console import say
 
     say(f"Error: {error}")
     sys.exit(error.exit_code)

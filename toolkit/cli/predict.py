@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.cli.options import AllowWebColours, FaceModel, Shades
 
 
@@ -42,7 +42,8 @@ def command(
     ] = None,
 ) -> None:
     """Predict the skin colour in photos, and how sure the model is."""
-    from export.base.console import printable, say
+    from toolkit_export.base.console import printable, say
+
     from toolkit.cli.prediction_text import print_prediction
     from toolkit.photos.errors import PhotoError, RefusedError
     from toolkit.photos.reference import Reference

@@ -26,7 +26,8 @@ class ReportingCommand(TyperCommand):
         except typer.Exit:  # --help
             raise
         except Exception:  # typer does not publish its class of usage errors
-            from export.check.reports.files import REPORT as SUMMARY
+            from toolkit_export.check.reports.files import REPORT as SUMMARY
+
             from toolkit.evaluation.report.destination import REPORT as PAGE
 
             ctx.resilient_parsing = ctx.ignore_unknown_options = True

@@ -14,6 +14,6 @@ def command(
     ],
 ) -> None:
     """Install what a lane needs into your cache. Safe to repeat or interrupt; needs no root."""
-    from export.run.lanes.choices import setup_lanes
+    from toolkit_export.run.lanes.choices import setup_lanes
 
     print(f"Ready: {', '.join(setup_lanes(lanes))}")

@@ -12,7 +12,7 @@ class TidyCommand(TyperCommand):
     """Its temporary files go when it ends or is told to end. After SIGKILL, at the next run."""
 
     def invoke(self, ctx: Any) -> Any:
-        from export.base.files import all_temporary_files_in_scratch
+        from toolkit_export.base.files import all_temporary_files_in_scratch
 
         with ExitStack() as undo, all_temporary_files_in_scratch():
             if threading.current_thread() is threading.main_thread():

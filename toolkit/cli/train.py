@@ -65,8 +65,9 @@ def command(
     face_model: FaceModel = None,
 ) -> None:
     """Train a model on your photos, then calibrate and test it on other people."""
-    from export.base.console import printable
-    from export.base.errors import GateError
+    from toolkit_export.base.console import printable
+    from toolkit_export.base.errors import GateError
+
     from toolkit.cli.tuning_text import print_tuning
     from toolkit.studies.train import train
 

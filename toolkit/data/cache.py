@@ -15,9 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.base.files import cache_folder, size_of
 
-from export.base.errors import InputError, UnavailableError
-from export.base.files import cache_folder, size_of
 from toolkit.domain.contract import SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import Crop

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from export.base.errors import InputError
-from export.base.files import replacing
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import replacing
 
 MAX_BYTES = 1 << 30  # for a workbook, unpacked
 

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from toolkit_export.base.console import track
+from toolkit_export.base.errors import InputError
 
-from export.base.console import track
-from export.base.errors import InputError
 from toolkit.data.cache import FaceCache
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import EYES, Manifest

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-
-from export.base.errors import InputError
+from toolkit_export.base.errors import InputError
 
 
 def split_people(rows: pd.DataFrame, shares: Sequence[float], seed: int) -> list[NDArray[np.intp]]:

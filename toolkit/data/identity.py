@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-
-from export.base.console import track
-from export.base.files import checksum
+from toolkit_export.base.console import track
+from toolkit_export.base.files import checksum
 
 _NUMBER = re.compile(r"\+?(\d+([.,]\d+)?(e[+-]?\d{1,2})?)", re.ASCII)
 

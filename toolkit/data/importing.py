@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from toolkit_export.base.console import track
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.ownership import Kind
 
-from export.base.console import track
-from export.base.errors import InputError
-from export.base.ownership import Kind
 from toolkit.data.cells import as_name, write_csv
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import NOTES

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import LAB_RANGE, Sheet, read_sheet
 from toolkit.data.skin import NOT_SKIN, can_be_skin, check_panel

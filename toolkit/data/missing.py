@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from toolkit_export.base.console import printable, say
 
-from export.base.console import printable, say
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import row_ranges
 from toolkit.domain.bands import BANDS, band_of

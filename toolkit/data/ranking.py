@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.shades import Shades
 from toolkit.domain.bar import colour_at
 from toolkit.domain.colour import cholesky

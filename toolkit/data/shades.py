@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
+from toolkit_export.contract import Contract
 
-from export.base.console import say
-from export.base.errors import InputError
-from export.contract import Contract
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import Sheet, read_sheet
 from toolkit.domain.colour import srgb_to_lab

@@ -10,9 +10,9 @@ from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
-from export.base.console import say
-from export.base.errors import InputError
 from toolkit.data.cells import as_name
 from toolkit.data.conditions import (
     declared_as_settings,

@@ -6,8 +6,8 @@ Each half is a straight line from the predicted colour to an end. That end start
 
 import numpy as np
 from numpy.typing import ArrayLike
+from toolkit_export.contract import Contract
 
-from export.contract import Contract
 from toolkit.domain.colour import Floats
 from toolkit.domain.contract import BAR_LENGTH, BAR_SIGMAS, BAR_STEPS
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from pydantic import JsonValue
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.folder import Bundle
+from toolkit_export.contract import Contract, Image, Tensor
 
-from export.base.errors import InputError
-from export.bundle.folder import Bundle
-from export.contract import Contract, Image, Tensor
 from toolkit.domain.bands import BANDS
 from toolkit.domain.threshold import Offsets
 

@@ -1,6 +1,6 @@
 """A model's measured figures, as checkpoints store them and evaluations report them."""
 
-from export.base.records import Record, StrictRecord
+from toolkit_export.base.records import Record, StrictRecord
 
 FEWEST_PEOPLE = 5  # with fewer, resampling gives intervals that are far too narrow
 MOST_LUCK = 0.025

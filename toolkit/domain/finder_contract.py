@@ -1,6 +1,6 @@
 """What the face finder's graph takes and gives, in every format."""
 
-from export.contract import Contract, Image, Tensor
+from toolkit_export.contract import Contract, Image, Tensor
 
 VIEW = 64  # pixels across the square that the graph is shown
 CELLS = 4  # across the view; each proposes one face

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from toolkit_export.contract import Contract
 
-from export.contract import Contract
 from toolkit.domain.bands import BANDS
 from toolkit.domain.bar import bar_length_of, colour_bar
 from toolkit.domain.colour import Floats, lab_to_srgb, sigma_along

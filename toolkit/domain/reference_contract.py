@@ -1,6 +1,7 @@
 """What the graph that reads a known surface takes and gives, in every format."""
 
-from export.contract import Contract, Features, Image, Tensor
+from toolkit_export.contract import Contract, Features, Image, Tensor
+
 from toolkit.domain.contract import SIZE
 
 # Office paper's brighteners make it bluer than this in daylight, and less blue under lamps.

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from export.contract import Contract
+from toolkit_export.contract import Contract
 
 # Points (L*, offset) by rising L*, joined by straight lines and level beyond the ends.
 Offsets = Sequence[tuple[float, float]]

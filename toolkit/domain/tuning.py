@@ -3,8 +3,8 @@
 from typing import Literal
 
 from pydantic import Field
+from toolkit_export.base.records import StrictRecord
 
-from export.base.records import StrictRecord
 from toolkit.domain.verdicts import Verdicts
 
 Step = Literal["recalibrate", "affine", "head", "everything"]

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from export.base.records import Record
+from toolkit_export.base.records import Record
+
 from toolkit.domain.figures import Estimate
 
 Word = Literal["better", "worse", "cannot tell"]

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from toolkit_export.base.console import step
+from toolkit_export.base.records import Record
 
-from export.base.console import step
-from export.base.records import Record
 from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import LIGHT

@@ -2,9 +2,9 @@
 
 import numpy as np
 import torch
+from toolkit_export.base.errors import GateError
+from toolkit_export.bundle.folder import Bundle
 
-from export.base.errors import GateError
-from export.bundle.folder import Bundle
 from toolkit.data.faces import Faces
 from toolkit.domain.bar import bar_length_of
 from toolkit.domain.colour import Floats

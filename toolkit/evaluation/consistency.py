@@ -5,9 +5,9 @@ import hashlib
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from toolkit_export.base.console import step
+from toolkit_export.base.records import Record
 
-from export.base.console import step
-from export.base.records import Record
 from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
 from toolkit.domain.bands import BANDS, band_of

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from toolkit_export.base.console import step
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.folder import Bundle
 
-from export.base.console import step
-from export.base.errors import InputError
-from export.bundle.folder import Bundle
 from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
 from toolkit.data.manifest import Manifest, read_manifest

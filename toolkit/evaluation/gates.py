@@ -3,8 +3,9 @@
 import sys
 from dataclasses import dataclass
 
-from export.base.errors import InputError
-from export.bundle.verdict import Finding
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.verdict import Finding
+
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Summary
 from toolkit.domain.verdicts import Verdicts

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.linalg import norm
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.colour import Floats
 from toolkit.domain.figures import Estimate

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
-from export.base.console import say
-from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.manifest import Manifest
 from toolkit.data.shades import Shades

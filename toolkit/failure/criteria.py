@@ -3,9 +3,9 @@
 import copy
 
 import torch
+from toolkit_export.base.errors import InputError
 from torch import Tensor
 
-from export.base.errors import InputError
 from toolkit.failure.classifier import Classifier, start_dropout
 
 

@@ -9,8 +9,7 @@ from sklearn.metrics import (
     roc_auc_score,
     roc_curve,
 )
-
-from export.base.errors import InputError
+from toolkit_export.base.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksum
+from toolkit_export.base.ownership import Kind
+from toolkit_export.base.records import parse_record
+from toolkit_export.bundle.folder import Bundle
 
-from export.base.errors import InputError
-from export.base.files import checksum
-from export.base.ownership import Kind
-from export.base.records import parse_record
-from export.bundle.folder import Bundle
 from toolkit.assets import STARTER
 from toolkit.domain.threshold import threshold_at
 from toolkit.network.checkpoint_info import FORMAT, CheckpointInfo, Preprocessing

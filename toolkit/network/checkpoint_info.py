@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
+from toolkit_export.base.records import StrictRecord
 
-from export.base.records import StrictRecord
 from toolkit.domain.combining import MOST_SHARED
 from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
 from toolkit.domain.figures import Skill, Summary

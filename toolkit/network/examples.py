@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from toolkit_export.base.console import track
 from torch import Tensor
 
-from export.base.console import track
 from toolkit.data.faces import Faces
 from toolkit.network.checkpoint_info import Count
 from toolkit.network.skin_net import INFERENCE_BATCH, SkinNet

@@ -1,10 +1,10 @@
 """The network and all post-processing as one graph: a picture in, the contract's outputs out."""
 
 import torch
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.errors import InputError
 from torch import Tensor, nn
 
-from export.base.errors import InputError
-from export.contract import Array, Arrays
 from toolkit.data.shades import Shades
 from toolkit.domain.contract import skin_contract
 from toolkit.network.band_probability import BandProbability

@@ -9,8 +9,8 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from toolkit_export.base.records import StrictRecord
 
-from export.base.records import StrictRecord
 from toolkit.data.identity import plain_name
 
 # Among 25,000 hashes of this length, one stranger in 40 million is taken for seen.

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from toolkit_export.base.batches import Arrays
 from torch import Tensor, nn
 from torch.nn import functional
 
-from export.contract import Arrays
 from toolkit.domain.reference_contract import PATCH_SIDE, PATCH_SQUARES
 from toolkit.network.colour import LabToSrgb, LinearToLab
 from toolkit.network.fixed_linear import FixedLinear, pick

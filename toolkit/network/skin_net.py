@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
+from toolkit_export.base.records import StrictRecord
 from torch import Tensor, nn
 
-from export.base.records import StrictRecord
 from toolkit.failure.networks import confidence_head
 from toolkit.network.heads import HEADS, AleatoricHead, Method
 from toolkit.network.trunks import build_trunk

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 import torch
+from toolkit_export.base.errors import InputError
 from torch import Tensor, nn
 from torch.nn import functional
 
-from export.base.errors import InputError
 from toolkit.domain.contract import SIZE
 from toolkit.network.fixed_linear import FixedLinear
 

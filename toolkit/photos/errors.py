@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from export.base.errors import InputError
+from toolkit_export.base.errors import InputError
 
 
 class PhotoError(InputError):

@@ -6,8 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+from toolkit_export.base.files import checksum
 
-from export.base.files import checksum
 from toolkit.assets import FINDER
 from toolkit.domain import colour
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from toolkit_export.base.batches import Array
 
-from export.contract import Array
 from toolkit.domain.finder_contract import VIEW, VIEW_EYES
 from toolkit.photos.align import Pixels, resample
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face

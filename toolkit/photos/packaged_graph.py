@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
+from toolkit_export.base.batches import Array
 
-from export.contract import Array
 from toolkit.assets import FINDER
 from toolkit.photos.align import Pixels
 

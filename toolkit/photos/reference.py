@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.domain.reference_contract import PAPER_LAB, PATCH_SIDE, PATCH_SQUARES
 from toolkit.photos.align import Pixels, resample
 from toolkit.photos.errors import Refusal, RefusedError

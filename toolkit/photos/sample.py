@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from toolkit_export.base.console import say, track
+from toolkit_export.base.errors import InputError
 
-from export.base.console import say, track
-from export.base.errors import InputError
 from toolkit.photos.align import Pixels
 from toolkit.photos.decode import photos_below, read_photo
 from toolkit.photos.errors import PhotoError

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
 

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.base.files import checksum
+from toolkit_export.bundle.folder import Bundle, open_bundle
+from toolkit_export.bundle.record import MODELS, RECORD
+from toolkit_export.contract import Contract, Target
+from toolkit_export.formats.runner import Runner
+from toolkit_export.run.runners.host import MODEL_SUFFIXES, open_runner
 
-from export.base.errors import InputError, UnavailableError
-from export.base.files import checksum
-from export.bundle.folder import Bundle, open_bundle
-from export.bundle.record import MODELS, RECORD
-from export.contract import Array, Arrays, Contract, Target
-from export.run.runners.base import Runner
-from export.run.runners.host import MODEL_SUFFIXES, open_runner
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.domain.colour import Floats

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageDraw, ImageFont
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import replacing
+from toolkit_export.base.ownership import Kind
 
-from export.base.errors import InputError
-from export.base.files import replacing
-from export.base.ownership import Kind
 from toolkit.domain.prediction import hex_colour
 from toolkit.predict.prediction import Prediction
 

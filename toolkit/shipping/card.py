@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from export.bindings.generate import render
-from export.bundle.record import BundleRecord
-from export.check.reports.markdown import escaped
+from toolkit_export.bindings.generate import render
+from toolkit_export.bundle.record import BundleRecord
+from toolkit_export.check.reports.markdown import escaped
+
 from toolkit.domain.figures import Estimate
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.shipping.starter import starter_record

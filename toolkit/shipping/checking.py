@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from toolkit_export.base.batches import Array
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.folder import Bundle, open_bundle
+from toolkit_export.check.checking import check_bundle, reference_cases
+from toolkit_export.check.gates import Cases, Gates
+from toolkit_export.check.latency import MAX_SLOWDOWN
+from toolkit_export.check.reports.report import Report
+from toolkit_export.check.tasks import stored_gates
+from toolkit_export.run.lanes.phone import Phone
 
-from export.base.errors import InputError
-from export.bundle.folder import Bundle, open_bundle
-from export.check.checking import check_bundle, reference_cases
-from export.check.gates import Cases, Gates
-from export.check.latency import MAX_SLOWDOWN
-from export.check.reports.report import Report
-from export.check.tasks import stored_gates
-from export.contract import Array
-from export.run.lanes.phone import Phone
 from toolkit.domain.contract import require_skin_model
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.domain.reference_contract import REFERENCE_CONTRACT

@@ -6,21 +6,22 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import export
+import toolkit_export as export
+from toolkit_export.base.console import say
+from toolkit_export.base.files import cache_folder, checksum, checksums
+from toolkit_export.base.ownership import Kind
+from toolkit_export.bindings.web import static_files
+from toolkit_export.bundle.folder import Bundle, open_bundle
+from toolkit_export.run.web import runtime
+
 import toolkit
-from export.base.console import say
-from export.base.files import cache_folder, checksum, checksums
-from export.base.ownership import Kind
-from export.bindings.web import static_files
-from export.bundle.folder import Bundle, open_bundle
-from export.run.web import runtime
 from toolkit.assets import STARTER
 from toolkit.data.shades import read_shades
 from toolkit.domain.contract import require_skin_model
 from toolkit.domain.reference_contract import REFERENCE_CONTRACT
-from toolkit.shipping.sdk.web_package import listed, write_web_package
+from toolkit.sdk.web_package import listed, write_web_package
 
-_SDK = Path(__file__).parent / "sdk"
+_SDK = Path(__file__).parents[1] / "sdk"
 _EXAMPLE_SHADES = STARTER.with_name("shades.csv")
 _LISTING = "checksums.json"
 _SETTINGS = """/** @type {import("./shades.js").Settings} */

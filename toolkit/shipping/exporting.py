@@ -7,14 +7,15 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.destination import Destination
+from toolkit_export.bundle.folder import Bundle
+from toolkit_export.bundle.record import BundleRecord
+from toolkit_export.contract import Contract, Precision, Target, targets_named
+from toolkit_export.pipeline import IOS_VERSIONS, Exportable, Options, PrivateCases, export_models
 
-from export.base.console import say
-from export.base.errors import InputError
-from export.bundle.destination import Destination
-from export.bundle.folder import Bundle
-from export.bundle.record import BundleRecord
-from export.contract import Array, Contract, Precision, Target, targets_named
-from export.pipeline import IOS_VERSIONS, Exportable, Options, PrivateCases, export_models
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
 from toolkit.data.identity import by_identity, identify
@@ -23,11 +24,11 @@ from toolkit.data.shades import read_shades
 from toolkit.network.checkpoint import Checkpoint, load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.photos.finder import Finder
+from toolkit.sdk.packages import write_app
 from toolkit.shipping.card import write_card
 from toolkit.shipping.finder import exportable_finder
 from toolkit.shipping.gates import skin_gates
 from toolkit.shipping.reference import exportable_reference
-from toolkit.shipping.sdk.packages import write_app
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.faces import drawn_faces
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from toolkit_export.base.batches import Array
+from toolkit_export.base.files import checksum
+from toolkit_export.pipeline import Exportable
 
-from export.base.files import checksum
-from export.contract import Array
-from export.pipeline import Exportable
 from toolkit.assets import FINDER
 from toolkit.domain.finder_contract import FINDER_CONTRACT, VIEW
 from toolkit.network.finder import QUANTIZED, load_finder

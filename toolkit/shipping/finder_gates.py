@@ -6,10 +6,11 @@ Each output is judged where the search reads it. Eyes mean nothing in a view wit
 from dataclasses import dataclass
 
 import numpy as np
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import Limit, largest, none_of, spread
+from toolkit_export.contract import Precision
 
-from export.bundle.verdict import Finding
-from export.check.gates import Limit, largest, none_of, spread
-from export.contract import Array, Arrays, Precision
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.domain.finder_contract import VIEW_EYES
 from toolkit.photos.finding import MAX_COVERED, MIN_FACE, MIN_HOPE, MIN_SCORE

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.linalg import norm
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import Gates, largest_difference, none_of, spread
+from toolkit_export.contract import Contract, Precision
 
-from export.bundle.verdict import Finding
-from export.check.gates import Gates, largest_difference, none_of, spread
-from export.contract import Array, Arrays, Contract, Precision
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.bar import bar_length_of, colour_bar
 from toolkit.domain.colour import sigma_along

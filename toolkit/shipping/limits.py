@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from export.check.gates import Limit
-from export.contract import Precision
+from toolkit_export.check.gates import Limit
+from toolkit_export.contract import Precision
 
 TOP_SHADE_MARGIN = 0.5  # the file's best shade may score this far below PyTorch's best
 COVERAGE_SLACK = 2  # photos that may cross the 90% ellipsoid in any band, however small it is

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from toolkit_export.base.batches import Arrays
+from toolkit_export.base.console import step
+from toolkit_export.base.errors import InputError
+from toolkit_export.bindings.packages import write_app
+from toolkit_export.bundle.destination import Destination
+from toolkit_export.bundle.folder import Bundle
+from toolkit_export.check.tasks import Task
+from toolkit_export.contract import Precision, Target, targets_named
+from toolkit_export.networks.arrays import read_arrays
+from toolkit_export.networks.loading import load_network
+from toolkit_export.networks.preparing import Description, Photos, prepare
+from toolkit_export.pipeline import IOS_VERSIONS, Options, export_models
 from torch import nn
 
-from export.base.console import step
-from export.base.errors import InputError
-from export.bindings.packages import write_app
-from export.bundle.destination import Destination
-from export.bundle.folder import Bundle
-from export.check.tasks import Task
-from export.contract import Arrays, Precision, Target, targets_named
-from export.networks.arrays import read_arrays
-from export.networks.loading import load_network
-from export.networks.preparing import Description, Photos, prepare
-from export.pipeline import IOS_VERSIONS, Options, export_models
 from toolkit.photos.sample import PhotoFolder
 
 

@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
+from toolkit_export.base.batches import Arrays
+from toolkit_export.pipeline import Exportable
 
-from export.contract import Arrays
-from export.pipeline import Exportable
 from toolkit.domain.reference_contract import PAPER_LAB, REFERENCE_CONTRACT
 from toolkit.network.reference import SkinReference
 from toolkit.photos.reference import Reference, cut_patch

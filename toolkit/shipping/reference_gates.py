@@ -1,10 +1,11 @@
 """The parity gates of the graph that reads a known surface. Its limits are the skin model's."""
 
 from numpy.linalg import norm
+from toolkit_export.base.batches import Arrays
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import largest, spread
+from toolkit_export.contract import Precision
 
-from export.bundle.verdict import Finding
-from export.check.gates import largest, spread
-from export.contract import Arrays, Precision
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT
 from toolkit.shipping.limits import LIMITS
 

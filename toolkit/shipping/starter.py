@@ -1,6 +1,7 @@
 """What was measured of the starter model on real photographs."""
 
-from export.base.records import Record
+from toolkit_export.base.records import Record
+
 from toolkit.assets import STARTER_RECORD
 from toolkit.evaluation.agreement import Agreement
 from toolkit.evaluation.consistency import Consistency

@@ -1,8 +1,8 @@
 """The gate on the model itself: a faithful copy of a model that learned nothing is no pass."""
 
 import numpy as np
+from toolkit_export.base.errors import GateError
 
-from export.base.errors import GateError
 from toolkit.data.faces import Faces
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.figures import FEWEST_PEOPLE, Summary

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
+from toolkit_export.base.console import track
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksums, replacing_folder
+from toolkit_export.base.ownership import Kind
 
-from export.base.console import track
-from export.base.errors import InputError
-from export.base.files import checksums, replacing_folder
-from export.base.ownership import Kind
 from toolkit.data.cells import write_csv
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import EYES, Manifest, read_manifest

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from toolkit_export.base.console import step, track
+from toolkit_export.base.errors import InputError
+from toolkit_export.run.lanes.hardware import this_machine
 
-from export.base.console import step, track
-from export.base.errors import InputError
-from export.run.lanes.hardware import this_machine
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import read_shades

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
-from export.base.console import say
-from export.base.errors import InputError
 from toolkit.data.cache import comparisons_folder
 from toolkit.data.faces import Faces
 from toolkit.data.folds import fold_people, split_people

@@ -4,8 +4,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from export.base.console import say
-from export.base.errors import InputError
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
+
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.domain.tuning import Step

@@ -11,8 +11,8 @@ from pathlib import Path
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
+from toolkit_export.base.disks import writing_to
 
-from export.base.disks import writing_to
 from toolkit.network.checkpoint_info import Epoch
 
 

@@ -1,8 +1,8 @@
 """Fit and calibrate a model on given faces."""
 
 import torch
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.checkpoint_info import CheckpointInfo, DataSummary, Provenance

@@ -7,11 +7,11 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator
 from pydantic import BaseModel, JsonValue, ValidationError
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 from torch import nn
 from torch.optim import Optimizer
 
-from export.base.console import say
-from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.manifest import ESTIMATE
 from toolkit.network.checkpoint_info import Epoch

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from numpy.typing import NDArray
+from toolkit_export.base.console import say, track
+from toolkit_export.base.errors import InputError
 
-from export.base.console import say, track
-from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.network.checkpoint_info import Epoch
 from toolkit.network.examples import features_of

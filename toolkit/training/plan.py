@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from export.base.errors import InputError
+from toolkit_export.base.errors import InputError
+
 from toolkit.domain.tuning import STEPS, Step
 from toolkit.network.heads import HEADS, SQUARED_ERROR_METHODS, Method
 from toolkit.network.skin_net import Architecture

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.folds import split_people
 from toolkit.data.identity import identify, plain_name

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from toolkit_export.base.errors import InputError
 
-from export.base.errors import InputError
 from toolkit.data.faces import Faces
 from toolkit.data.manifest import ESTIMATE
 from toolkit.domain.colour import Floats, lab_to_srgb, srgb_to_lab

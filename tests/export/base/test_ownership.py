@@ -1,7 +1,6 @@
 import pytest
-
-from export.base.errors import InputError
-from export.base.ownership import Kind, opening
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.ownership import Kind, opening
 
 NOTE = Kind("a note", lambda path: opening(path).startswith(b"ours"))
 SET = Kind("a set", lambda folder: (folder / "receipt").exists(), is_folder=True)

@@ -2,8 +2,7 @@ import os
 import threading
 
 import pytest
-
-from export.base.silence import silenced
+from toolkit_export.base.silence import silenced
 
 
 def test_two_threads_that_overlap_give_the_streams_back(capfd):

@@ -13,13 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import toolkit_export as export
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksums, replacing, restore_folder
+from toolkit_export.bundle.destination import Destination, claimed, write_bundle
+from toolkit_export.bundle.folder import open_bundle
 
-import export
 import toolkit
-from export.base.errors import InputError
-from export.base.files import checksums, replacing, restore_folder
-from export.bundle.destination import Destination, claimed, write_bundle
-from export.bundle.folder import open_bundle
 from toolkit.simulator.faces import drawn_faces
 
 INPUTS = "verify/inputs.npy"
@@ -111,7 +111,7 @@ def test_a_kill_between_two_renames_loses_no_bundle(toys, toy_copy, monkeypatch)
         Path.rename = lambda *names: (rename(*names), os.kill(os.getpid(), signal.SIGKILL))
         rewrite(toy_copy, None)
 
-    monkeypatch.setattr("export.base.files._exchange", lambda *_: False)  # as on Windows
+    monkeypatch.setattr("toolkit_export.base.files._exchange", lambda *_: False)  # as on Windows
     (toy_copy / "notes.txt").write_text("mine")
     process = multiprocessing.get_context("fork").Process(target=die_half_way)
     process.start()
@@ -126,7 +126,9 @@ def test_a_kill_between_two_renames_loses_no_bundle(toys, toy_copy, monkeypatch)
 def test_of_two_models_exported_at_once_the_first_stays(is_new, toys, toy_copy, monkeypatch):
     out = toy_copy.with_name("new") if is_new else toy_copy
     waiting = threading.Event()
-    monkeypatch.setattr("export.bundle.destination.step", lambda _: waiting.set() or nullcontext())
+    monkeypatch.setattr(
+        "toolkit_export.bundle.destination.step", lambda _: waiting.set() or nullcontext()
+    )
     with ThreadPoolExecutor(1) as pool:
         second = []
 

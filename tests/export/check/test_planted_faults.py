@@ -6,18 +6,17 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from toolkit_export.bundle.verdict import FileLabel
+from toolkit_export.check.gates import Cases, Judge
+from toolkit_export.check.reports.layout import parity_tables
+from toolkit_export.check.tasks import MASK, TaskGates
+from toolkit_export.contract import PRECISIONS
+from toolkit_export.networks.loading import load_network
+from toolkit_export.networks.pictures import generated_pictures
+from toolkit_export.networks.preparing import Description, prepare
+from toolkit_export.run.results import Run
 from torch import nn
 from torch.nn import functional as F
-
-from export.bundle.verdict import FileLabel
-from export.check.gates import Cases, Judge
-from export.check.reports.layout import parity_tables
-from export.check.tasks import MASK, TaskGates
-from export.contract import PRECISIONS
-from export.networks.loading import load_network
-from export.networks.pictures import generated_pictures
-from export.networks.preparing import Description, prepare
-from export.run.results import Run
 
 SIDE = 32
 CENTRES = 40.0 * (torch.stack(torch.meshgrid(*[torch.arange(8)] * 2, indexing="xy")) + 0.5)

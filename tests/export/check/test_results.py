@@ -8,17 +8,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import toolkit_export as export
 from markdown_it import MarkdownIt
-
-import export
-from export.base.errors import InputError
-from export.base.records import write_record
-from export.check.latency import slowdown
-from export.check.reports.files import ReportFiles
-from export.check.reports.junit import as_junit
-from export.check.reports.markdown import as_markdown
-from export.run.lanes.host import HostLane
-from export.run.results import Results
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.records import write_record
+from toolkit_export.check.latency import slowdown
+from toolkit_export.check.reports.files import ReportFiles
+from toolkit_export.check.reports.junit import as_junit
+from toolkit_export.check.reports.markdown import as_markdown
+from toolkit_export.run.lanes.host import HostLane
+from toolkit_export.run.results import Results
 
 INPUTS = "verify/inputs.npy"
 

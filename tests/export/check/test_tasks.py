@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-
-from export.base.errors import InputError
-from export.check.tasks import MASK, TASKS, TaskGates, stored_gates
-from export.contract import PRECISIONS, Contract, Features, Tensor
+from toolkit_export.base.errors import InputError
+from toolkit_export.check.tasks import MASK, TASKS, TaskGates, stored_gates
+from toolkit_export.contract import PRECISIONS, Contract, Features, Tensor
 
 
 def measures(task, actual, expected, level="int8", **settings):

@@ -5,17 +5,16 @@ import weakref
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.base.errors import GateError, InputError, UnavailableError
+from toolkit_export.formats.coreml.interpreter import InterpretedRunner
+from toolkit_export.formats.coreml.program import load_program
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
+from toolkit_export.run.runners.host import RuntimeRefusal, core_ml_driver
 from torch import nn
 from torch.nn import functional
-
-import export
-from export.base.errors import GateError, InputError, UnavailableError
-from export.convert.conversion import convert
-from export.convert.source import Source
-from export.run.runners.coreml_interpreter import InterpretedRunner
-from export.run.runners.coreml_program import load_program
-from export.run.runners.host import RuntimeRefusal, core_ml_driver
 
 CONTRACT = export.Contract(
     name="Balanced",

@@ -2,11 +2,10 @@
 
 import pytest
 import torch
+from toolkit_export.formats.coreml.frozen_values import FrozenValueError
+from toolkit_export.formats.coreml.tracing import trace
 from torch import nn
 from torch.nn import functional
-
-from export.convert.coreml_tracing import trace
-from export.convert.frozen_values import FrozenValueError
 
 
 class Applying(nn.Module):

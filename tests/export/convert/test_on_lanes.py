@@ -1,6 +1,6 @@
 import pytest
+import toolkit_export as export
 
-import export
 from tests.export.convert import test_failures as failures
 from tests.export.convert.test_repair import GATES, Planted, exported
 

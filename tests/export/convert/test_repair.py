@@ -5,19 +5,19 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.base.errors import GateError
+from toolkit_export.check.reports.layout import circumstances
+from toolkit_export.contract import TARGETS
+from toolkit_export.graph.layer_graph import LayerGraph
+from toolkit_export.graph.plan import Level, Plan, Scheme
+from toolkit_export.graph.source import Source
+from toolkit_export.pipeline import PrivateCases
+from toolkit_export.quantize.conversion import Conversion
+from toolkit_export.quantize.harm import measure
+from toolkit_export.quantize.plans import ranking
 from torch import nn
-
-import export
-from export.base.errors import GateError
-from export.check.reports.layout import circumstances
-from export.contract import TARGETS
-from export.convert.conversion import Conversion
-from export.convert.harm import measure
-from export.convert.layer_graph import LayerGraph
-from export.convert.plans import Level, Plan, Scheme, ranking
-from export.convert.source import Source
-from export.pipeline import PrivateCases
 
 CONTRACT = export.Contract(
     name="Planted",
@@ -170,7 +170,7 @@ def test_held_out_cases_overrule_the_calibration_inputs(tmp_path):
 
 @pytest.mark.parametrize("ms", [15.0, 10.0])  # slower; or no faster, and larger than float16
 def test_a_repair_that_gains_nothing_is_dropped(ms, tmp_path, monkeypatch):
-    monkeypatch.setattr("export.convert.repair.median_times", lambda *_: [ms, 5.0, 10.0])
+    monkeypatch.setattr("toolkit_export.quantize.repair.median_times", lambda *_: [ms, 5.0, 10.0])
     file = exported(Planted("weights"), tmp_path / "b", targets=["onnx"]).record.files["onnx"]
     assert file.precision == "float16"
     assert f"{ms / 10:.2f} times as long as float32" in file.rejected["int8"]

@@ -4,16 +4,16 @@ import random
 from collections import OrderedDict
 
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.graph.layer_graph import LayerGraph
+from toolkit_export.graph.plan import Level, Plan
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import Conversion, convert
+from toolkit_export.run.runners.host import open_runner
 from torch import nn
 from torch.nn import functional as F
 
-import export
-from export.convert.conversion import Conversion, convert
-from export.convert.layer_graph import LayerGraph
-from export.convert.plans import Level, Plan
-from export.convert.source import Source
-from export.run.runners.host import open_runner
 from tests.export import operations
 from tests.export.operations import KINDS, SHAPE, Draws
 

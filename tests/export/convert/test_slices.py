@@ -1,12 +1,11 @@
 import numpy as np
+import toolkit_export as export
 import torch
 from ai_edge_litert.tools import flatbuffer_utils
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
+from toolkit_export.run.runners.host import open_runner
 from torch import nn
-
-import export
-from export.convert.conversion import convert
-from export.convert.source import Source
-from export.run.runners.host import open_runner
 
 
 class Cuts(nn.Module):

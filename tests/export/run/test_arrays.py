@@ -7,13 +7,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
-
-import export
-from export.base.errors import InputError
-from export.base.records import MOST_BYTES, write_record
-from export.bundle.verdict import FileLabel
-from export.check.gates import Cases, Judge
-from export.run.results import Results, Run, read_results
+import toolkit_export as export
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.records import MOST_BYTES, write_record
+from toolkit_export.bundle.verdict import FileLabel
+from toolkit_export.check.gates import Cases, Judge
+from toolkit_export.run.results import Results, Run, read_results
 
 SETTING = {"lane": "android", "device": "a phone", "runtime": "LiteRT", "accelerator": "cpu"}
 SETTING |= {"arithmetic": "float32", "execution": "device", "model_sha256": ""}

@@ -8,13 +8,13 @@ import pytest
 import torch
 from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import types
+from toolkit_export.base.errors import UnavailableError
+from toolkit_export.formats.coreml.function import Function
+from toolkit_export.formats.coreml.program import load_program
+from toolkit_export.formats.coreml.tracing import trace
 from torch import nn
 from torch.nn import functional as F
 
-from export.base.errors import UnavailableError
-from export.convert.coreml_tracing import trace
-from export.run.runners.coreml_function import Function
-from export.run.runners.coreml_program import load_program
 from tests.export.operations import KINDS, SHAPE, Draws, indexing, products, reductions
 
 

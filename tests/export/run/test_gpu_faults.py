@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
 from torch import nn
-
-import export
 
 pytestmark = pytest.mark.mobile
 

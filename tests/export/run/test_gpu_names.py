@@ -4,9 +4,8 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
-
-from export.run.lanes.gpu import GpuLane
-from export.run.lanes.lane import is_timed
+from toolkit_export.run.lanes.gpu import GpuLane
+from toolkit_export.run.lanes.lane import is_timed
 
 
 @pytest.mark.parametrize(
@@ -19,7 +18,7 @@ from export.run.lanes.lane import is_timed
 )
 def test_only_a_gpu_known_to_be_real_is_timed(log, timed, monkeypatch, tmp_path):
     worker = SimpleNamespace(log=lambda: log, runtime="LiteRT", arithmetic="float32", load_ms=1)
-    monkeypatch.setattr("export.run.lanes.gpu.launch", lambda *_: nullcontext(worker))
+    monkeypatch.setattr("toolkit_export.run.lanes.gpu.launch", lambda *_: nullcontext(worker))
     lane = GpuLane()
     with lane.load(tmp_path / "m.tflite", lane.modes("tflite")[0]) as loaded:
         assert is_timed(loaded.setting) == timed

@@ -5,10 +5,9 @@ import platform
 import subprocess
 
 import pytest
-
-from export.base.errors import UnavailableError
-from export.run.lanes.choices import LANES
-from export.run.lanes.kits import Kit
+from toolkit_export.base.errors import UnavailableError
+from toolkit_export.run.lanes.choices import LANES
+from toolkit_export.run.lanes.kits import Kit
 
 KIT = Kit("example", "x86_64", ("a-package",))
 

@@ -4,18 +4,18 @@ import json
 
 import numpy as np
 import pytest
+import toolkit_export as export
 import torch
+from toolkit_export.bundle.embedded import embedded_metadata
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import PRECISIONS, Contract, Features
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
+from toolkit_export.run.lanes.choices import LANES
+from toolkit_export.run.lanes.lane import Mode
 from torch import nn
 
-import export
 import toolkit
-from export.bundle.embedded import embedded_metadata
-from export.bundle.folder import open_bundle
-from export.contract import PRECISIONS, Contract, Features
-from export.convert.conversion import convert
-from export.convert.source import Source
-from export.run.lanes.choices import LANES
-from export.run.lanes.lane import Mode
 from toolkit.data.shades import shades_in
 from toolkit.domain.contract import skin_contract
 from toolkit.network.checkpoint import load_checkpoint

@@ -11,11 +11,10 @@ from urllib.parse import urlsplit
 
 import pytest
 import requests
-
-from export.base.errors import InputError, UnavailableError
-from export.run.lanes import phone
-from export.run.web import runtime
-from export.run.web.server import Site, serving
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.run.lanes import phone
+from toolkit_export.run.web import runtime
+from toolkit_export.run.web.server import Site, serving
 
 
 def status(url, path, method="GET", body=None, **headers):

@@ -1,8 +1,9 @@
 """An evaluation for CI: JUnit with a test case for each gate, and a pull-request summary."""
 
-from export.bundle.verdict import worst_status
-from export.check.reports.junit import junit_of
-from export.check.reports.markdown import OPENING, markdown_of
+from toolkit_export.bundle.verdict import worst_status
+from toolkit_export.check.reports.junit import junit_of
+from toolkit_export.check.reports.markdown import OPENING, markdown_of
+
 from toolkit.evaluation.report.opening import open_evaluation
 from toolkit.evaluation.report.tables import verdict_table
 from toolkit.evaluation.report.text import describe_evaluation

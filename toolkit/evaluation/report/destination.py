@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from export.base.errors import InputError
-from export.base.ownership import Kind, opening
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.ownership import Kind, opening
 
 _SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
 REPORT = Kind("a report of this toolkit", lambda path: _SIGNATURE in opening(path))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
+from toolkit_export.base.console import say, step
+from toolkit_export.base.files import replacing
 
-from export.base.console import say, step
-from export.base.files import replacing
 from toolkit.evaluation.report import figures, tables
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people

@@ -8,8 +8,8 @@ import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
+from toolkit_export.base.console import printable
 
-from export.base.console import printable
 from toolkit.evaluation.report import tables
 from toolkit.evaluation.report.opening import Opening, open_comparison, open_evaluation
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation

@@ -1,1 +1,0 @@
-"""One module per file format: convert, quantize, and inspect the saved file."""

@@ -1,0 +1,258 @@
+"""Checks a bundle: runs its files on lanes, reads results made elsewhere, and judges them alike."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from toolkit_export.base.batches import unstacked
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.bundle.folder import Bundle, BundledModel
+from toolkit_export.bundle.verdict import FileLabel, Verdict
+from toolkit_export.check.gates import Cases, Gates, Judge
+from toolkit_export.check.latency import (
+    MAX_SLOWDOWN,
+    against_baseline,
+    against_budget,
+    require_comparable,
+)
+from toolkit_export.check.reports.report import LatencyVerdict, Report
+from toolkit_export.contract import Target
+from toolkit_export.run.lanes.choices import lanes_named
+from toolkit_export.run.lanes.lane import Lane
+from toolkit_export.run.lanes.phone import Phone, PhoneLane
+from toolkit_export.run.results import ModelResults, Results, Timings, read_results
+from toolkit_export.run.runners.host import RuntimeRefusal
+from toolkit_export.run.web.visit import ANSWER
+
+Outcome = tuple[Verdict, Timings | None]
+
+
+def reference_cases(model: BundledModel, count: int | None = None) -> Cases:
+    """The model's own cases: all, or the first `count`."""
+    batches = model.inputs(), model.expected()
+    total = len(batches[0][model.contract.input_names[0]])
+    inputs, expected = ({name: values[:count] for name, values in b.items()} for b in batches)
+    share = "all" if count is None or count >= total else f"only the first {count} of"
+    return Cases(inputs, expected, f"{share} {total} reference cases")
+
+
+def check_bundle(
+    bundle: Bundle,
+    gates: Gates | Mapping[str, Gates],
+    lanes: Sequence[str] = (),
+    *,
+    targets: Sequence[str] = (),
+    cases: Mapping[str, Cases] | None = None,
+    results: Sequence[Path | str] = (),
+    max_latency_ms: float | None = None,
+    baseline: Bundle | None = None,
+    newcomers: Sequence[str] = (),
+    max_slowdown: float = MAX_SLOWDOWN,
+    phone: Phone | None = None,
+) -> Report:
+    """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs.
+
+    `gates` hold for every model, or are given by model name, as `cases` are. `newcomers` names
+    the models that the baseline need not have.
+    """
+    if results and cases:
+        raise InputError(
+            "A results file is judged on all the reference cases, so --results goes with neither "
+            "--data nor --cases. Check them separately."
+        )
+    if "phone" in lanes and cases:
+        raise InputError(
+            "A phone is sent the reference cases, and never your photos, so --on phone goes with "
+            "neither --data nor --cases. Check them separately."
+        )
+    for option, limit in ("--max-latency-ms", max_latency_ms), ("--max-slowdown", max_slowdown):
+        if limit is not None and not 0 <= limit < math.inf:
+            raise InputError(f"{option} is {limit:g}; give a number of 0 or more.")
+    chosen = chosen_targets(bundle, targets)
+    jobs = lane_jobs(lanes or ([] if results else ["host"]), chosen)
+    if baseline:
+        require_comparable(bundle, baseline, chosen)
+    models, judges = bundle.models, _judges(bundle, gates, cases or {})
+
+    files = {Path(path): read_results(Path(path)) for path in results}
+    outcomes = [o for file in files.items() for o in _from_file(bundle, judges, *file, chosen)]
+    for lane, _ in jobs:
+        if isinstance(lane, PhoneLane):  # one visit runs every model
+            outcomes += _from_phone(bundle, judges, lane, phone or Phone())
+    jobs = [job for job in jobs if not isinstance(job[0], PhoneLane)]
+    for name, model in models.items():
+        outcomes += [o for job in jobs for o in _from_lane(model, judges[name], *job)]
+    if targets:
+        outcomes += _left_out(
+            bundle, chosen, outcomes, "No lane or results file that was given runs"
+        )
+
+    latency: dict[str, list[LatencyVerdict]] = {}
+    if max_latency_ms is not None:
+        latency["budget"] = [against_budget(*outcome, max_latency_ms) for outcome in outcomes]
+    if baseline:
+        earlier = baseline.models | {bundle.contract.name: baseline}
+        latency["baseline"] = [
+            verdict
+            for name, model in models.items()
+            # Format 1 could hold only one model.
+            if name in earlier or (baseline.record.format > 1 and name not in newcomers)
+            for target in chosen
+            for verdict in against_baseline(model, earlier.get(name), target, max_slowdown)
+        ]
+    stored = {
+        f"{model.title} {target}".lstrip(): model.files[target]
+        for model in bundle.record.models
+        for target in chosen
+    }
+    return Report(
+        model_id=bundle.record.model_id,
+        scope=", and ".join(
+            judge.cases.description + (f" for {name}" if len(judges) > 1 else "")
+            for name, judge in judges.items()
+        ),
+        verdicts=[verdict for verdict, _ in outcomes],
+        latency_gates=latency,
+        finer_layers={name: words for name, f in stored.items() if (words := f.finer_layers)},
+        int8_notes={name: notes for name, f in stored.items() if (notes := f.int8_notes)},
+        not_loaded=[
+            f"Absent from {file.runs[0].device}: {accelerator}. {why}"
+            for file in files.values()
+            for accelerator, why in file.absent.items()
+        ],
+    )
+
+
+def chosen_targets(bundle: Bundle, names: Sequence[str]) -> list[Target]:
+    """The bundle's targets that are among `names`; all of them when none is named."""
+    held = list(bundle.record.files)
+    for name in names:
+        if name not in (*held, "all"):
+            raise InputError(f"{bundle.folder} has no {name} file. It holds {', '.join(held)}.")
+    return [target for target in held if not names or target in names or "all" in names]
+
+
+def lane_jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lane, Target]]:
+    """Each named lane with each of the targets that it has a runtime for."""
+    jobs = []
+    for lane in lanes_named(names):
+        its_own = [(lane, target) for target in targets if lane.modes(target)]
+        if not its_own and lane.name in names:
+            raise UnavailableError(
+                f"The {lane.name} lane runs no {' or '.join(targets)} file. "
+                "Export for tflite, or choose another lane."
+            )
+        jobs += its_own
+    return jobs
+
+
+def _judges(
+    bundle: Bundle, gates: Gates | Mapping[str, Gates], cases: Mapping[str, Cases]
+) -> dict[str, Judge]:
+    by_name = dict.fromkeys(bundle.models, gates) if callable(gates) else gates
+    if ungated := bundle.models.keys() - by_name.keys():
+        raise InputError(
+            f"No gates were given for the model {min(ungated)} in {bundle.folder}. "
+            "Give `export.check_bundle` gates for every model."
+        )
+    return {
+        name: Judge(model.contract, cases.get(name) or reference_cases(model), by_name[name])
+        for name, model in bundle.models.items()
+    }
+
+
+def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) -> Iterator[Outcome]:
+    file, path = model.record.label(target), model.model_path(target)
+    modules, cases = model.record.files[target].modules, unstacked(judge.cases.inputs)
+    for mode in lane.modes_to_judge(target, file.precision):
+        try:
+            run = lane.run(path, mode, judge.cases.inputs)
+        except UnavailableError as error:
+            yield _not_run(file, lane.name, str(error))
+            return
+        except RuntimeRefusal as error:
+            faults = [f"{mode}: {error}", *lane.locate(path, mode, modules, cases[0], str(error))]
+            yield Verdict(**dict(file), lane=lane.name, faults=faults), None
+            continue
+        verdict = judge.verdict(run, file)
+        if failed := [finding for finding in verdict.findings if not finding.passed]:
+            worst = cases[judge.cases.position(failed[0].worst_case)]
+            faults = [*verdict.faults, *lane.locate(path, mode, modules, worst)]
+            verdict = verdict.model_copy(update={"faults": faults})
+        yield verdict, run.timings
+
+
+def _from_phone(
+    bundle: Bundle, judges: Mapping[str, Judge], lane: PhoneLane, phone: Phone
+) -> list[Outcome]:
+    try:
+        results = lane.visit([*bundle.models.values()], phone)
+    except (UnavailableError, RuntimeRefusal) as error:
+        return [_not_run(m.label("tflite"), lane.name, str(error)) for m in bundle.record.models]
+    return _from_file(bundle, judges, ANSWER, results, ["tflite"])
+
+
+def _not_run(file: FileLabel, lane: str, why: str) -> Outcome:
+    return Verdict(**dict(file), lane=lane, why_not_run=why), None
+
+
+def _left_out(
+    bundle: Bundle, targets: Sequence[Target], outcomes: Sequence[Outcome], opening: str
+) -> list[Outcome]:
+    """Every model's files for those targets are not run, unless they have an outcome."""
+    judged = {verdict.file for verdict, _ in outcomes}
+    files = (model.label(target) for model in bundle.record.models for target in targets)
+    return [_not_run(f, "none", f"{opening} {f.file}.") for f in files if f.file not in judged]
+
+
+def _from_file(
+    bundle: Bundle,
+    judges: Mapping[str, Judge],
+    path: Path,
+    results: Results,
+    targets: Sequence[Target],
+) -> list[Outcome]:
+    by_id = {model.record.model_id: model for model in bundle.models.values()}
+    outcomes: list[Outcome] = []
+    for part in results, *results.other_models:
+        if not (model := by_id.get(part.model_id)):
+            ids = " or ".join(by_id)
+            raise _foreign(path, f"comes from another model: {part.model_id}, not {ids}", bundle)
+        outcomes += _from_part(model, judges[model.contract.name], path, part, targets)
+    if not outcomes:
+        raise InputError(f"{path} holds no run of a {' or '.join(targets)} file.")
+    ran = [*dict.fromkeys(verdict.target for verdict, _ in outcomes)]
+    return outcomes + _left_out(bundle, ran, outcomes, f"{path} holds no run of")
+
+
+def _from_part(
+    model: BundledModel, judge: Judge, path: Path, part: ModelResults, targets: Sequence[Target]
+) -> list[Outcome]:
+    if part.inputs_sha256 != model.inputs_sha256():
+        raise _foreign(path, "was made from other reference cases than the bundle's", model)
+    by_checksum = {file.sha256: target for target, file in model.record.files.items()}
+    outcomes: list[Outcome] = []
+    for run in part.runs:
+        if not (target := by_checksum.get(run.model_sha256)):
+            cause = (
+                "comes from another model file: none in the bundle has the checksum "
+                f"{run.model_sha256[:12]}. Its precision or its export may differ"
+            )
+            raise _foreign(path, cause, model)
+        if target in targets:
+            try:
+                outcomes.append((judge.verdict(run, model.record.label(target)), run.timings))
+            except InputError as error:
+                raise InputError(f"{path} is incomplete. {error}") from None
+    lane, device = part.runs[0].lane, part.runs[0].device
+    return outcomes + [
+        _not_run(model.record.label(first.target), lane, f"{accelerator} on {device}: {why}")
+        for first, _ in outcomes[:1]
+        for accelerator, why in part.not_run.items()
+    ]
+
+
+def _foreign(path: Path, cause: str, model: BundledModel) -> InputError:
+    return InputError(
+        f"{path} {cause}. Build the app with {model.folder} and run its self-test again."
+    )

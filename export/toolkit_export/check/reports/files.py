@@ -1,0 +1,47 @@
+"""Writes a report's files, whole, and never over anything that is not such a report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import replacing
+from toolkit_export.base.ownership import Kind, opening
+from toolkit_export.check.reports import junit, markdown
+from toolkit_export.check.reports.report import Report
+
+_OPENINGS = tuple(text.encode() for text in (*junit.OPENINGS, markdown.OPENING))
+REPORT = Kind("a report of this toolkit", lambda path: opening(path).startswith(_OPENINGS))
+
+
+@dataclass(frozen=True)
+class ReportFiles:
+    """Made before the check runs: a bad path is refused at once, and earlier reports go."""
+
+    junit: Path | None = None
+    markdown: Path | None = None
+
+    def __post_init__(self) -> None:
+        self._remove()
+        if self.junit and self.markdown and self.junit.resolve() == self.markdown.resolve():
+            raise InputError(f"--junit and --markdown both name {self.junit}. Give each its own.")
+        for option, path in ("--junit", self.junit), ("--markdown", self.markdown):
+            if path:
+                REPORT.claim(path, option)
+
+    def write(self, report: Report) -> None:
+        self.write_texts(junit.as_junit(report), markdown.as_markdown(report))
+
+    def write_texts(self, as_junit: str, as_markdown: str) -> None:
+        """Both or neither: a check that ends in an error leaves no verdict behind."""
+        try:
+            for path, text in (self.junit, as_junit), (self.markdown, as_markdown):
+                if path:
+                    with replacing(path) as temporary:
+                        temporary.write_text(text, encoding="utf-8", newline="\n")
+        except BaseException:
+            self._remove()
+            raise
+
+    def _remove(self) -> None:
+        REPORT.remove(self.junit)
+        REPORT.remove(self.markdown)

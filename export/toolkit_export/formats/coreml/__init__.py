@@ -1,0 +1,1 @@
+"""Core ML: converting, running and inspecting an `.mlpackage`."""

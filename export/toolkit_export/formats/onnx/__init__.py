@@ -1,0 +1,1 @@
+"""ONNX: converting, running and inspecting an `.onnx` file."""

@@ -1,0 +1,30 @@
+"""An ONNX file on the CPU, in ONNX Runtime."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from toolkit_export.base.batches import Named
+from toolkit_export.formats.runner import Runner
+
+
+class OnnxRunner(Runner):
+    runtime = f"ONNX Runtime {onnxruntime.__version__}"
+
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        self._session = onnxruntime.InferenceSession(
+            self._model(path), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = {tensor.name: tensor for tensor in self._session.get_inputs()}
+        self._outputs = [tensor.name for tensor in self._session.get_outputs()]
+
+    def _model(self, path: Path) -> bytes:
+        return path.read_bytes()
+
+    def run_one(self, case: Named) -> Named:
+        feed = {name: np.asarray(case[name][None], dtype=np.float32) for name in self._inputs}
+        values = self._session.run(self._outputs, feed)
+        return {name: value[0] for name, value in zip(self._outputs, values, strict=True)}

@@ -1,0 +1,1 @@
+"""TFLite: converting, running and inspecting a `.tflite` file."""

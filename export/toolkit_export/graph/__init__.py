@@ -1,0 +1,1 @@
+"""A module as the one graph that every converter starts from."""

@@ -1,0 +1,159 @@
+"""Turns whatever a converter raises into a message with the operation and the user's line."""
+
+import linecache
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.fx import Node
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from toolkit_export.base.errors import ToolkitError, UnavailableError
+from toolkit_export.base.silence import silenced
+from toolkit_export.graph.layer_graph import kind
+from toolkit_export.graph.source import Source
+
+_LIBRARIES = {"torch", "coremltools", "litert_torch", "litert_converter", "onnxscript", "onnx_ir"}
+_LIBRARIES |= {"onnx", "onnxruntime", "ai_edge_quantizer", "ai_edge_litert", "jax", "numpy"}
+_PYTHON_FRAME = re.compile(r'File "(?P<file>[^"]+)", line (?P<line>\d+), in .*\n +(?P<code>.*)')
+_TRACED_FRAME = re.compile(r"^(?P<file>.+)\((?P<line>\d+)\): (?P<code>)", re.MULTILINE)
+_MLIR_FRAME = re.compile(r"(?P<file>(?:/[^/:\n]+)+):(?P<line>\d+):\d+: error: (?P<code>)")
+_OPERATION = re.compile(r"\b(?:aten(?:\.|::)|(?:stable|m)hlo\.|tfl?\.)(\w+)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LONGEST_CAUSE = 300
+
+
+class ConverterError(UnavailableError):
+    """A converter could not do what was asked. Another precision or target may still work."""
+
+    @property
+    def without_paths(self) -> str:
+        """What a bundle may store: files by their names alone."""
+        return re.sub(r"(?<![\w)\]])(?:[A-Za-z]:)?(?:[/\\][^/\\\n,:'\"]+)+[/\\]", "", str(self))
+
+
+@contextmanager
+def explained(opening: str, source: Source, verbose: bool) -> Iterator[None]:
+    """Silences the block, and raises ConverterError for what goes wrong in it."""
+    try:
+        with silenced(verbose):
+            yield
+    except (ToolkitError, OSError):
+        raise
+    except Exception as error:  # the converters raise every kind
+        if verbose:
+            traceback.print_exc()
+        raise ConverterError(_message(opening, error, source)) from error
+
+
+def _message(opening: str, error: BaseException, source: Source) -> str:
+    causes = [error]
+    while (cause := causes[-1].__cause__) and cause not in causes:
+        causes.append(cause)
+    operation, place = _culprit(causes)
+    if operation:
+        place = _called_at(operation, source, place) or place or _recorded_place(operation, source)
+    text = _COLOUR.sub("", str(causes[-1])).strip().partition("\n")[0][:_LONGEST_CAUSE]
+    lines = [opening + (f" at the operation `{operation}`." if operation else ".")]
+    lines += [f"  {place}"] if place else []
+    advice = "Write that step with other operations, or run" if place else "Run"
+    if "fft" in operation:
+        advice = "Multiply by sine and cosine matrices instead, or use --target onnx, or run"
+    lines += [f"  {type(causes[-1]).__name__}: {text}"]
+    return "\n".join([*lines, f"{advice} again with --verbose for the converter's log."])
+
+
+def _culprit(causes: list[BaseException]) -> tuple[str, str]:
+    """The converters' errors seldom say which node they were at, but their frames hold it."""
+    frames = [frame for cause in causes for frame, _ in traceback.walk_tb(cause.__traceback__)]
+    texts = ["".join(traceback.format_exception(cause, chain=False)) for cause in causes[::-1]]
+    raised_in = next(filter(None, map(_users_line, texts)), "")
+    named = next(filter(None, (_OPERATION.search(str(cause)) for cause in causes[::-1])), None)
+    values = [frame.f_locals for frame in reversed(frames)]
+    traced = next((v["traced"] for v in values if "traced" in v), None)
+    for node in (each.get("node", each.get("n")) for each in values):
+        if isinstance(node, Node) and isinstance(node.target, torch._ops.OpOverload):
+            return kind(node), _users_line(node.stack_trace or "") or raised_in
+        if isinstance(node, torch.Node):
+            return _in_script(node)
+        if hasattr(node, "model_hierarchy") and traced is not None:
+            return _in_trace(node, traced)
+    located = map(_place, _MLIR_FRAME.finditer(str(causes[-1])))
+    return named[1] if named else "", raised_in or next(filter(None, located), "")
+
+
+def _in_trace(node: Any, traced: Any) -> tuple[str, str]:
+    """coremltools' own node has no line, so its original is looked up in the trace."""
+    name = "copy" if node.kind.endswith("inplace_copy") else node.kind.strip("_")
+    originals = [
+        each
+        for each in traced.forward.graph.nodes()
+        if each.kind().partition("::")[2].strip("_") == name
+    ]
+    originals.sort(
+        key=lambda each: (
+            each.getModuleHierarchy() != node.model_hierarchy,
+            node.name not in (output.debugName() for output in each.outputs()),
+        )
+    )
+    return _in_script(originals[0]) if originals else (name, "")
+
+
+def _in_script(node: Any) -> tuple[str, str]:
+    frames = _TRACED_FRAME.finditer(node.sourceRange())
+    return node.kind().partition("::")[2].strip("_"), next(filter(None, map(_place, frames)), "")
+
+
+def _called_at(operation: str, source: Source, within: str) -> str:
+    """`torch.export` keeps only the lines of `forward` methods. A run shows those below them."""
+    places = []
+
+    class Watching(TorchDispatchMode):
+        def __torch_dispatch__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+            if _is_named(func.__name__.partition(".")[0], operation):
+                stack = traceback.format_stack()
+                places.append([line for line in map(_users_line, stack[depth:]) if line])
+            return func(*args, **kwargs or {})
+
+    depth = len(traceback.extract_stack())
+    watching = Watching()  # type: ignore[no-untyped-call]
+    with suppress(Exception), torch.no_grad(), watching:  # the module may be what failed
+        source.module(*source.examples())
+    return next((lines[-1] for lines in places if lines and (not within or within in lines)), "")
+
+
+def _is_named(name: str, operation: str) -> bool:
+    """A decomposition may have dropped a prefix, as from `special_zeta`."""
+    return f"_{name.strip('_')}".endswith(f"_{operation}")
+
+
+def _recorded_place(operation: str, source: Source) -> str:
+    """A module from `torch.export` runs no code of the user's, but remembers where it came from."""
+    graphs = (getattr(module, "graph", None) for module in source.module.modules())
+    nodes = (n for graph in graphs if isinstance(graph, torch.fx.Graph) for n in graph.nodes)
+    places = (_users_line(n.stack_trace or "") for n in nodes if _is_named(kind(n), operation))
+    return next(filter(None, places), "")
+
+
+def _users_line(stack: str) -> str:
+    return next(filter(None, map(_place, reversed([*_PYTHON_FRAME.finditer(stack)]))), "")
+
+
+def _place(frame: re.Match[str]) -> str:
+    file = Path(frame["file"])
+    ours = file.is_relative_to(Path(__file__).parents[1])
+    standard = file.parent == Path(traceback.__file__).parent or file.name.startswith("<")
+    if ours or standard or _is_in_a_library(file):
+        return ""
+    code = frame["code"].strip() or linecache.getline(str(file), int(frame["line"])).strip()
+    return f"{file}, line {frame['line']}" + (f": {code}" if code else "")
+
+
+def _is_in_a_library(file: Path) -> bool:
+    pairs = pairwise(file.parts)
+    return any(parent.endswith("-packages") and name in _LIBRARIES for parent, name in pairs)

@@ -1,0 +1,265 @@
+"""Puts a network between a phone's inputs and named outputs, and infers that whole's contract."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils import _pytree as pytree
+
+from toolkit_export.base.errors import InputError
+from toolkit_export.check.tasks import MASK, Task, TaskGates
+from toolkit_export.contract import Tensor
+from toolkit_export.networks.network import Channels, Shape, users_code
+
+TRUNK = "network"
+
+_DEFAULT_NAMES = {"classification": "scores", "embedding": "embedding", "segmentation": "scores"}
+_NEEDS = {
+    "classification": "two or more scores, (1, classes)",
+    "embedding": "a vector, (1, length)",
+    "segmentation": "scores for each pixel, (1, classes, height, width)",
+}
+
+
+class Pixels(nn.Module):
+    """From RGB levels of 0-255, (cases, height, width, 3), to what the network takes."""
+
+    scale: torch.Tensor
+    shift: torch.Tensor
+    row_scale: torch.Tensor
+    row_shift: torch.Tensor
+
+    def __init__(self, mean: Channels, std: Channels, width: int, planar: bool) -> None:
+        super().__init__()
+        self.register_buffer("scale", torch.tensor([1 / (255 * s) for s in std]))
+        self.register_buffer("shift", -torch.tensor(mean) / torch.tensor(std))
+        self.register_buffer("row_scale", self.scale.repeat(width), persistent=False)
+        self.register_buffer("row_shift", self.shift.repeat(width), persistent=False)
+        self.scales, self.shifts = bool((self.scale != 1).any()), any(mean)
+        self.width, self.planar = width, planar
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        scale, shift, shape = self.scale, self.shift, image.shape
+        # XNNPACK broadcasts a row many times faster than three values. Core ML, which is traced,
+        # holds the picture in planes, and would have to interleave it for that.
+        by_rows = not torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
+        if by_rows:
+            image, scale, shift = image.flatten(2), self.row_scale, self.row_shift
+        image = image * scale if self.scales else image
+        image = image + shift if self.shifts else image
+        image = image.reshape(shape) if by_rows else image
+        return image.permute(0, 3, 1, 2).contiguous() if self.planar else image
+
+
+class Cast(nn.Module):
+    """From a file's float32 to the whole numbers or flags that the network takes."""
+
+    def __init__(self, flags: bool) -> None:
+        super().__init__()
+        self.flags = flags
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return values > 0.5 if self.flags else values.long()
+
+
+@dataclass(frozen=True)
+class Output:
+    tensor: Tensor
+    interleaved: bool = False  # scores that the network gives with the classes last
+
+    def shaped(self, values: torch.Tensor) -> torch.Tensor:
+        values = values.permute(0, 3, 1, 2) if self.interleaved else values
+        shape = (1, *self.tensor.shape)
+        return values if values.shape == shape else values.reshape(shape)
+
+
+class Fused(nn.Module):
+    """`adapters` has one module for each input, and `keywords` names the last of them.
+
+    Outputs are unknown until `infer` has run.
+    """
+
+    def __init__(
+        self, network: nn.Module, adapters: Sequence[nn.Module], keywords: Sequence[str] = ()
+    ) -> None:
+        super().__init__()
+        self.network, self.adapters, self.keywords = network, nn.ModuleList(adapters), keywords
+        self.outputs: list[Output] = []
+        self.segments: TaskGates | None = None
+
+    def forward(self, *inputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        if inputs[0].shape[0] == 1:
+            return self._one(*inputs)
+        # As on a phone, the network sees one case at a time. It may have been exported so.
+        with users_code("Running the network", "Its outputs must have one shape for every case."):
+            cases = [self._one(*case) for case in zip(*(x.split(1) for x in inputs), strict=True)]
+        return {name: torch.cat([case[name] for case in cases]) for name in cases[0]}
+
+    def raw(self, *inputs: torch.Tensor) -> list[tuple[str, torch.Tensor]]:
+        """Every tensor that the network returns, with its key or field name if it has one."""
+        return [leaf for leaf in self._returned(*inputs) if isinstance(leaf[1], torch.Tensor)]
+
+    def _returned(self, *inputs: torch.Tensor) -> list[tuple[str, Any]]:
+        adapted = [adapt(x) for adapt, x in zip(self.adapters, inputs, strict=True)]
+        named = {name: adapted.pop() for name in reversed(self.keywords)}
+        return _leaves(self.network(*adapted, **named), "")
+
+    def normalising(self, mean: Channels, std: Channels) -> nn.Module:
+        """The same, with another normalisation of its pictures."""
+        adapters = [
+            Pixels(mean, std, each.width, each.planar) if isinstance(each, Pixels) else each
+            for each in self.adapters
+        ]
+        other = Fused(self.network, adapters, self.keywords)
+        other.outputs, other.segments = self.outputs, self.segments
+        return other
+
+    def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
+        """Learn the outputs from some cases, and return them with their gates."""
+        before = {name: values.clone() for name, values in self.network.named_buffers()}
+        others, sizes, bounded = [], set(), []
+        with torch.no_grad():
+            first = self.raw(*(x[:1] for x in cases))
+            for case in zip(*(x.split(1) for x in cases), strict=True):  # outputs may be large
+                run = self._returned(*case)
+                others.append([leaf for leaf in run if not isinstance(leaf[1], torch.Tensor)])
+                outputs = [values for _, values in run if isinstance(values, torch.Tensor)]
+                sizes.add(tuple(tuple(values.shape) for values in outputs))
+                bounded.append([bool(((v >= 0) & (v <= 1)).all()) for v in outputs])
+            again = self.raw(*(x[:1] for x in cases))
+        _require_nothing_dropped(others)
+        after = self.network.named_buffers()
+        changed = [k for k, v in after if k not in before or not torch.equal(v, before[k])]
+        _require_steady(sizes, first, again, changed)
+        shapes = [_without_batch(values) for _, values in again]
+        main = _main_output(task, [values for _, values in again])
+        names = [key or f"output_{index}" for index, (key, _) in enumerate(again)]
+        alone = "output" if len(names) == 1 else names[main]
+        names[main] = again[main][0] or _DEFAULT_NAMES.get(task, alone)
+
+        self.outputs = []
+        for index, (name, (_, values), shape) in enumerate(zip(names, again, shapes, strict=True)):
+            interleaved = False
+            if index == main and task == "segmentation":
+                interleaved = _has_classes_last(shape, tuple(cases[0].shape[1:3]))
+                shape = (shape[2], *shape[:2]) if interleaved else (1, *shape)[-3:]
+            elif index == main and task != "tensors":
+                shape = (math.prod(shape),)
+            kind: Any = "float32" if values.is_floating_point() else "int32"
+            tensor = Tensor(name=identifier(name, "output_"), shape=shape, dtype=kind)
+            self.outputs.append(Output(tensor, interleaved))
+
+        tensors = [output.tensor for output in self.outputs]
+        probabilities = all(run[main] for run in bounded)
+        gates = TaskGates(task=task, output=tensors[main].name, probabilities=probabilities)
+        if task == "segmentation":
+            self.segments, shape = gates, tensors[main].shape[1:]
+            meaning = "Each pixel's likeliest class"
+            tensors.append(Tensor(name=MASK, shape=shape, dtype="int32", description=meaning))
+        return tensors, gates
+
+    def _one(self, *inputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        pairs = zip(self.outputs, self.raw(*inputs), strict=True)
+        outputs = {output.tensor.name: output.shaped(values) for output, (_, values) in pairs}
+        if gates := self.segments:
+            scores = outputs[gates.output]
+            if scores.shape[1] == 1:
+                outputs[MASK] = scores[:, 0] > (0.5 if gates.probabilities else 0)
+            else:
+                outputs[MASK] = scores.argmax(1)
+        return outputs
+
+
+def identifier(text: str, prefix: str) -> str:
+    """`text` as a contract's name. One that starts with no letter gets the prefix."""
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", text)
+    return name if name[:1].isalpha() else prefix + name
+
+
+def _leaves(result: Any, key: str) -> list[tuple[str, Any]]:
+    if pytree.is_namedtuple_instance(result):
+        result = result._asdict()
+    elif isinstance(result, SimpleNamespace):
+        result = vars(result)
+    elif is_dataclass(result) and not isinstance(result, Mapping):
+        result = {field.name: getattr(result, field.name) for field in fields(result)}
+    if isinstance(result, Mapping):
+        parts = [(f"{key}_{name}" if key else str(name), part) for name, part in result.items()]
+    elif isinstance(result, list | tuple):
+        parts = [(key and f"{key}_{index}", part) for index, part in enumerate(result)]
+    else:
+        return [(key, result)]
+    return [found for name, part in parts for found in _leaves(part, name)]
+
+
+def _require_nothing_dropped(others: Sequence[list[tuple[str, Any]]]) -> None:
+    """A file gives only tensors. Beside them there may be constants, such as None or a size."""
+    for key, value in (leaf for run in others for leaf in run):
+        plain = isinstance(value, str | int | float | torch.dtype | torch.device | None)
+        if not plain or (key, value) not in others[0]:
+            raise InputError(
+                f"The network returns {f'`{key}` as ' if key else ''}a {type(value).__name__}, "
+                "which a model file would leave out. Return tensors, alone or in tuples, lists, "
+                "dicts or dataclasses."
+            )
+
+
+def _without_batch(values: torch.Tensor) -> Shape:
+    shape = tuple(values.shape)
+    return (shape[1:] if shape[:1] == (1,) else shape) or (1,)
+
+
+def _require_steady(
+    shapes: set[tuple[Shape, ...]],
+    before: list[tuple[str, torch.Tensor]],
+    again: list[tuple[str, torch.Tensor]],
+    changed_buffers: Sequence[str],
+) -> None:
+    if not again:
+        raise InputError("The network returns no tensor. Return one, or a tuple or dict of them.")
+    if len(shapes) > 1 or any(not values.numel() for _, values in again):
+        raise InputError(
+            f"The network's outputs have the shapes {' or '.join(map(str, sorted(shapes)))}, and a "
+            "phone needs fixed ones that are not empty. Return them before any filtering."
+        )
+    for (_, first), (_, second) in zip(before, again, strict=True):
+        if not torch.allclose(first.float(), second.float(), equal_nan=True):
+            if changed_buffers:
+                raise InputError(
+                    f"The network's `forward` changes the buffer `{changed_buffers[0]}`, and a "
+                    "model file remembers nothing between calls. Take it as an input and return "
+                    "its new value, or keep it in the app."
+                )
+            raise InputError(
+                "The network gives two answers for one input, as dropout does in training mode. "
+                "Call `.eval()` before exporting it, and take any other randomness out."
+            )
+
+
+def _main_output(task: Task, outputs: Sequence[torch.Tensor]) -> int:
+    """The index of the first output that suits the task."""
+    for index, values in enumerate(outputs):
+        shape = _without_batch(values)
+        axes = sum(size > 1 for size in shape)
+        suits = (axes >= 2 and len(shape) <= 3) if task == "segmentation" else axes == 1
+        if task == "tensors" or (suits and values.is_floating_point()):
+            return index
+    found = ", ".join(f"{str(v.dtype).removeprefix('torch.')} {tuple(v.shape)}" for v in outputs)
+    raise InputError(
+        f"The task {task} needs {_NEEDS[task]}, and the network gives {found}. "
+        "Choose another --task: `tensors` takes any outputs."
+    )
+
+
+def _has_classes_last(shape: Shape, picture: Shape) -> bool:
+    """Whether the first two axes are nearer to the picture's proportions than the last two."""
+
+    def distortion(height: int, width: int) -> float:
+        return abs(math.log(height * picture[1] / (width * picture[0])))
+
+    return len(shape) == 3 and distortion(*shape[:2]) < distortion(*shape[1:])

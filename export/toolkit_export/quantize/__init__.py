@@ -1,0 +1,1 @@
+"""What all formats share of reducing precision: the ranking of harm, plans and repair."""

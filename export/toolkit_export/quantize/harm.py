@@ -1,0 +1,180 @@
+"""Measures what every rounding to 8 bits does to the outputs, all in one pass for each case.
+
+Rounding a tensor moves it by some δ, and the outputs by about Jδ. The gradient g of a random
+signed sum of the outputs gives g·δ, whose square is on average that of Jδ's length. So one backward
+pass measures all roundings at once, each as if it were the only one.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.fx import Interpreter, Node
+
+from toolkit_export.base.batches import Named
+from toolkit_export.graph.layer_graph import CONVOLUTIONS, TRANSPOSED, LayerGraph, kind
+from toolkit_export.graph.plan import Rounded, Rounding
+
+Place = tuple[Rounded, Node]
+
+_MOST_RANGED, _MOST_MEASURED = 64, 24  # cases
+_FUSED = {"batch_norm", "native_batch_norm_legit_no_training", "relu", "relu6", "hardtanh"}
+_MOVES = {"clone", "dropout", "getitem", "max_pool2d", "pad", "repeat", "roll", "unsafe_view"}
+_CORE_ML_ROUNDS = {*CONVOLUTIONS, "linear", "add", "avg_pool2d", "max_pool2d"}
+
+
+def spaced(cases: Sequence[Named], most: int) -> list[Named]:
+    """At most that many, from all parts of the set."""
+    return [cases[i] for i in np.linspace(0, len(cases) - 1, min(most, len(cases))).astype(int)]
+
+
+def measure(graph: LayerGraph, feeds: Sequence[Named]) -> list[Rounding]:
+    probe = _Probe(graph)
+    with torch.no_grad():
+        for feed in spaced(feeds, _MOST_RANGED):
+            probe.run(*map(torch.tensor, feed.values()))
+    measured = spaced(feeds, _MOST_MEASURED)
+    harms: dict[Place, float] = defaultdict(float)
+    with torch.enable_grad():
+        for feed in measured:
+            for place, change in probe.changes(feed).items():
+                harms[place] += change**2 / len(measured)
+    roundings = []
+    for (what, node), harm in harms.items():
+        nodes = [node, *_final_readers(graph, node)] if what == "result" else [node]
+        layers = [graph.layer_of[each] for each in nodes if each in graph.layer_of]
+        if layers and harm > 0:
+            roundings.append(Rounding(what, layers[0], frozenset(layers), harm))
+    return roundings
+
+
+def _only_moves(node: Node) -> bool:
+    return kind(node) in _MOVES or getattr(node.target, "is_view", False)
+
+
+def _final_readers(graph: LayerGraph, node: Node) -> list[Node]:
+    """Its readers, and those of the operations that only hand its values on."""
+    readers = graph.readers(node)
+    further = (_final_readers(graph, reader) for reader in readers if _only_moves(reader))
+    return [*readers, *(reader for each in further for reader in each)]
+
+
+class _Probe(Interpreter):
+    """Without gradients it gathers ranges. With them it listens for each rounding's effect."""
+
+    def __init__(self, graph: LayerGraph) -> None:
+        super().__init__(graph.module)
+        self._graph = graph
+        self._ranges: dict[Node, tuple[float, float]] = {}
+        self._changes: dict[Place, float] = defaultdict(float)
+        self._leaves: list[Tensor] = []
+        self._smooth: dict[Node, Tensor] = {}
+        self._random = torch.Generator().manual_seed(0)
+
+    def changes(self, feed: Named) -> dict[Place, float]:
+        self._changes.clear()
+        self._leaves = [torch.tensor(values, requires_grad=True) for values in feed.values()]
+        self.run(*(leaf.clone() for leaf in self._leaves))
+        outputs = self._differentiable(self.graph.output_node())
+        total = torch.zeros(())
+        for values in outputs:
+            signs = 2.0 * torch.randint(2, values.shape, generator=self._random) - 1
+            length = values.detach().norm().clamp(min=1e-12) * len(outputs) ** 0.5
+            total = total + (signs * values).sum() / length
+        if total.requires_grad:
+            torch.autograd.grad(total, self._leaves, allow_unused=True)
+        self._smooth.clear()
+        return self._changes
+
+    def run_node(self, n: Node) -> Any:
+        listening = torch.is_grad_enabled()
+        if listening and n in self._graph.layer_of and n.op == "call_function":
+            result = self._call(n)
+        else:
+            result = super().run_node(n)
+        if n not in self._graph.live or not _is_float(result):
+            return result
+        if not listening:
+            low, high = self._ranges.get(n, (0.0, 0.0))
+            self._ranges[n] = min(low, float(result.min())), max(high, float(result.max()))
+        elif result.requires_grad:
+            self._smooth[n] = result
+            if not _only_moves(n) and not self._is_fused_away(n):
+                self._listen(("result", n), result, lambda x: _on_grid(x, *self._ranges[n]))
+        return result
+
+    def _call(self, node: Node) -> Any:
+        arguments, options = self.fetch_args_kwargs_from_env(node)
+        given, name = list(arguments), kind(node)
+        weights = self._graph.weights(node)
+        for index, operand in enumerate(node.args[:2]):
+            if operand in self._graph.operands(node) and _is_float(given[index]):
+                assert isinstance(operand, Node)
+                if weights or name in _CORE_ML_ROUNDS:  # a copy has this reader's gradient alone
+                    given[index] = given[index].clone()
+                if name in _CORE_ML_ROUNDS:
+                    self._listen(("operand", node), given[index], self._signed_grid(operand))
+        if weights:
+            rows = range(given[0].ndim - 1) if name not in CONVOLUTIONS | TRANSPOSED else ()
+            self._listen(("dynamic", node), given[0], lambda x: _on_own_grid(x, rows))
+            given[1] = given[1].detach().requires_grad_()
+            self._leaves.append(given[1])
+            axis = 1 if name in TRANSPOSED else 0 if name in {*CONVOLUTIONS, "linear"} else -1
+            self._listen(("weights", node), given[1], lambda w: _by_channel(w, axis))
+        assert callable(node.target)
+        return node.target(*given, **options)
+
+    def _listen(self, place: Place, values: Tensor, rounded: Callable[[Tensor], Tensor]) -> None:
+        if not values.requires_grad:
+            return
+        delta = rounded(values.detach()) - values.detach()
+
+        def record(gradient: Tensor | None) -> None:
+            if gradient is not None:
+                self._changes[place] += float((gradient * delta).sum().nan_to_num(0, 0, 0))
+
+        values.register_hook(record)
+
+    def _signed_grid(self, node: Node) -> Callable[[Tensor], Tensor]:
+        low, high = self._ranges[node]
+        reach = max(-low, high)
+        return lambda x: _on_grid(x, -reach if low else 0, reach)
+
+    def _is_fused_away(self, node: Node) -> bool:
+        readers = self._graph.readers(node)
+        fuses = kind(node) in {*_FUSED, "add"} or self._graph.weights(node) is not None
+        return fuses and len(readers) == 1 and kind(readers[0]) in _FUSED
+
+    def _differentiable(self, node: Node) -> list[Tensor]:
+        """What a node reads. For a label or a mask, the scores that it was taken from."""
+        found = []
+        for operand in self._graph.operands(node):
+            smooth = self._smooth.get(operand)
+            found += self._differentiable(operand) if smooth is None else [smooth]
+        return found
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.is_floating_point() and value.numel() > 0
+
+
+def _on_grid(values: Tensor, low: float, high: float) -> Tensor:
+    step = (high - low) / 255
+    return (values / step).round() * step if 0 < step < np.inf else values
+
+
+def _on_own_grid(values: Tensor, rows: Sequence[int]) -> Tensor:
+    """Each row gets the range of its own values."""
+    axes = [axis for axis in range(values.ndim) if axis not in rows]
+    span = values.amax(axes, True).clamp(min=0) - values.amin(axes, True).clamp(max=0)
+    step = span.clamp(min=1e-30) / 255
+    return (values / step).round() * step
+
+
+def _by_channel(weights: Tensor, axis: int) -> Tensor:
+    axes = [other for other in range(weights.ndim) if other != axis % weights.ndim]
+    step = weights.abs().amax(axes, True).clamp(min=1e-30) / 127
+    return (weights / step).round() * step

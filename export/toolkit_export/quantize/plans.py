@@ -1,0 +1,64 @@
+"""Which layers to take out of int8, in the order that removes the most harm for the least."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from toolkit_export.bundle.repair import Harm
+from toolkit_export.graph.layer_graph import Layer, LayerGraph
+from toolkit_export.graph.plan import Level, Plan, Rounding, Scheme
+
+LEAST_INT8_SHARE = 0.25  # of the trunk's multiply-adds; with less, float16 is the better file
+_STEP = 0.7  # each plan leaves at most this share of the harm that the one before it leaves
+
+
+def ranking(roundings: Iterable[Rounding], scheme: Scheme) -> list[Harm]:
+    """The layers of the plain int8 file, most harmful first."""
+    harms: dict[Layer, list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for rounding in roundings:
+        if scheme.happens(rounding, {}):
+            harms[rounding.layer][rounding.what != "weights"] += rounding.harm
+    return [
+        Harm(layer=layer.name, weights=weights**0.5, activations=activations**0.5)
+        for layer, (weights, activations) in sorted(harms.items(), key=lambda item: -sum(item[1]))
+    ]
+
+
+def ladder(graph: LayerGraph, roundings: Sequence[Rounding], scheme: Scheme) -> list[Plan]:
+    """Plans that each take more out of int8 than the last, while enough stays in it."""
+    total = sum(layer.multiply_adds for layer in graph.layers) or 1
+
+    def cost(layer: Layer, level: Level) -> float:
+        lost = layer.multiply_adds / total if level == Level.FLOAT else 0
+        return 1 / len(graph.layers) + lost
+
+    def worth(rounding: Rounding) -> float:
+        steps = scheme.remedy(rounding).items()
+        return rounding.harm / sum(cost(*step) for step in steps if step[1] > level_of(step[0]))
+
+    def level_of(layer: Layer) -> Level:
+        return levels.get(layer, Level.INT8)
+
+    levels: dict[Layer, Level] = {}
+    steps: list[tuple[float, Plan]] = []
+    refused: set[Rounding] = set()
+    left = [rounding for rounding in roundings if scheme.happens(rounding, levels)]
+    harm = sum(rounding.harm for rounding in left)
+    while choices := [rounding for rounding in left if rounding not in refused]:
+        best = max(choices, key=worth)
+        raised = levels | {
+            layer: max(level, level_of(layer)) for layer, level in scheme.remedy(best).items()
+        }
+        in_float = sum(layer.multiply_adds for layer in raised if raised[layer] == Level.FLOAT)
+        if in_float > (1 - LEAST_INT8_SHARE) * total:
+            refused.add(best)
+            continue
+        levels = {layer: raised[layer] for layer in graph.layers if layer in raised}
+        left = [rounding for rounding in roundings if scheme.happens(rounding, levels)]
+        steps.append((sum(rounding.harm for rounding in left), Plan(levels, graph.owners)))
+
+    plans = []
+    for remaining, plan in steps:
+        if remaining <= _STEP * harm or plan is steps[-1][1]:
+            plans.append(plan)
+            harm = remaining
+    return plans

@@ -1,0 +1,74 @@
+"""The `arm-*` lanes: the makers' aarch64 wheels, natively on an ARM host and else under qemu."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from toolkit_export.bundle.verdict import Execution
+from toolkit_export.contract import Target
+from toolkit_export.run.lanes.hardware import this_machine
+from toolkit_export.run.lanes.kits import Kit, require_installed, require_linux
+from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
+from toolkit_export.run.runners.host import Driver, cpu_driver
+from toolkit_export.run.runners.remote import Python, launch
+
+_QEMU = Kit("qemu", "x86_64", ("qemu-execve-aarch64>=10",))  # qemu 7 crashes on these wheels
+_HALF_PRECISION = Driver(
+    "toolkit_export.formats.tflite.run_compiled:HalfPrecisionCpuRunner", {"threads": 1}
+)
+
+
+@dataclass(frozen=True)
+class ArmLane(Lane):
+    name: str
+    cpu: str  # qemu's name for it
+    has_half_precision: bool
+
+    def modes(self, target: Target) -> list[Mode]:
+        if target == "coreml":
+            return []
+        modes = [Mode(cpu_driver(target))]
+        if target == "tflite" and self.has_half_precision:
+            modes.append(Mode(_HALF_PRECISION, forces_half=True))
+        return modes
+
+    @contextmanager
+    def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
+        execution: Execution
+        if _host_is_arm():
+            python, device, execution = Python(), this_machine(), "native"
+        else:
+            python, device, execution = self._emulated_python(), f"{self.cpu} in qemu", "emulated"
+        with launch(python, mode.driver, path) as runner:
+            yield Loaded(runner, self.setting(runner, mode, device, execution), runner.load_ms)
+
+    def install(self) -> None:
+        if not _host_is_arm():
+            require_linux(self.name)
+            _QEMU.install()
+            _arm_kit().install()
+
+    def _emulated_python(self) -> Python:
+        require_linux(self.name)
+        arm = _arm_kit()
+        require_installed(self.name, _QEMU, arm)
+        qemu = _QEMU.folder / "bin" / "qemu-execve-aarch64"
+        root = arm.folder / "aarch64-conda-linux-gnu" / "sysroot"
+        return Python((qemu, "-cpu", self.cpu, "-L", root, arm.python, "-I"))
+
+
+def _host_is_arm() -> bool:
+    return platform.machine().lower() in ("aarch64", "arm64")
+
+
+def _arm_kit() -> Kit:
+    """The host's releases, under the host's Python: they may have wheels for no other."""
+    wheels = tuple(
+        f"{name}=={version(name)}" for name in ("ai-edge-litert", "onnxruntime", "numpy")
+    )
+    python = ".".join(platform.python_version_tuple()[:2])
+    packages = f"python={python}", "libstdcxx", "sysroot_linux-aarch64>=2.34"
+    return Kit("arm", "aarch64", packages, wheels)

@@ -1,0 +1,105 @@
+"""The `gpu` lane: LiteRT's GPU accelerator, on software Vulkan where there is no GPU."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from toolkit_export.base.batches import Named
+from toolkit_export.base.console import step
+from toolkit_export.base.errors import UnavailableError
+from toolkit_export.bundle.verdict import Execution
+from toolkit_export.contract import Target
+from toolkit_export.run.lanes.hardware import this_machine
+from toolkit_export.run.lanes.kits import Kit
+from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
+from toolkit_export.run.runners.host import Driver, RuntimeRefusal
+from toolkit_export.run.runners.remote import Python, WorkerStopped, launch
+
+# Older releases of Mesa offer no adapter that LiteRT takes, and SwiftShader has no half precision.
+_VULKAN = Kit("vulkan", platform.machine(), ("mesa-lavapipe>=26", "libvulkan-loader"))
+_RUNNER = "toolkit_export.formats.tflite.run_compiled:GpuRunner"
+_ADAPTER = re.compile(r"Selected adapter: (?P<name>.+?), arch=.*adapterType=(?P<kind>.*)")
+_REFUSED = re.compile(r"not supported by GPU delegate:\n(.+?run on the CPU)", re.DOTALL)
+
+
+class GpuLane(Lane):
+    name = "gpu"
+
+    def modes(self, target: Target) -> list[Mode]:
+        if target != "tflite":
+            return []
+        return [
+            Mode(Driver(_RUNNER, {"arithmetic": "float32"}), "gpu"),
+            Mode(Driver(_RUNNER, {"arithmetic": "float16"}), "gpu", forces_half=True),
+        ]
+
+    @contextmanager
+    def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
+        try:
+            with launch(_python(), mode.driver, path) as runner:
+                device, execution = _adapter(runner.log())
+                yield Loaded(runner, self.setting(runner, mode, device, execution), runner.load_ms)
+        except WorkerStopped as stop:
+            if "No adapters found" in stop.log:
+                raise _no_gpu() from None
+            if refused := _REFUSED.search(stop.log):
+                reasons = "; ".join(line.rstrip(".") for line in refused[1].splitlines())
+                raise RuntimeRefusal(f"Not wholly delegated to the GPU. {reasons}") from None
+            raise
+
+    def locate(
+        self, path: Path, mode: Mode, modules: Mapping[str, str], case: Named, refusal: str = ""
+    ) -> list[str]:
+        from toolkit_export.run.lanes.gpu_faults import (
+            Suspect,  # LiteRT has no build for some platforms
+        )
+
+        def on_gpu(file: Path) -> Named:
+            with self.load(file, mode) as loaded:
+                return loaded.runner.run_one(case)
+
+        with step(f"Finding the operator that fails on the {mode}"):
+            suspect = Suspect(path, modules, case, on_gpu)
+            return suspect.refused(refusal) if refusal else suspect.miscomputed()
+
+    def install(self) -> None:
+        if sys.platform == "linux":  # elsewhere LiteRT uses the system's Metal or Direct3D
+            _VULKAN.install()
+
+
+def _python() -> Python:
+    if not _VULKAN.is_installed:
+        return Python()
+    driver = next(_VULKAN.folder.glob("share/vulkan/icd.d/lvp_icd*.json"))
+    libraries = filter(None, [str(_VULKAN.folder / "lib"), os.environ.get("LD_LIBRARY_PATH")])
+    # Added to the machine's own drivers, so that a real GPU is still found and preferred.
+    return Python(
+        variables={"VK_ADD_DRIVER_FILES": str(driver), "LD_LIBRARY_PATH": ":".join(libraries)}
+    )
+
+
+def _adapter(log: str) -> tuple[str, Execution]:
+    """The device that LiteRT chose. Only its log tells."""
+    adapter = _ADAPTER.search(log)
+    if not adapter and "Created a Metal device" in log:  # Metal has no software renderer
+        return f"Metal on {this_machine()}", "native"
+    if not adapter:
+        return "a GPU that LiteRT did not name", "emulated"  # not known to be real, so never timed
+    if "Software" not in adapter["kind"]:
+        return adapter["name"], "native"
+    if sys.platform == "linux" and not _VULKAN.is_installed:
+        raise _no_gpu()
+    return adapter["name"], "emulated"
+
+
+def _no_gpu() -> UnavailableError:
+    if sys.platform == "linux" and not _VULKAN.is_installed:
+        return UnavailableError("This machine has no GPU for LiteRT. Run `toolkit setup gpu`.")
+    return UnavailableError(
+        "LiteRT finds no GPU. On Linux, `toolkit setup gpu` installs a software one; "
+        f"if that is damaged, first delete {_VULKAN.folder}."
+    )

@@ -1,0 +1,130 @@
+"""Finds the operator that the GPU refuses or computes wrongly, by running ever shorter files."""
+
+import bisect
+import copy
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.tools import flatbuffer_utils
+
+from toolkit_export.base.batches import Named
+from toolkit_export.base.files import scratch_folder
+from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
+
+_PLAINLY_WRONG = 0.1  # relative error; rounding alone stays below it
+_SAME = 1e-4
+_MOST_LISTED = 3
+
+
+class Suspect:
+    """A TFLite file that failed. `on_gpu` runs any file there, on the case that showed it."""
+
+    def __init__(
+        self, path: Path, modules: Mapping[str, str], case: Named, on_gpu: Callable[[Path], Named]
+    ) -> None:
+        self._model = flatbuffer_utils.read_model_from_bytearray(bytearray(path.read_bytes()))
+        self._graph = self._model.subgraphs[self._model.signatureDefs[0].subgraphIndex]
+        self._kinds = [
+            flatbuffer_utils.opcode_to_name(self._model, op.opcodeIndex)
+            for op in self._graph.operators
+        ]
+        self._modules = {int(n): name for name, numbers in modules.items() for n in numbers.split()}
+        self._case, self._on_gpu = case, on_gpu
+        self._error = cache(self._error_after)
+
+    def refused(self, reasons: str) -> list[str]:
+        """The runtime names only kinds of operator. Of a common kind, the first is sought."""
+        found = []
+        for kind in dict.fromkeys(self._kinds):
+            numbers = [n for n, its in enumerate(self._kinds) if its == kind]
+            if f" {kind}:" not in f" {reasons}":
+                continue
+            if len(numbers) <= _MOST_LISTED:
+                found.append(f"Refused: {' or '.join(map(self._name, numbers))}")
+            else:
+                first = bisect.bisect(numbers, False, key=partial(self._refuses, kind))
+                found += [f"The first refused: {self._name(n)}" for n in numbers[first:][:1]]
+        return found
+
+    def miscomputed(self) -> list[str]:
+        """Nothing, if the GPU agrees with the CPU: then the file itself is wrong."""
+        last = len(self._kinds) - 1
+        try:
+            if self._error(last) < _SAME:
+                return []
+            limit = min(self._error(last) / 2, _PLAINLY_WRONG)
+            first = bisect.bisect(range(last), False, key=lambda n: self._error(n) >= limit)
+            before, after = self._error(first - 1) if first else 0, self._error(first)
+        except RuntimeRefusal:
+            return ["The operator could not be found, since the GPU refuses parts of the file"]
+        result = "not finite" if after == np.inf else f"{after:.2%} away"
+        return [
+            f"The GPU leaves the CPU's values at {self._name(first)}: before it they are "
+            f"{before:.2%} away, and after it {result}"
+        ]
+
+    def _name(self, number: int) -> str:
+        module = f" in {self._modules[number]}" if number in self._modules else ""
+        return f"{self._kinds[number]} (operator {number}){module}"
+
+    def _refuses(self, kind: str, last: int) -> bool:
+        try:
+            self._error(last)
+        except RuntimeRefusal as refusal:
+            return f" {kind}:" in str(refusal)
+        return False
+
+    def _error_after(self, last: int) -> float:
+        """The largest relative error among the tensors that later operators would read."""
+        with scratch_folder() as folder:
+            path = folder / "beginning.tflite"
+            path.write_bytes(flatbuffer_utils.convert_object_to_bytearray(self._beginning(last)))
+            gpu, cpu = self._on_gpu(path), open_runner(path).run_one(self._case)
+        errors = [0.0]
+        for name, values in cpu.items():
+            wanted, given = (np.asarray(v, np.float64).ravel() for v in (values, gpu[name]))
+            finite = np.isfinite(wanted)  # a mask may well hold infinity
+            distance = np.linalg.norm(given[finite] - wanted[finite])
+            errors.append(float(distance / (np.linalg.norm(wanted[finite]) or 1)))
+        return float(np.nan_to_num(np.max(errors), nan=np.inf, posinf=np.inf))
+
+    def _beginning(self, last: int) -> Any:
+        """The model up to an operator. Its outputs are all that it still needs there, as float."""
+        model, graph = copy.copy(self._model), copy.copy(self._graph)
+        signature = copy.copy(model.signatureDefs[0])
+        model.signatureDefs, model.subgraphs = [signature], [*model.subgraphs]
+        model.subgraphs[signature.subgraphIndex] = graph
+        dequantize = schema.BuiltinOperator.DEQUANTIZE
+        code = schema.OperatorCodeT(
+            deprecatedBuiltinCode=dequantize, builtinCode=dequantize, version=2
+        )
+        model.operatorCodes = [*model.operatorCodes, code]
+
+        needed = {*graph.outputs, *(i for op in graph.operators[last + 1 :] for i in op.inputs)}
+        graph.operators, graph.tensors = graph.operators[: last + 1], [*graph.tensors]
+        live, graph.outputs = {*graph.inputs}, []
+        for op in [*graph.operators]:
+            if live & {*op.inputs}:
+                live |= {*op.outputs}
+                graph.outputs += [_as_output(model, graph, i) for i in op.outputs if i in needed]
+        signature.outputs = [
+            schema.TensorMapT(name=graph.tensors[i].name, tensorIndex=i) for i in graph.outputs
+        ]
+        return model
+
+
+def _as_output(model: Any, graph: Any, index: int) -> int:
+    tensor = copy.copy(graph.tensors[index])
+    tensor.name = f"tensor{index}".encode()
+    if tensor.type != schema.TensorType.INT8:
+        graph.tensors[index] = tensor
+        return int(index)
+    tensor.type, tensor.quantization = schema.TensorType.FLOAT32, None
+    graph.tensors.append(tensor)
+    code, result = len(model.operatorCodes) - 1, len(graph.tensors) - 1
+    graph.operators.append(schema.OperatorT(opcodeIndex=code, inputs=[index], outputs=[result]))
+    return result
