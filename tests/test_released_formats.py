@@ -10,7 +10,7 @@ import toolkit_export as export
 import torch
 from toolkit_export.base.records import read_record
 from toolkit_export.bundle.record import FORMAT, BundleRecord
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 from torch import nn
 
 import toolkit

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from toolkit_export.base.errors import UnavailableError
-from toolkit_export.run.runners.host import cpu_driver
+from toolkit_export.formats import FORMATS
 from toolkit_export.run.runners.remote import Python, launch
 
 SWITCH = "ORT_DISABLE_TELEMETRY"
@@ -32,6 +32,6 @@ def test_it_is_off_in_a_program_that_uses_the_toolkit(entry, inherited, stand_in
 
 
 def test_it_is_off_in_a_lanes_worker(stand_in, tmp_path):
-    worker = launch(Python(variables=stand_in), cpu_driver("onnx"), tmp_path / "m.onnx")
+    worker = launch(Python(variables=stand_in), FORMATS["onnx"].cpu, tmp_path / "m.onnx")
     with pytest.raises(UnavailableError, match="switch=1"), worker:
         pass

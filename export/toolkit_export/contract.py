@@ -1,7 +1,7 @@
 """Names, shapes and units: the one source of converters' I/O, metadata and bindings."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
@@ -10,9 +10,7 @@ from pydantic import Field, JsonValue, PositiveInt, model_serializer, model_vali
 from toolkit_export.base.batches import Array, Arrays
 from toolkit_export.base.records import Record
 
-Target = Literal["coreml", "tflite", "onnx"]
 Precision = Literal["float32", "float16", "int8"]
-TARGETS: tuple[Target, ...] = get_args(Target)
 PRECISIONS: tuple[Precision, ...] = get_args(Precision)  # finest first
 
 Inputs = Arrays | Array  # a bare array stands for a model's only input
@@ -106,12 +104,6 @@ class Contract(Record):
     def shaped(self, outputs: Arrays) -> dict[str, Array]:
         """The contract's outputs as (cases, *shape), whatever leading ones a runtime added."""
         return {t.name: np.reshape(outputs[t.name], (-1, *t.shape)) for t in self.outputs}
-
-
-def targets_named(names: str | Sequence[str]) -> list[Any]:
-    """One name or several, with "all" spelled out."""
-    names = [names] if isinstance(names, str) else names
-    return [one for name in names for one in (TARGETS if name == "all" else [name])]
 
 
 def coarser(first: Precision, second: Precision) -> Precision:

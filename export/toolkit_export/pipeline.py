@@ -19,12 +19,13 @@ from toolkit_export.bundle.record import MODELS, VERIFY, BundleRecord, ModelFile
 from toolkit_export.bundle.repair import Repair, describe_ranking
 from toolkit_export.bundle.verdict import REFERENCE_CASES, FileLabel, Verdict
 from toolkit_export.check.gates import Cases, Gates, Judge
-from toolkit_export.contract import PRECISIONS, TARGETS, Contract, Image, Inputs, Precision, Target
+from toolkit_export.contract import PRECISIONS, Contract, Image, Inputs, Precision
+from toolkit_export.formats import FORMATS, TARGETS, Target
 from toolkit_export.formats.saved import Saved
 from toolkit_export.graph.failures import ConverterError
 from toolkit_export.graph.float32 import in_float32
 from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import FORMATS, Conversion, converter, tool_versions
+from toolkit_export.quantize.conversion import Conversion, converter, tool_versions
 from toolkit_export.quantize.repair import Diagnosis, Repairer
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.runners.host import RuntimeRefusal

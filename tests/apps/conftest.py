@@ -87,7 +87,7 @@ def selfie(bundle):
 @pytest.fixture(scope="module")
 def other_bundle(tmp_path_factory):
     """A classifier that is not about skin. Its scores are the means of red, green and blue."""
-    from toolkit_export.bindings.packages import write_app
+    from toolkit_export.bindings.generate import write_app
     from toolkit_export.networks.network import Network
     from toolkit_export.networks.pictures import generated_pictures
     from toolkit_export.networks.preparing import Description, prepare

@@ -39,11 +39,11 @@ def test_android_self_test_judges_every_phone_in_one_check(repository, tmp_path)
 
 
 def test_android_pins_the_litert_that_the_checks_run_and_results_name_it(repository):
-    bindings = repository / "export/toolkit_export/bindings"
+    bindings = repository / "export/toolkit_export/bindings/kotlin"
     gradle = (bindings / "templates/build.gradle.kts.jinja").read_text()
     (version,) = re.findall(r"litert:\S+:([\d.]+)", gradle)
     assert f"ai-edge-litert=={version}\n" in (repository / "constraints.txt").read_text()
-    assert f'"LiteRT {version}"' in (bindings / "module/sdk/LiteRt.kt").read_text()
+    assert f'"LiteRT {version}"' in (bindings / "sdk/LiteRt.kt").read_text()
 
 
 def test_workflow_builds_with_the_gradle_that_android_studio_picks(repository):

@@ -13,11 +13,11 @@ from pydantic import ValidationError
 from toolkit_export.base.errors import GateError, InputError
 from toolkit_export.base.files import checksums
 from toolkit_export.base.records import write_record
-from toolkit_export.bindings.packages import write_app
+from toolkit_export.bindings.generate import write_app
 from toolkit_export.check.reports.junit import as_junit
 from toolkit_export.check.reports.markdown import as_markdown
 from toolkit_export.check.reports.table import print_measurements
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.lanes.host import HostLane

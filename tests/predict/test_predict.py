@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 
 import toolkit
 

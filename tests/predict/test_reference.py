@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from toolkit_export.base.errors import InputError
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 
 import toolkit
 from toolkit import Face, Reference, Refusal, RefusedError

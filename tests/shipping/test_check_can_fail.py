@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from toolkit_export.bundle.embedded import embedded_metadata
 from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
+from toolkit_export.formats.embedded import embedded_metadata
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from torch import nn

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from toolkit_export.base.files import checksum
 from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import PRECISIONS, TARGETS
+from toolkit_export.contract import PRECISIONS
+from toolkit_export.formats import TARGETS
 from toolkit_export.quantize.conversion import converter
 
 import toolkit

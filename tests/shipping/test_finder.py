@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import toolkit_export as export
 import torch
-from toolkit_export.bundle.embedded import embedded_metadata
 from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import PRECISIONS, TARGETS
+from toolkit_export.contract import PRECISIONS
+from toolkit_export.formats import TARGETS
+from toolkit_export.formats.embedded import embedded_metadata
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 

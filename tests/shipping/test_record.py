@@ -6,7 +6,7 @@ import shutil
 import pytest
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 
 EDITS = {
     "contract.metadata.shade_names": lambda r, _: r["contract"]["metadata"][

@@ -11,7 +11,7 @@ import pytest
 import toolkit_export as export
 from playwright.sync_api import expect
 from toolkit_export.base.errors import InputError
-from toolkit_export.bindings.packages import write_app
+from toolkit_export.bindings.generate import write_app
 from toolkit_export.bindings.web import write_static
 from toolkit_export.run.runners.host import open_runner
 from toolkit_export.run.web import runtime

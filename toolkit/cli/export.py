@@ -9,17 +9,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 from toolkit_export.base.errors import InputError
+from toolkit_export.formats import TARGETS
 
 from toolkit.cli.options import AllowWebColours, FaceModel, Shades, Verbose
 
 _NETWORK = re.compile(r"^timm:|\.pt2$|\.py(:\w*)?$", re.IGNORECASE)
 
 
-class TargetName(StrEnum):
-    coreml = "coreml"
-    tflite = "tflite"
-    onnx = "onnx"
-    all = "all"
+TargetName = StrEnum("TargetName", [*TARGETS, "all"])  # type: ignore[misc]
 
 
 def command(

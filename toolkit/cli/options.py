@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from toolkit_export.formats import TARGETS
 
 Shades = Annotated[
     Path | None,
@@ -39,7 +40,7 @@ Lanes = Annotated[
 Targets = Annotated[
     list[str] | None,
     typer.Option(
-        "--target", metavar="FORMAT", help="Only coreml, tflite or onnx. May be repeated."
+        "--target", metavar="FORMAT", help=f"One of {', '.join(TARGETS)}. May be repeated."
     ),
 ]
 Data = Annotated[Path, typer.Option(metavar="CSV", help="A manifest: image, person, L, a, b.")]

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from toolkit_export.base.errors import InputError
+from toolkit_export.formats import TARGETS
 
 from toolkit.cli.options import AllowWebColours, FaceModel, Shades
 
@@ -17,8 +18,8 @@ def command(
         typer.Option(metavar="MODEL|BUNDLE", help="A checkpoint or bundle; else the starter."),
     ] = None,
     target: Annotated[
-        Literal["coreml", "tflite", "onnx"] | None,
-        typer.Option(help="Which of a bundle's files to run."),
+        str | None,
+        typer.Option(metavar="|".join(TARGETS), help="Which of a bundle's files to run."),
     ] = None,
     shades: Shades = None,
     allow_web_colours: AllowWebColours = False,

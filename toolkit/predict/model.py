@@ -14,9 +14,10 @@ from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.base.files import checksum
 from toolkit_export.bundle.folder import Bundle, open_bundle
 from toolkit_export.bundle.record import MODELS, RECORD
-from toolkit_export.contract import Contract, Target
+from toolkit_export.contract import Contract
+from toolkit_export.formats import MODEL_SUFFIXES, Target
 from toolkit_export.formats.runner import Runner
-from toolkit_export.run.runners.host import MODEL_SUFFIXES, open_runner
+from toolkit_export.run.runners.host import open_runner
 
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from toolkit_export.bindings.generate import copy_sources, render
-from toolkit_export.bindings.packages import write_module, write_package, write_papers
+from toolkit_export.bindings.generate import write_papers
+from toolkit_export.bindings.kotlin import write_module
+from toolkit_export.bindings.rendering import copy_sources, render
+from toolkit_export.bindings.swift import write_package
 from toolkit_export.bundle.record import BundleRecord, ModelFile
 
 from toolkit.sdk.rules import rules_of

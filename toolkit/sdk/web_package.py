@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from toolkit_export.bindings.generate import copy_sources, render
+from toolkit_export.bindings.rendering import copy_sources, render
 from toolkit_export.bindings.web import PACKAGE, write_web
 from toolkit_export.bundle.record import BundleRecord
 

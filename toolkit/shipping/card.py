@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from toolkit_export.bindings.generate import render
+from toolkit_export.bindings.rendering import render
 from toolkit_export.bundle.record import BundleRecord
 from toolkit_export.check.reports.markdown import escaped
 

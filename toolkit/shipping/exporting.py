@@ -13,7 +13,8 @@ from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.destination import Destination
 from toolkit_export.bundle.folder import Bundle
 from toolkit_export.bundle.record import BundleRecord
-from toolkit_export.contract import Contract, Precision, Target, targets_named
+from toolkit_export.contract import Contract, Precision
+from toolkit_export.formats import Target, targets_named
 from toolkit_export.pipeline import IOS_VERSIONS, Exportable, Options, PrivateCases, export_models
 
 from toolkit.data.faces import Faces, load_faces

@@ -7,11 +7,12 @@ from typing import Literal
 from toolkit_export.base.batches import Arrays
 from toolkit_export.base.console import step
 from toolkit_export.base.errors import InputError
-from toolkit_export.bindings.packages import write_app
+from toolkit_export.bindings.generate import write_app
 from toolkit_export.bundle.destination import Destination
 from toolkit_export.bundle.folder import Bundle
 from toolkit_export.check.tasks import Task
-from toolkit_export.contract import Precision, Target, targets_named
+from toolkit_export.contract import Precision
+from toolkit_export.formats import Target, targets_named
 from toolkit_export.networks.arrays import read_arrays
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.preparing import Description, Photos, prepare

@@ -9,7 +9,6 @@ from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.files import checksum
 from toolkit_export.base.records import read_record
-from toolkit_export.bundle.embedded import embedded_metadata
 from toolkit_export.bundle.record import (
     FORMAT,
     RECORD,
@@ -18,7 +17,9 @@ from toolkit_export.bundle.record import (
     ModelFile,
     ModelRecord,
 )
-from toolkit_export.contract import Contract, Target
+from toolkit_export.contract import Contract
+from toolkit_export.formats import FORMATS, Target
+from toolkit_export.formats.embedded import embedded_metadata
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ class BundledModel:
 
     @property
     def lightest_first(self) -> list[Target]:
-        """Its targets, Core ML last: it imports torch, and only macOS runs it natively."""
-        order: tuple[Target, ...] = ("tflite", "onnx", "coreml")
-        return [target for target in order if target in self.record.files]
+        """Its targets, those whose runtime is light first."""
+        present = [target for target in FORMATS if target in self.record.files]
+        return sorted(present, key=lambda target: not FORMATS[target].portable)
 
     def model_path(self, target: Target) -> Path:
         return self.folder / self.record.files[target].path

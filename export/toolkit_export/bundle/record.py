@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 from toolkit_export.base.records import Record
 from toolkit_export.bundle.repair import Repair
 from toolkit_export.bundle.verdict import FileLabel, Verdict
-from toolkit_export.contract import Contract, Precision, Target
+from toolkit_export.contract import Contract, Precision
+from toolkit_export.formats import TARGETS, Target
 from toolkit_export.formats.layers import Layers, MultiplyAdds, finer_than_labelled
 
 FORMAT = 2
@@ -22,6 +23,12 @@ def _inside(path: str) -> str:
         if flavour.anchor or ".." in flavour.parts or not flavour.parts:
             raise ValueError(f"the path {path!r} is not inside the bundle")
     return path
+
+
+def _known(target: str) -> Target:
+    if target not in TARGETS:
+        raise ValueError(f"{target!r} is none of the formats {', '.join(TARGETS)}")
+    return target
 
 
 InnerPath = Annotated[str, AfterValidator(_inside)]
@@ -64,7 +71,7 @@ class ModelRecord(Record):
     model_id: str
     source_sha256: str | None = None  # of the checkpoint
     contract: Contract
-    files: dict[Target, ModelFile] = Field(min_length=1)
+    files: dict[Annotated[Target, AfterValidator(_known)], ModelFile] = Field(min_length=1)
 
     @property
     def title(self) -> str:

@@ -7,7 +7,8 @@ from pydantic import Field, PositiveInt
 
 from toolkit_export.base.errors import GateError, UnavailableError
 from toolkit_export.base.records import Record
-from toolkit_export.contract import Precision, Target
+from toolkit_export.contract import Precision
+from toolkit_export.formats import Target
 
 REFERENCE_CASES = "reference cases"
 Status = Literal["passed", "failed", "not run"]

@@ -13,10 +13,10 @@ from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Setting
 from toolkit_export.check.checking import chosen_targets, lane_jobs
-from toolkit_export.contract import Target
+from toolkit_export.formats import Target
 from toolkit_export.run.lanes.browser import BrowserLane
 from toolkit_export.run.lanes.hardware import this_machine
-from toolkit_export.run.lanes.host import HostLane, execution
+from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode, is_timed
 from toolkit_export.run.runners.remote import Python, RemoteRunner, launch
 
@@ -71,7 +71,7 @@ class _FreshHost(HostLane):
     @contextmanager
     def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
         with launch(Python(), mode.driver, path) as runner:
-            setting = self.setting(runner, mode, this_machine(), execution(mode))
+            setting = self.setting(runner, mode, this_machine(), mode.driver.execution)
             yield Loaded(runner, setting, runner.load_ms)
 
 

@@ -16,7 +16,7 @@ from toolkit_export.check.latency import (
     require_comparable,
 )
 from toolkit_export.check.reports.report import LatencyVerdict, Report
-from toolkit_export.contract import Target
+from toolkit_export.formats import Target
 from toolkit_export.run.lanes.choices import lanes_named
 from toolkit_export.run.lanes.lane import Lane
 from toolkit_export.run.lanes.phone import Phone, PhoneLane

@@ -12,9 +12,9 @@ from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel
 from toolkit_export.bundle.verdict import FileLabel, Finding, Setting, Verdict
 from toolkit_export.check.reports.report import LatencyVerdict
-from toolkit_export.contract import Target
+from toolkit_export.formats import Target
 from toolkit_export.formats.runner import Runner
-from toolkit_export.run.lanes.host import HostLane, execution
+from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Mode, is_timed
 from toolkit_export.run.results import Timings
 from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
@@ -63,7 +63,7 @@ def against_baseline(
     """Time the two models' files in turns on this machine, so that its noise falls on both."""
     lane = HostLane()
     file = LatencyVerdict(**dict(model.record.label(target)), lane=lane.name)
-    modes = [mode for mode in lane.modes(target) if execution(mode) == "native"]
+    modes = [mode for mode in lane.modes(target) if mode.driver.execution == "native"]
     if not modes:
         yield file.model_copy(update={"why_not_run": UNTIMED, "has_latency": False})
         return

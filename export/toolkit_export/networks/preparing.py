@@ -13,7 +13,7 @@ from torch import nn
 from toolkit_export.base.batches import Array, Arrays
 from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError
-from toolkit_export.bindings.generate import type_name
+from toolkit_export.bindings.rendering import type_name
 from toolkit_export.check.tasks import TASKS, Task
 from toolkit_export.contract import Contract, Features, Image, Tensor
 from toolkit_export.networks.arrays import generated_like, is_pictures

@@ -1,7 +1,7 @@
 """Converts for any target: finds its converter, silences it, and holds the file to the contract."""
 
 import importlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
@@ -9,29 +9,12 @@ from typing import Protocol
 
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.base.silence import silenced
-from toolkit_export.contract import Precision, Target
+from toolkit_export.contract import Precision
+from toolkit_export.formats import FORMATS, Target
 from toolkit_export.formats.saved import Saved, hold_to_contract
 from toolkit_export.graph.failures import explained
 from toolkit_export.graph.plan import PLAIN, Plan, Scheme
 from toolkit_export.graph.source import Metadata, Source
-
-
-@dataclass(frozen=True)
-class Format:
-    suffix: str
-    packages: tuple[str, ...]
-    platforms: str  # where all of those packages have a build
-
-
-FORMATS: dict[Target, Format] = {
-    "coreml": Format(".mlpackage", ("coremltools",), "macOS and Linux x86-64"),
-    "tflite": Format(
-        ".tflite",
-        ("litert-torch", "ai-edge-quantizer", "ai-edge-litert"),
-        "Linux x86-64 and Apple silicon",
-    ),
-    "onnx": Format(".onnx", ("onnx", "onnxscript", "onnxruntime"), "Linux, macOS and Windows"),
-}
 
 
 def converter(target: Target, verbose: bool = False) -> ModuleType:
@@ -42,7 +25,7 @@ def converter(target: Target, verbose: bool = False) -> ModuleType:
         needs = FORMATS[target]
         raise UnavailableError(
             f"The {target} target cannot be exported here ({error}). Its converter, "
-            f"{needs.packages[0]}, has builds for {needs.platforms} only. Export there and copy "
+            f"{needs.converters[0]}, has builds for {needs.platforms} only. Export there and copy "
             "the bundle, or choose another --target."
         ) from None
 
@@ -97,5 +80,5 @@ def convert(source: Source, target: Target, precision: Precision, path: Path) ->
 
 def tool_versions(target: Target) -> dict[str, str]:
     return {
-        name: version(name) for name in ("skintone-toolkit", "torch", *FORMATS[target].packages)
+        name: version(name) for name in ("skintone-toolkit", "torch", *FORMATS[target].converters)
     }

@@ -8,11 +8,12 @@ import pytest
 import toolkit_export as export
 import torch
 from toolkit_export.base.errors import GateError, InputError, UnavailableError
+from toolkit_export.formats import core_ml_driver
 from toolkit_export.formats.coreml.interpreter import InterpretedRunner
 from toolkit_export.formats.coreml.program import load_program
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
-from toolkit_export.run.runners.host import RuntimeRefusal, core_ml_driver
+from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
 from torch import nn
 from torch.nn import functional
 
@@ -186,7 +187,7 @@ def test_a_package_that_macos_cannot_load_is_refused_when_opened(
     converted(tmp_path, "float16", 17)
     monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
     with pytest.raises(refusal, match=cause):
-        core_ml_driver("CPU_ONLY").open(tmp_path / "m.mlpackage")
+        open_runner(tmp_path / "m.mlpackage", core_ml_driver("CPU_ONLY"))
 
 
 def test_macos_never_holds_the_last_reference_to_an_input_array(tmp_path, monkeypatch):
@@ -217,7 +218,7 @@ def test_macos_never_holds_the_last_reference_to_an_input_array(tmp_path, monkey
     cases = np.arange(6, dtype=np.float32).reshape(2, 3)
     convert(Source(Doubler().eval(), contract, ""), "coreml", "float32", tmp_path / "m.mlpackage")
     monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
-    outputs = core_ml_driver("CPU_ONLY").open(tmp_path / "m.mlpackage")(cases)
+    outputs = open_runner(tmp_path / "m.mlpackage", core_ml_driver("CPU_ONLY"))(cases)
     gc.collect()
     np.testing.assert_array_equal(outputs["y"], 2 * cases)
     assert [array() is not None for array in lent] == [True, True]

@@ -8,7 +8,7 @@ import pytest
 import toolkit_export as export
 import torch
 from toolkit_export.base.errors import GateError
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 from toolkit_export.graph.failures import ConverterError
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert, converter

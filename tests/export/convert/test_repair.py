@@ -9,7 +9,7 @@ import toolkit_export as export
 import torch
 from toolkit_export.base.errors import GateError
 from toolkit_export.check.reports.layout import circumstances
-from toolkit_export.contract import TARGETS
+from toolkit_export.formats import TARGETS
 from toolkit_export.graph.layer_graph import LayerGraph
 from toolkit_export.graph.plan import Level, Plan, Scheme
 from toolkit_export.graph.source import Source

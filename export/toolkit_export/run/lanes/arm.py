@@ -8,17 +8,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from toolkit_export.bundle.verdict import Execution
-from toolkit_export.contract import Target
+from toolkit_export.formats import FORMATS, Driver, Target
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.kits import Kit, require_installed, require_linux
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
-from toolkit_export.run.runners.host import Driver, cpu_driver
 from toolkit_export.run.runners.remote import Python, launch
 
 _QEMU = Kit("qemu", "x86_64", ("qemu-execve-aarch64>=10",))  # qemu 7 crashes on these wheels
-_HALF_PRECISION = Driver(
-    "toolkit_export.formats.tflite.run_compiled:HalfPrecisionCpuRunner", {"threads": 1}
-)
+_HALF_PRECISION = Driver("tflite.run_compiled:HalfPrecisionCpuRunner", {"threads": 1})
 
 
 @dataclass(frozen=True)
@@ -28,9 +25,9 @@ class ArmLane(Lane):
     has_half_precision: bool
 
     def modes(self, target: Target) -> list[Mode]:
-        if target == "coreml":
+        if not FORMATS[target].portable:
             return []
-        modes = [Mode(cpu_driver(target))]
+        modes = [Mode(FORMATS[target].cpu)]
         if target == "tflite" and self.has_half_precision:
             modes.append(Mode(_HALF_PRECISION, forces_half=True))
         return modes
@@ -66,9 +63,8 @@ def _host_is_arm() -> bool:
 
 def _arm_kit() -> Kit:
     """The host's releases, under the host's Python: they may have wheels for no other."""
-    wheels = tuple(
-        f"{name}=={version(name)}" for name in ("ai-edge-litert", "onnxruntime", "numpy")
-    )
+    runtimes = [each.runtime for each in FORMATS.values() if each.portable]
+    wheels = tuple(f"{name}=={version(name)}" for name in (*runtimes, "numpy"))
     python = ".".join(platform.python_version_tuple()[:2])
     packages = f"python={python}", "libstdcxx", "sysroot_linux-aarch64>=2.34"
     return Kit("arm", "aarch64", packages, wheels)

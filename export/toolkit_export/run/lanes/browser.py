@@ -12,11 +12,10 @@ from toolkit_export.base.batches import Arrays
 from toolkit_export.base.console import say, step
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.base.records import MOST_BYTES
-from toolkit_export.contract import Target
+from toolkit_export.formats import FORMATS, Target
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
 from toolkit_export.run.results import Run
-from toolkit_export.run.runners.host import cpu_driver
 from toolkit_export.run.web import runtime
 from toolkit_export.run.web.server import LOOPBACK, serving
 from toolkit_export.run.web.visit import Job, await_results, self_test_site
@@ -45,7 +44,7 @@ class PageLane(Lane):
     """A page runs a file's cases from first to last, so no loaded file is ever at hand."""
 
     def modes(self, target: Target) -> list[Mode]:
-        return [Mode(cpu_driver(target))] if target == "tflite" else []
+        return [Mode(FORMATS[target].cpu)] if target == "tflite" else []
 
     def load(self, path: Path, mode: Mode) -> AbstractContextManager[Loaded]:
         raise UnavailableError(

@@ -12,16 +12,16 @@ from toolkit_export.base.batches import Named
 from toolkit_export.base.console import step
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.bundle.verdict import Execution
-from toolkit_export.contract import Target
+from toolkit_export.formats import Driver, Target
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.kits import Kit
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
-from toolkit_export.run.runners.host import Driver, RuntimeRefusal
+from toolkit_export.run.runners.host import RuntimeRefusal
 from toolkit_export.run.runners.remote import Python, WorkerStopped, launch
 
 # Older releases of Mesa offer no adapter that LiteRT takes, and SwiftShader has no half precision.
 _VULKAN = Kit("vulkan", platform.machine(), ("mesa-lavapipe>=26", "libvulkan-loader"))
-_RUNNER = "toolkit_export.formats.tflite.run_compiled:GpuRunner"
+_RUNNER = "tflite.run_compiled:GpuRunner"
 _ADAPTER = re.compile(r"Selected adapter: (?P<name>.+?), arch=.*adapterType=(?P<kind>.*)")
 _REFUSED = re.compile(r"not supported by GPU delegate:\n(.+?run on the CPU)", re.DOTALL)
 
@@ -54,9 +54,8 @@ class GpuLane(Lane):
     def locate(
         self, path: Path, mode: Mode, modules: Mapping[str, str], case: Named, refusal: str = ""
     ) -> list[str]:
-        from toolkit_export.run.lanes.gpu_faults import (
-            Suspect,  # LiteRT has no build for some platforms
-        )
+        # LiteRT has no build for some platforms.
+        from toolkit_export.run.lanes.gpu_faults import Suspect
 
         def on_gpu(file: Path) -> Named:
             with self.load(file, mode) as loaded:

@@ -1,18 +1,16 @@
 """Finds the operator that the GPU refuses or computes wrongly, by running ever shorter files."""
 
 import bisect
-import copy
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
 from toolkit_export.base.batches import Named
 from toolkit_export.base.files import scratch_folder
+from toolkit_export.formats.tflite.cutting import beginning
 from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
 
 _PLAINLY_WRONG = 0.1  # relative error; rounding alone stays below it
@@ -27,10 +25,9 @@ class Suspect:
         self, path: Path, modules: Mapping[str, str], case: Named, on_gpu: Callable[[Path], Named]
     ) -> None:
         self._model = flatbuffer_utils.read_model_from_bytearray(bytearray(path.read_bytes()))
-        self._graph = self._model.subgraphs[self._model.signatureDefs[0].subgraphIndex]
+        graph = self._model.subgraphs[self._model.signatureDefs[0].subgraphIndex]
         self._kinds = [
-            flatbuffer_utils.opcode_to_name(self._model, op.opcodeIndex)
-            for op in self._graph.operators
+            flatbuffer_utils.opcode_to_name(self._model, op.opcodeIndex) for op in graph.operators
         ]
         self._modules = {int(n): name for name, numbers in modules.items() for n in numbers.split()}
         self._case, self._on_gpu = case, on_gpu
@@ -82,7 +79,7 @@ class Suspect:
         """The largest relative error among the tensors that later operators would read."""
         with scratch_folder() as folder:
             path = folder / "beginning.tflite"
-            path.write_bytes(flatbuffer_utils.convert_object_to_bytearray(self._beginning(last)))
+            path.write_bytes(beginning(self._model, last))
             gpu, cpu = self._on_gpu(path), open_runner(path).run_one(self._case)
         errors = [0.0]
         for name, values in cpu.items():
@@ -91,40 +88,3 @@ class Suspect:
             distance = np.linalg.norm(given[finite] - wanted[finite])
             errors.append(float(distance / (np.linalg.norm(wanted[finite]) or 1)))
         return float(np.nan_to_num(np.max(errors), nan=np.inf, posinf=np.inf))
-
-    def _beginning(self, last: int) -> Any:
-        """The model up to an operator. Its outputs are all that it still needs there, as float."""
-        model, graph = copy.copy(self._model), copy.copy(self._graph)
-        signature = copy.copy(model.signatureDefs[0])
-        model.signatureDefs, model.subgraphs = [signature], [*model.subgraphs]
-        model.subgraphs[signature.subgraphIndex] = graph
-        dequantize = schema.BuiltinOperator.DEQUANTIZE
-        code = schema.OperatorCodeT(
-            deprecatedBuiltinCode=dequantize, builtinCode=dequantize, version=2
-        )
-        model.operatorCodes = [*model.operatorCodes, code]
-
-        needed = {*graph.outputs, *(i for op in graph.operators[last + 1 :] for i in op.inputs)}
-        graph.operators, graph.tensors = graph.operators[: last + 1], [*graph.tensors]
-        live, graph.outputs = {*graph.inputs}, []
-        for op in [*graph.operators]:
-            if live & {*op.inputs}:
-                live |= {*op.outputs}
-                graph.outputs += [_as_output(model, graph, i) for i in op.outputs if i in needed]
-        signature.outputs = [
-            schema.TensorMapT(name=graph.tensors[i].name, tensorIndex=i) for i in graph.outputs
-        ]
-        return model
-
-
-def _as_output(model: Any, graph: Any, index: int) -> int:
-    tensor = copy.copy(graph.tensors[index])
-    tensor.name = f"tensor{index}".encode()
-    if tensor.type != schema.TensorType.INT8:
-        graph.tensors[index] = tensor
-        return int(index)
-    tensor.type, tensor.quantization = schema.TensorType.FLOAT32, None
-    graph.tensors.append(tensor)
-    code, result = len(model.operatorCodes) - 1, len(graph.tensors) - 1
-    graph.operators.append(schema.OperatorT(opcodeIndex=code, inputs=[index], outputs=[result]))
-    return result

@@ -12,10 +12,11 @@ from toolkit_export.base.batches import Arrays, Named, joined, stacked, unstacke
 from toolkit_export.base.console import track
 from toolkit_export.base.files import checksum
 from toolkit_export.bundle.verdict import Execution, Setting
-from toolkit_export.contract import Precision, Target
+from toolkit_export.contract import Precision
+from toolkit_export.formats import Driver, Target
 from toolkit_export.formats.runner import Runner
 from toolkit_export.run.results import Run, Timings
-from toolkit_export.run.runners.host import Driver, target_of
+from toolkit_export.run.runners.host import target_of
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from toolkit_export.contract import Target
+from toolkit_export.formats import FORMATS, Target
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.kits import Kit, require_installed, require_linux
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
-from toolkit_export.run.runners.host import cpu_driver
 from toolkit_export.run.runners.remote import Python, launch
 
 # tflite-runtime has no wheels for a newer Python.
@@ -22,7 +21,7 @@ class OldestLane(Lane):
     name = "tflite-2.14"
 
     def modes(self, target: Target) -> list[Mode]:
-        return [Mode(cpu_driver(target))] if target == "tflite" else []
+        return [Mode(FORMATS[target].cpu)] if target == "tflite" else []
 
     @contextmanager
     def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:

@@ -12,8 +12,9 @@ from typing import IO, Any
 
 from toolkit_export.base.batches import Named
 from toolkit_export.base.errors import UnavailableError
+from toolkit_export.formats import Driver
 from toolkit_export.formats.runner import Runner
-from toolkit_export.run.runners.host import Driver, RuntimeRefusal
+from toolkit_export.run.runners.host import RuntimeRefusal
 from toolkit_export.run.runners.worker import receive, send
 
 # Only our own modules are taken from this installation. Its neighbours are built for another
@@ -50,7 +51,8 @@ class RemoteRunner(Runner):
         self._process, self._requests, self._replies = process, process.stdin, process.stdout
         self._log = log
         try:
-            self._send({"runner": driver.runner, "options": driver.options, "path": str(path)}, {})
+            request = {"runner": driver.import_path, "options": driver.options, "path": str(path)}
+            self._send(request, {})
             self._idle_bytes = self._peak_bytes = int(self._receive()[0]["peak_bytes"])
         except WorkerStopped as stop:
             raise UnavailableError(f"The runtime does not start: {stop.cause}") from None

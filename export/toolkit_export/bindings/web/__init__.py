@@ -1,10 +1,10 @@
-"""Writes a bundle's npm package, and that package as plain static files."""
+"""JavaScript: a bundle's npm package, and that package as plain static files."""
 
 import json
 from pathlib import Path
 
 from toolkit_export.base.errors import InputError
-from toolkit_export.bindings.generate import copy_sources, render, type_name
+from toolkit_export.bindings.rendering import copy_sources, render, type_name
 from toolkit_export.bundle.folder import Bundle
 from toolkit_export.bundle.record import BundleRecord
 from toolkit_export.run.web import runtime
@@ -17,7 +17,7 @@ _HERE = Path(__file__).parent
 def write_web(folder: Path, record: BundleRecord) -> None:
     """Write the package into a bundle's folder, around the TFLite files that lie there."""
     package = folder / PACKAGE
-    copy_sources(_HERE / "javascript", package)
+    copy_sources(_HERE / "package", package)
     copy_sources(runtime.ENGINE, package / "engine")
     (package / "models").mkdir(exist_ok=True)
     for model in record.models:

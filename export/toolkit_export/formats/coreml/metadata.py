@@ -1,0 +1,12 @@
+"""Reads a Core ML package's metadata without coremltools."""
+
+from pathlib import Path
+
+from toolkit_export.formats.embedded import Pairs, entries, fields
+
+
+def read(path: Path) -> Pairs:
+    model = (path / "Data/com.apple.CoreML/model.mlmodel").read_bytes()
+    (description,) = fields(model, 2)  # Model.description
+    metadata = b"".join(fields(description, 100))  # ModelDescription.metadata
+    return entries(fields(metadata, 100))  # Metadata.userDefined
