@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image
 
 from toolkit.photos.align import Pixels
@@ -26,7 +26,7 @@ _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP")
 _DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, LookupError)
 
 Image.init()
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def read_photo(path: Path | str) -> Pixels:

@@ -15,7 +15,7 @@ from toolkit.photos import packaged_graph
 from toolkit.photos.align import Pixels
 from toolkit.photos.finding import Found, Graph, examine, search
 
-_LIBRARIES = ("numpy", "opencv-python-headless", "pi-heif", "pillow")
+_LIBRARIES = ("numpy", "opencv-python-headless", "pillow-heif", "pillow")
 
 
 @dataclass(frozen=True)

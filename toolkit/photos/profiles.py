@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
@@ -111,7 +111,7 @@ def _code_points(image: Image.Image, content: bytes) -> tuple[int, int] | None:
         chunk = content.find(b"\0\0\0\4cICP", 0, content.find(b"IDAT"))  # Pillow skips it
         return (content[chunk + 8], content[chunk + 9]) if chunk >= 0 else None
     # Pillow also skips AVIF's nclx box, which lies in the container that it shares with HEIC.
-    info = pi_heif.open_heif(io.BytesIO(content)).info if image.format == "AVIF" else image.info
+    info = pillow_heif.open_heif(io.BytesIO(content)).info if image.format == "AVIF" else image.info
     nclx = info.get("nclx_profile")
     return (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
 
