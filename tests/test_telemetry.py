@@ -19,11 +19,11 @@ def stand_in(tmp_path, repository, monkeypatch):
     (tmp_path / "onnxruntime.py").write_text(
         f"import os\nraise SystemExit('switch=' + os.environ.get('{SWITCH}', 'unset'))\n"
     )
-    return {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(repository)])}
+    return {"PYTHONPATH": os.pathsep.join(map(str, [tmp_path, repository, repository / "export"]))}
 
 
 @pytest.mark.parametrize("inherited", [{}, {SWITCH: "0"}])
-@pytest.mark.parametrize("entry", ["toolkit", "export", "toolkit.cli.main"])
+@pytest.mark.parametrize("entry", ["toolkit", "toolkit_export", "toolkit.cli.main"])
 def test_it_is_off_in_a_program_that_uses_the_toolkit(entry, inherited, stand_in):
     command = sys.executable, "-c", f"import {entry}, onnxruntime"
     variables = os.environ | stand_in | inherited
