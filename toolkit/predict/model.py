@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from toolkit_export.base.batches import Array, Arrays
 from toolkit_export.base.errors import InputError, UnavailableError
-from toolkit_export.base.files import checksum
+from toolkit_export.base.files import checksum, restore_folder
 from toolkit_export.bundle.folder import Bundle, open_bundle
 from toolkit_export.bundle.record import MODELS, RECORD
 from toolkit_export.contract import Contract
@@ -152,6 +152,7 @@ def load(
     if isinstance(shades, Path | str):
         shades = read_shades(shades, allow_web_colours=allow_web_colours)
     path = STARTER if path is None else Path(path)
+    restore_folder(path)
     if path.is_dir() or path.suffix in MODEL_SUFFIXES:
         bundle, targets = _locate(path, target)
         require_skin_model(bundle)

@@ -54,20 +54,22 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder, which replaces `path` and all in it if the block succeeds."""
+    """Yield an empty folder, which replaces `path` and all in it if the block succeeds.
+
+    That takes two renames. A kill between them leaves the old folder whole, for `restore_folder`.
+    """
     path = path.resolve()
     restore_folder(path)
     with _partial(path) as staged:
         staged.mkdir()
         yield staged
-        if not path.exists():
-            staged.rename(path)
-        elif not _exchange(staged, path):
-            path.rename(_set_aside(path))
+        with _swap_lock(path):
             try:
+                with suppress(FileNotFoundError):
+                    path.rename(_set_aside(path))
                 staged.rename(path)
             finally:
-                restore_folder(path)
+                _end_swap(path)
 
 
 @contextmanager
@@ -90,24 +92,48 @@ def all_temporary_files_in_scratch() -> Iterator[None]:
 
 
 def restore_folder(path: Path) -> None:
-    """End a swap in two steps: the old folder returns if no new one arrived, and else goes."""
-    if (old := _set_aside(path)).exists():
-        with suppress(OSError):
-            path.rmdir()  # an empty folder is a script's mkdir, not the new one
-        if path.exists():
-            _remove(old)
-        else:
-            old.rename(path)
+    """Call this before taking a folder for missing: it waits for a swap, or ends a killed one."""
+    path = Path(os.path.realpath(path))  # `resolve` raises on a loop of links
+    if os.path.lexists(_set_aside(path)):
+        with _swap_lock(path):
+            _end_swap(path)
+
+
+def _end_swap(path: Path) -> None:
+    """The old folder returns if no new one arrived, and else goes."""
+    if not (old := _set_aside(path)).exists():
+        return
+    if path.is_dir() and not any(path.iterdir()):
+        path.rmdir()  # a script's mkdir, not the new one
+    if path.exists():
+        _remove(old.rename(_partial_name(path)))  # so that half of it can never return
+    else:
+        old.rename(path)
 
 
 def _set_aside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.previous.partial")
+    return path.parent / f".{path.name}.previous.partial"
+
+
+@contextmanager
+def _swap_lock(path: Path) -> Iterator[None]:
+    lock = _lock_of(_set_aside(path))
+    try:
+        with suppress(NotImplementedError):  # a disk without locks
+            lock.acquire()
+        yield
+    finally:
+        _release(lock)
+
+
+def _partial_name(path: Path) -> Path:
+    return path.with_name(f".{path.stem[:48]}.{uuid.uuid4().hex[:8]}.partial{path.suffix}")
 
 
 @contextmanager
 def _partial(path: Path) -> Iterator[Path]:
     """A name beside `path`, gone after the block. A lock tells other runs that it is in use."""
-    partial = path.with_name(f".{path.stem[:48]}.{uuid.uuid4().hex[:8]}.partial{path.suffix}")
+    partial = _partial_name(path)
     lock = _lock_of(partial)
     try:
         with writing_to(path):
@@ -142,6 +168,10 @@ def _lock_of(partial: Path) -> BaseFileLock:
 
 def _discard(partial: Path, lock: BaseFileLock) -> None:
     _remove(partial)
+    _release(lock)
+
+
+def _release(lock: BaseFileLock) -> None:
     lock.release()
     _remove(Path(lock.lock_file))
 
@@ -155,16 +185,6 @@ def _remove(path: Path) -> None:
 def _flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step, so that a kill never finds neither. False where unsupported."""
-    with suppress(ImportError, OSError):  # Windows, and network disks
-        from atomicswap import swap
-
-        swap(first, second)
-        return True
-    return False
 
 
 def size_of(path: Path) -> int:

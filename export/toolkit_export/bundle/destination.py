@@ -39,6 +39,7 @@ class Destination:
 
     def __init__(self, folder: Path | str, overwrite: bool = False) -> None:
         self.folder, self.overwrite = Path(folder), overwrite
+        restore_folder(self.folder)
         self._found = _stamp(self.folder)
 
     @property
@@ -53,7 +54,7 @@ def claimed(destination: Destination, *model_ids: str) -> Iterator[Bundle | None
     folder = out.resolve()
     if Path.cwd().is_relative_to(folder) or os.path.ismount(folder):
         raise InputError(
-            f"A bundle replaces its folder in one step, which cannot be done to {folder}: it is a "
+            f"A bundle replaces its folder as a whole, which cannot be done to {folder}: it is a "
             "mount point, or the command runs inside it. Give --out a folder below it."
         )
     make_room(out)

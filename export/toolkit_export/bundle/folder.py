@@ -7,7 +7,7 @@ import numpy as np
 
 from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError
-from toolkit_export.base.files import checksum
+from toolkit_export.base.files import checksum, restore_folder
 from toolkit_export.base.records import read_record
 from toolkit_export.bundle.record import (
     FORMAT,
@@ -78,7 +78,7 @@ def open_bundle(folder: Bundle | Path | str) -> Bundle:
     """Read a bundle, and refuse it if a model file or a reference case has changed."""
     if isinstance(folder, Bundle):
         return folder
-    folder = Path(folder)
+    restore_folder(folder := Path(folder))
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} is not a bundle: it has no {RECORD}. Export one first.")
     record = read_record(folder / RECORD, BundleRecord, FORMAT)

@@ -7,7 +7,7 @@ import os
 import shutil
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -105,21 +105,59 @@ def test_leftovers_go_but_not_a_file_that_is_being_written_or_a_users_own(tmp_pa
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_kill_between_two_renames_loses_no_bundle(toys, toy_copy, monkeypatch):
-    def die_half_way():
-        rename = Path.rename
-        Path.rename = lambda *names: (rename(*names), os.kill(os.getpid(), signal.SIGKILL))
-        rewrite(toy_copy, None)
+@pytest.mark.parametrize("renames", [1, 2, 3])
+def test_a_kill_after_any_rename_loses_no_bundle(renames, toys, toy_copy):
+    def die():
+        rename, done = Path.rename, []
 
-    monkeypatch.setattr("toolkit_export.base.files._exchange", lambda *_: False)  # as on Windows
+        def counted(*names):
+            done.append(rename(*names))
+            if len(done) == renames:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return done[-1]
+
+        Path.rename = counted
+        rewrite(toy_copy, lambda folder, _: (folder / "new").touch())
+
     (toy_copy / "notes.txt").write_text("mine")
-    process = multiprocessing.get_context("fork").Process(target=die_half_way)
+    process = multiprocessing.get_context("fork").Process(target=die)
     process.start()
     process.join()
-    assert not toy_copy.exists()
-    toys.export(toy_copy, precision="float32")
+    assert process.exitcode == -signal.SIGKILL and toy_copy.exists() == (renames > 1)
+    for_a_reader = shutil.copytree(toy_copy.parent, toy_copy.parent.with_suffix(".copy"))
+    assert ("new" in open_bundle(for_a_reader / toy_copy.name).record.checksums) == (renames > 1)
+    toys.export(toy_copy, seed=1, precision="float32")
     assert (toy_copy / "notes.txt").read_text() == "mine"
     assert list(toy_copy.parent.iterdir()) == [toy_copy]
+
+
+def test_a_reader_between_two_renames_waits_for_the_new_bundle(toy_copy, monkeypatch):
+    rename, readers = Path.rename, []
+
+    def with_a_reader(*names):
+        renamed = rename(*names)
+        if not readers:
+            readers.append(pool.submit(open_bundle, toy_copy))
+            assert not wait(readers, 0.2).done
+        return renamed
+
+    monkeypatch.setattr(Path, "rename", with_a_reader)
+    with ThreadPoolExecutor(1) as pool:
+        rewrite(toy_copy, lambda folder, _: (folder / "new").touch())
+    assert "new" in readers[0].result().record.checksums
+
+
+def test_a_refused_second_rename_brings_the_old_bundle_back(toy_copy, monkeypatch):
+    def refusing(source, target):  # as Windows does while a virus scanner reads the new files
+        if (source / "new").exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return rename(source, target)
+
+    rename, before = Path.rename, checksums(toy_copy.parent)
+    monkeypatch.setattr(Path, "rename", refusing)
+    with pytest.raises(PermissionError):
+        rewrite(toy_copy, lambda folder, _: (folder / "new").touch())
+    assert checksums(toy_copy.parent) == before
 
 
 @pytest.mark.parametrize("is_new", [True, False])

@@ -89,7 +89,7 @@ def with_runtime(files: Files, engine: str) -> Files:
 
 
 def write_files(files: Files, folder: Path) -> None:
-    """Replace `folder` with these files, in one step."""
+    """Replace `folder` with these files, as a whole."""
     with replacing_folder(folder) as staged:
         for name, file in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
