@@ -9,13 +9,28 @@ from toolkit.domain.contract import SIGMA_FLOOR
 
 Floats = NDArray[np.float64]
 
+WHITE = np.array([0.3127, 0.3290, 1 - 0.3127 - 0.3290]) / 0.3290  # D65, as XYZ
+LAB_TO_F = np.array([[1 / 116, 1 / 500, 0], [1 / 116, 0, 0], [1 / 116, 0, -1 / 200]])
+LAB_KNEE = 6 / 29
+SRGB_KNEE = 0.0031308
+# IEC 61966-2-1 rounds each of these by itself, so they are not quite each other's inverse.
+XYZ_TO_RGB = np.array(
+    [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]]
+)
+_RGB_TO_XYZ = np.array(
+    [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]
+)
+
 _STEPS = 16383  # under a quarter of an 8-bit level each, even where the curve is steepest
 
 
 def decode(encoded: NDArray[np.floating]) -> NDArray[np.float32]:
     """Encoded values, 0-1, to linear light."""
-    linear = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
-    return linear.astype(np.float32)
+    return _linear(encoded).astype(np.float32)
+
+
+def _linear(encoded: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
 
 
 _BOUNDARIES = decode((np.arange(255) + 0.5) / 255)
@@ -29,23 +44,22 @@ def encode(linear: NDArray[np.floating]) -> NDArray[np.uint8]:
 
 def srgb_to_lab(srgb: ArrayLike) -> Floats:
     """Encoded values (..., 3), 0-1, to CIE L*a*b* for D65."""
-    import colour  # takes a second, which `predict` should not pay
-
-    return np.asarray(colour.XYZ_to_Lab(colour.sRGB_to_XYZ(srgb)))
+    return linear_to_lab(_linear(np.asarray(srgb, np.float64)))
 
 
 def linear_to_lab(linear: ArrayLike) -> Floats:
     """The same from linear light, which may exceed 1."""
-    import colour
-
-    return np.asarray(colour.XYZ_to_Lab(colour.RGB_to_XYZ(linear, "sRGB")))
+    xyz = np.asarray(linear) @ _RGB_TO_XYZ.T / WHITE
+    f = np.where(xyz > LAB_KNEE**3, np.cbrt(xyz), xyz / (3 * LAB_KNEE**2) + 16 / 116)
+    return np.asarray((f - 16 / 116) @ np.linalg.inv(LAB_TO_F).T)
 
 
 def lab_to_srgb(lab: ArrayLike) -> Floats:
     """Back to encoded values, with each channel clipped to 0-1."""
-    import colour
-
-    return np.asarray(colour.XYZ_to_sRGB(colour.Lab_to_XYZ(lab))).clip(0, 1)
+    f = np.asarray(lab) @ LAB_TO_F.T + 16 / 116
+    xyz = np.where(f > LAB_KNEE, f**3, 3 * LAB_KNEE**2 * (f - 16 / 116)) * WHITE
+    linear = (xyz @ XYZ_TO_RGB.T).clip(0, 1)
+    return np.where(linear <= SRGB_KNEE, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def squared_mahalanobis(error: Floats, covariance: Floats) -> Floats:

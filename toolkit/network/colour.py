@@ -6,15 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from toolkit.domain.colour import LAB_KNEE, LAB_TO_F, SRGB_KNEE, WHITE, XYZ_TO_RGB
 from toolkit.network.fixed_linear import FixedLinear
-
-_WHITE = np.array([0.3127, 0.3290, 1 - 0.3127 - 0.3290]) / 0.3290
-_LAB_TO_F = np.array([[1 / 116, 1 / 500, 0], [1 / 116, 0, 0], [1 / 116, 0, -1 / 200]])
-_XYZ_TO_RGB = np.array(  # IEC 61966-2-1
-    [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]]
-)
-_LAB_KNEE = 6 / 29
-_SRGB_KNEE = 0.0031308
 
 
 class LabToSrgb(nn.Module):
@@ -22,22 +15,22 @@ class LabToSrgb(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.to_f = FixedLinear(_LAB_TO_F, 16 / 116)
-        self.to_rgb = FixedLinear(_XYZ_TO_RGB * _WHITE)
+        self.to_f = FixedLinear(LAB_TO_F, 16 / 116)
+        self.to_rgb = FixedLinear(XYZ_TO_RGB * WHITE)
 
     def linear(self, lab: Tensor) -> Tensor:
         """Linear light, which may exceed 1."""
         f = self.to_f(lab)
         # f³ if f > knee else 3 knee² (f - 4/29)
-        above_knee = f.clamp(min=_LAB_KNEE)
-        relative_xyz = above_knee * above_knee * above_knee + 3 * _LAB_KNEE**2 * (f - above_knee)
+        above_knee = f.clamp(min=LAB_KNEE)
+        relative_xyz = above_knee * above_knee * above_knee + 3 * LAB_KNEE**2 * (f - above_knee)
         linear: Tensor = self.to_rgb(relative_xyz).relu()
         return linear
 
     def forward(self, lab: Tensor) -> Tensor:
         linear = self.linear(lab)
         # 12.92 c if c <= knee else 1.055 c^(1/2.4) - 0.055; the right one is the smaller.
-        curve = 1.055 * torch.exp(torch.log(linear.clamp(min=_SRGB_KNEE)) * (1 / 2.4)) - 0.055
+        curve = 1.055 * torch.exp(torch.log(linear.clamp(min=SRGB_KNEE)) * (1 / 2.4)) - 0.055
         # The two ends are clipped apart: clamp(0, 1) becomes RELU_0_TO_1, which GPUs refuse.
         return torch.minimum(12.92 * linear, curve).clamp(max=1.0)
 
@@ -47,7 +40,7 @@ class LinearToLab(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        x, y, z = np.linalg.inv(_XYZ_TO_RGB * _WHITE)
+        x, y, z = np.linalg.inv(XYZ_TO_RGB * WHITE)
         self.to_xyz = FixedLinear([x, y, z])
         self.differences = FixedLinear([116 * 3 * y, 500 * (x - y), 200 * (y - z)])
         self.first = FixedLinear([[0, 1, 0], [1, 0, 0], [0, 0, 1]])
@@ -55,7 +48,7 @@ class LinearToLab(nn.Module):
         self.offset = FixedLinear(np.eye(3), [-16, 0, 0])
 
     def forward(self, linear: Tensor) -> Tensor:
-        f = torch.exp(torch.log(self.to_xyz(linear)).clamp(min=3 * math.log(_LAB_KNEE)) / 3)
+        f = torch.exp(torch.log(self.to_xyz(linear)).clamp(min=3 * math.log(LAB_KNEE)) / 3)
         # p - q = (p³ - q³) / (p² + pq + q²). Half precision would lose a* in the plain difference.
         p, q = self.first(f), self.second(f)
         inverse = torch.exp(-torch.log(p * (p + q) + q * q).clamp(min=-10.0))
