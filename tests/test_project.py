@@ -22,7 +22,7 @@ def test_only_pythons_that_have_the_converters_are_accepted(repository):
 def test_linux_jobs_install_pytorch_for_the_cpu_before_the_toolkit(workflow, repository):
     linux = [job for job in jobs(repository, workflow).values() if "macos" not in job["runs-on"]]
     scripts = ["\n".join(step.get("run", "") for step in job["steps"]) for job in linux]
-    parts = [script.partition("pip install --constraint constraints.txt .") for script in scripts]
+    parts = [script.partition("constraints.txt .\n") for script in scripts]
     earlier = [before for before, installs, _ in parts if installs]
     assert earlier and all("--torch-backend cpu" in commands for commands in earlier)
 

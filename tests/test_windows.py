@@ -32,7 +32,8 @@ def console(windows_python, repository, tmp_path):
     import pty
     import termios
 
-    variables = os.environ | {"PYTHONPATH": f"Z:{repository}", "TOOLKIT_CACHE": f"Z:{tmp_path}/c"}
+    sources = f"Z:{repository};Z:{repository}/export"
+    variables = os.environ | {"PYTHONPATH": sources, "TOOLKIT_CACHE": f"Z:{tmp_path}/c"}
     variables.pop("PYTHONUNBUFFERED", None)
 
     def run(*arguments):

@@ -95,7 +95,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: pip install --constraint constraints.txt .
+      - run: pip install --constraint constraints.txt ./light
       - name: Run the self-test on a simulator and judge its results
         run: ios_demo/self-test.sh 'platform=iOS Simulator,name=iPhone 17'
       - uses: actions/upload-artifact@v6

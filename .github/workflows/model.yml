@@ -72,12 +72,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Install PyTorch without CUDA, which is several GB
-        if: runner.os == 'Linux'
-        run: |
-          pip install uv
-          uv pip install --system --torch-backend cpu --constraint constraints.txt torch
-      - run: pip install --constraint constraints.txt .
+      - run: pip install --constraint constraints.txt ./light # no PyTorch, and no converter
       - uses: actions/download-artifact@v7
         with:
           name: bundle

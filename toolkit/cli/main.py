@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 from toolkit_export.base.disks import explain
@@ -26,6 +27,8 @@ from toolkit.cli import (
 from toolkit.cli.reporting import ReportingCommand
 from toolkit.cli.tidying import TidyCommand
 
+_EVERYTHING = "If this is the light install, run `pip install .` in the toolkit's clone."
+
 app = typer.Typer(
     help="Put a skin-colour model on phones, and prove that it still agrees with PyTorch.",
     add_completion=False,
@@ -47,6 +50,23 @@ app.command("setup")(setup.command)
 app.add_typer(cache.app, name="cache")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"toolkit {version('skintone-toolkit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def run(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Δ or σ by default
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -59,6 +79,8 @@ def run(arguments: Sequence[str] | None = None) -> None:
         _stop(InputError(explain(error)))
     except MemoryError:  # not exit code 1, which is a failed gate's
         _stop(UnavailableError("This machine ran out of memory. Free some, or use smaller inputs."))
+    except ModuleNotFoundError as error:
+        _stop(UnavailableError(f"This needs `{error.name}`, which is not installed. {_EVERYTHING}"))
     except ToolkitError as error:
         _stop(error)
 

@@ -58,7 +58,7 @@ def lab_to_srgb(lab: ArrayLike) -> Floats:
     """Back to encoded values, with each channel clipped to 0-1."""
     f = np.asarray(lab) @ LAB_TO_F.T + 16 / 116
     xyz = np.where(f > LAB_KNEE, f**3, 3 * LAB_KNEE**2 * (f - 16 / 116)) * WHITE
-    linear = (xyz @ XYZ_TO_RGB.T).clip(0, 1)
+    linear: Floats = (xyz @ XYZ_TO_RGB.T).clip(0, 1)
     return np.where(linear <= SRGB_KNEE, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 

@@ -13,7 +13,6 @@ from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.bar import bar_length_of, colour_bar
 from toolkit.domain.colour import sigma_along
 from toolkit.domain.threshold import threshold_of
-from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.shipping.coherence import coherence
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
 
@@ -97,6 +96,7 @@ def _against_labels(
     actual: Arrays, expected: Arrays, limits: Limits, labels: Array
 ) -> Iterator[Finding]:
     """Small differences that all lean one way could still cost one band its accuracy."""
+    from toolkit.evaluation.metrics import inside_ellipsoid  # the light install has no SciPy
 
     def error_and_coverage(outputs: Arrays) -> Array:
         errors = labels - outputs["lab"]

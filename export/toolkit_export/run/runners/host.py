@@ -29,11 +29,12 @@ def resolve(driver: Driver, path: Path) -> type[Runner]:
     try:
         with silenced():
             kind: type[Runner] = pkgutil.resolve_name(driver.import_path)
-    except ImportError:
+    except ImportError as error:
         target = target_of(path)
         raise UnavailableError(
             f"A {target} file needs the package {FORMATS[target].runtime}, which cannot be "
-            "imported here: its maker may publish no build for this platform. Use another --target."
+            f"imported here ({error}). Use another --target, or run `pip install .` in the "
+            "toolkit's clone, which adds it wherever its maker publishes a build."
         ) from None
     return kind
 
