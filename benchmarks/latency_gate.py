@@ -23,6 +23,7 @@ from toolkit_export.bundle.folder import Bundle
 from toolkit_export.check.latency import against_baseline
 from toolkit_export.pipeline import export_bundle
 from toolkit_export.run.runners.host import open_runner
+from toolkit_export.settings import CheckSettings
 from torch import Tensor, nn
 
 import toolkit
@@ -100,7 +101,8 @@ def main(runs: int = 20) -> None:
             for machine, count in {"idle": 0, "every core busy": os.cpu_count() or 1}.items():
                 with neighbours(count):
                     trials = track(range(runs), f"{name}, {machine}")
-                    verdicts = [next(against_baseline(bundle, baseline, "tflite")) for _ in trials]
+                    gate = bundle, baseline, "tflite", CheckSettings.max_slowdown
+                    verdicts = [next(against_baseline(*gate)) for _ in trials]
                 passed = sum(verdict.status == "passed" for verdict in verdicts)
                 low, *_, high = sorted(verdict.findings[0].value for verdict in verdicts)
                 print(f"| {name} | {machine} | {passed} of {runs} | {low:.3f} to {high:.3f} |")

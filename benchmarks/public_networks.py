@@ -26,11 +26,12 @@ from toolkit_export.base.batches import Array
 from toolkit_export.base.console import say
 from toolkit_export.base.silence import silenced
 from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.check.tasks import LIMITS, Task, TaskGates
+from toolkit_export.check.tasks import LIMITS, TaskGates
 from toolkit_export.formats import TARGETS, Target
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.network import Network
 from toolkit_export.run.runners.host import open_runner
+from toolkit_export.settings import Task
 
 from benchmarks import stock_route
 from benchmarks.example_networks import trained_unet

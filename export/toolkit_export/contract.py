@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, JsonValue, PositiveInt, model_serializer, model_validator
 
 from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.precision import PRECISIONS as PRECISIONS
+from toolkit_export.base.precision import Precision as Precision
 from toolkit_export.base.records import Record
-
-Precision = Literal["float32", "float16", "int8"]
-PRECISIONS: tuple[Precision, ...] = get_args(Precision)  # finest first
 
 Inputs = Arrays | Array  # a bare array stands for a model's only input
 

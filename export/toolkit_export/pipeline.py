@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -29,8 +29,7 @@ from toolkit_export.quantize.conversion import Conversion, converter, tool_versi
 from toolkit_export.quantize.repair import Diagnosis, Repairer
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.runners.host import RuntimeRefusal
-
-IOS_VERSIONS = (16, 17, 18)
+from toolkit_export.settings import IOS_VERSIONS, FileSettings, require_targets
 
 
 @dataclass(frozen=True)
@@ -60,24 +59,15 @@ class Exportable:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(FileSettings):
     """What holds for every model of a bundle."""
 
     targets: Sequence[Target] = TARGETS
-    precision: Precision | Literal["auto"] = "auto"  # the first of int8, float16, float32 to pass
-    ios: int = IOS_VERSIONS[0]
     finish: Finish | None = None
-    verbose: bool = False
 
     def __post_init__(self) -> None:
-        if self.precision not in ("auto", *PRECISIONS):
-            raise InputError(
-                f"The precision must be auto or one of {PRECISIONS}, not {self.precision!r}."
-            )
-        if not self.targets or not set(self.targets) <= set(TARGETS):
-            raise InputError(f"Choose one or more targets from {', '.join(TARGETS)}.")
-        if self.ios not in IOS_VERSIONS:
-            raise InputError(f"The oldest iOS must be one of {IOS_VERSIONS}, not {self.ios}.")
+        super().__post_init__()
+        require_targets(self.targets)
 
 
 def export_bundle(
@@ -90,7 +80,7 @@ def export_bundle(
     **settings: Any,
 ) -> Bundle:
     """`export_models` for one. `settings` are further fields of `Exportable` or `Options`."""
-    options = {key: settings.pop(key) for key in Options.__annotations__ if key in settings}
+    options = {key: settings.pop(key) for key in vars(Options()) if key in settings}
     model = Exportable(module, contract, cases, gates, **settings)
     return export_models([model], out, Options(**options))
 

@@ -11,8 +11,9 @@ import toolkit
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.consistency import measure_consistency
-from toolkit.evaluation.gates import Limits, judge
+from toolkit.evaluation.gates import judge
 from toolkit.evaluation.scoring import Predictions
+from toolkit.settings import Requirements
 
 SKIN = np.array([60.0, 12, 15])
 
@@ -60,13 +61,13 @@ def test_the_interval_resamples_people_not_pairs(faces):
 )
 def test_the_gate_wants_a_steady_model_that_is_no_constant(faces, between, limit, status):
     lightness = between * (np.arange(30).repeat(3) + np.tile([0, 0, 3], 30))
-    [gate] = judge(None, Limits(max_repeat=limit), measured(faces, lightness))
+    [gate] = judge(None, Requirements(max_repeat=limit), measured(faces, lightness))
     assert gate.status == status
 
 
 @pytest.mark.parametrize("photos", [[0, 3, 6], [0, 1, 2], [0, 0, 3, 3]])
 def test_the_gate_needs_different_photos_and_different_people(faces, photos):
-    [gate] = judge(None, Limits(max_repeat=99), measured(faces.subset(photos), photos))
+    [gate] = judge(None, Requirements(max_repeat=99), measured(faces.subset(photos), photos))
     assert gate.status == "not run"
 
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from toolkit_export.base.errors import InputError
 
-from toolkit.evaluation.gates import Limits, judge
+from toolkit.evaluation.gates import judge
 from toolkit.evaluation.steadiness import compare_steadiness
+from toolkit.settings import Requirements
 
 PEOPLE = np.arange(30).repeat(4).astype(object)
 CENTRE = np.array([58.0, 12, 16])
@@ -28,7 +29,7 @@ OLD = SKIN + NOISE
 )
 def test_steadiness_counts_only_beside_the_spread(new, verdict, status):
     found = compare_steadiness(CENTRE + OLD, CENTRE + new, PEOPLE)
-    [gate] = judge(None, Limits(no_worse_than=0.25), verdicts=found)
+    [gate] = judge(None, Requirements(no_worse_than=0.25), verdicts=found)
     assert (found.overall.verdict, gate.status) == (verdict, status)
 
 

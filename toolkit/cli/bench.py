@@ -1,25 +1,20 @@
 """`toolkit bench`."""
 
 import json
-from typing import Annotated
 
-import typer
+from toolkit_export.settings import BenchSettings
 
-from toolkit.cli.options import BundleFolder, Json, Lanes, Targets
+from toolkit.cli.options import BundleFolder, Json, with_options
 
 
-def command(
-    bundle: BundleFolder,
-    on: Lanes = None,
-    target: Targets = None,
-    threads: Annotated[int, typer.Option(help="For the host's CPU runtimes.")] = 1,
-    as_json: Json = False,
-) -> None:
+@with_options
+def command(bundle: BundleFolder, settings: BenchSettings, as_json: Json = False) -> None:
     """Measure each file's load time, latency, memory and size."""
-    from toolkit_export.check.bench import bench_bundle
+    from toolkit_export.bundle.folder import open_bundle
+    from toolkit_export.check.bench import measure_bundle
     from toolkit_export.check.reports.table import print_measurements
 
-    measurements = bench_bundle(bundle, on or (), targets=target or (), threads=threads)
+    measurements = measure_bundle(open_bundle(bundle), settings)
     if as_json:
         print(json.dumps([measurement.model_dump() for measurement in measurements], indent=2))
     else:

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.options import AllowWebColours, Data, FaceModel, Json, Report, Shades, ShowFaces
+from toolkit.cli.options import Data, Json, with_options
+from toolkit.settings import AllowWebColours, FaceModel, Report, Shades, ShowFaces
 
 
+@with_options
 def command(
     data: Data,
     shades: Shades = None,

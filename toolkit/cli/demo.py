@@ -8,9 +8,11 @@ from typing import Annotated
 
 import typer
 
-from toolkit.cli.options import AllowWebColours, Shades
+from toolkit.cli.options import with_options
+from toolkit.settings import AllowWebColours, Shades
 
 
+@with_options
 def command(
     bundle: Annotated[
         Path | None,

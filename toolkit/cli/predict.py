@@ -8,9 +8,11 @@ import typer
 from toolkit_export.base.errors import InputError
 from toolkit_export.formats import TARGETS
 
-from toolkit.cli.options import AllowWebColours, FaceModel, Shades
+from toolkit.cli.options import with_options
+from toolkit.settings import AllowWebColours, FaceModel, Shades
 
 
+@with_options
 def command(
     photos: Annotated[list[str], typer.Argument(metavar="PHOTO...", help="Photos of faces.")],
     model: Annotated[

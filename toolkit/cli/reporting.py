@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,10 +12,11 @@ from typer.core import TyperCommand
 
 
 class ReportingCommand(TyperCommand):
-    """A mistyped option stops a command before it starts. Earlier reports go then too."""
+    """Earlier reports go first, even if a mistyped option then stops the command."""
 
     def invoke(self, ctx: Any) -> Any:
         """Its reports and its exit code do not depend on a reader, such as `head`, staying."""
+        _remove_reports(ctx.params)
         out: Any = _Unread(sys.stdout)
         err: Any = _Unread(sys.stderr)
         with redirect_stdout(out), redirect_stderr(err):
@@ -26,16 +28,19 @@ class ReportingCommand(TyperCommand):
         except typer.Exit:  # --help
             raise
         except Exception:  # typer does not publish its class of usage errors
-            from toolkit_export.check.reports.files import REPORT as SUMMARY
-
-            from toolkit.evaluation.report.destination import REPORT as PAGE
-
             ctx.resilient_parsing = ctx.ignore_unknown_options = True
-            given = self.make_parser(ctx).parse_args(args)[0]
-            for option, kind in ("junit", SUMMARY), ("markdown", SUMMARY), ("report", PAGE):
-                if isinstance(path := given.get(option), str):
-                    kind.remove(Path(path))
+            _remove_reports(self.make_parser(ctx).parse_args(args)[0])
             raise
+
+
+def _remove_reports(given: Mapping[str, object]) -> None:
+    from toolkit_export.check.reports.files import REPORT as SUMMARY
+
+    from toolkit.evaluation.report.destination import REPORT as PAGE
+
+    for option, kind in ("junit", SUMMARY), ("markdown", SUMMARY), ("report", PAGE):
+        if isinstance(path := given.get(option), str | Path):
+            kind.remove(Path(path))
 
 
 class _Unread:

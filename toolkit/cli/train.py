@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from toolkit.cli.options import Data, FaceModel
+from toolkit.cli.options import Data, with_options
+from toolkit.settings import FaceModel
 
 
+@with_options
 def command(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The checkpoint to write.")],

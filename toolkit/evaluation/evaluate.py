@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from toolkit_export.base.console import step
@@ -16,7 +17,7 @@ from toolkit.evaluation.agreement import measure_agreement, references
 from toolkit.evaluation.answers import fixed_bar, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.consistency import distinct_photos, measure_consistency
-from toolkit.evaluation.gates import Limits, judge
+from toolkit.evaluation.gates import judge
 from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_evaluation
@@ -29,44 +30,27 @@ from toolkit.evaluation.upgrade import compare_accuracy, measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
 from toolkit.network.checkpoint import Checkpoint, load_source
 from toolkit.predict.model import Model, load
+from toolkit.settings import EvaluateSettings
 
 File = Path | str
 
 
 def evaluate(
-    model: File | None = None,
-    *,
-    data: File,
-    shades: File | None = None,
-    checkpoint: File | None = None,
-    against: File | None = None,
-    against_checkpoint: File | None = None,
-    no_worse_than: float | None = None,
-    max_error: float | None = None,
-    max_band_gap: float | None = None,
-    min_coverage: float | None = None,
-    max_repeat: float | None = None,
-    studio: bool = False,
-    report: File | None = None,
-    show_faces: bool = False,
-    allow_web_colours: bool = False,
-    face_model: File | None = None,
+    model: File | None = None, settings: EvaluateSettings | None = None, **keywords: Any
 ) -> Evaluation:
     """Evaluate a checkpoint, a bundle, a model file in a bundle or, by default, the starter.
 
-    `checkpoint` is the one that a bundle was exported from. `against` is an older model, or
-    "starter". A manifest without readings gives consistency and agreement alone. `studio` says that
-    all photos share one light and exposure. A missed limit raises nothing: read `.gates` or
-    `.passed`.
+    A manifest without readings gives consistency and agreement alone. A missed limit raises
+    nothing: read `.gates` or `.passed`.
     """
-    clear_destination(report, show_faces)
-    limits = Limits(max_error, max_band_gap, min_coverage, max_repeat, no_worse_than)
-    if against is None and (against_checkpoint is not None or no_worse_than is not None):
-        raise InputError("--against-model and --no-worse-than need an old model. Give --against.")
-    new = load(_model_path(model), shades, face_model, allow_web_colours=allow_web_colours)
-    source, catalogue = _source(new, checkpoint, "--model"), new.shades
-    old = None if against is None else load(_model_path(against))
-    old_source = _old_source(old, against_checkpoint, source) if old else None
+    settings = EvaluateSettings.of(settings, **keywords)
+    data, shades, studio = settings.data, settings.shades, settings.studio
+    clear_destination(settings.report, show_faces := settings.show_faces)
+    web_colours = settings.allow_web_colours
+    new = load(_model_path(model), shades, settings.face_model, allow_web_colours=web_colours)
+    source, catalogue = _source(new, settings.checkpoint, "--model"), new.shades
+    old = load(_model_path(settings.against)) if settings.against else None
+    old_source = _old_source(old, settings.against_checkpoint, source) if old else None
     sources = [source] if old_source is None else [source, old_source]
     manifest = read_manifest(data, labelled=None)
     if "L" not in manifest.rows and (shades or show_faces):
@@ -129,10 +113,10 @@ def evaluate(
             old_may_have_seen_them=old_source is None,
             old_agreement=agreed.agreement_l,
         )
-    gates = judge(result.summary, limits, result.consistency, verdict)
+    gates = judge(result.summary, settings, result.consistency, verdict)
     result = result.model_copy(update={"verdict": verdict, "gates": gates})
-    if report is not None:
-        write_evaluation(Path(report), result, material)
+    if settings.report:
+        write_evaluation(settings.report, result, material)
     return result
 
 

@@ -1,9 +1,5 @@
 """Limits on a model's figures, so that a faithfully exported bad model does not pass CI."""
 
-import sys
-from dataclasses import dataclass
-
-from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.verdict import Finding
 
 from toolkit.domain.bands import BANDS
@@ -13,6 +9,7 @@ from toolkit.evaluation.consistency import Consistency
 from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.paired import fewest_people, more_people
 from toolkit.evaluation.results import Gate
+from toolkit.settings import Requirements
 
 _NO_READINGS = "It needs instrument readings. Give a manifest with L, a and b."
 _MEASURES = {
@@ -26,27 +23,9 @@ _MEASURES = {
 _Measured = tuple[float | None, str, *tuple[str, ...]]  # a figure or None, in words, and faults
 
 
-@dataclass(frozen=True)
-class Limits:
-    """Each applies to the measured figure, but for the last, which applies to its interval."""
-
-    max_error: float | None = None  # mean ΔE
-    max_band_gap: float | None = None  # mean ΔE of the worst band minus that of the best
-    min_coverage: float | None = None  # of the 90% ellipsoid, 0-1
-    max_repeat: float | None = None  # mean ΔE between two photos of one person
-    no_worse_than: float | None = None  # the rise in mean ΔE over the old model
-
-    def __post_init__(self) -> None:
-        for name, limit in vars(self).items():
-            share = name == "min_coverage"
-            if limit is not None and not 0 <= limit <= (1 if share else sys.float_info.max):
-                wanted = "share from 0 to 1, such as 0.85" if share else "ΔE of 0 or more"
-                raise InputError(f"--{name.replace('_', '-')} is {limit:g}. Give a {wanted}.")
-
-
 def judge(
     summary: Summary | None,
-    limits: Limits,
+    limits: Requirements,
     consistency: Consistency | None = None,
     verdicts: Verdicts | None = None,
 ) -> list[Gate]:

@@ -1,9 +1,8 @@
 """Exports a skin checkpoint: which pictures calibrate, which judge, and what the bundle holds."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,8 @@ from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.destination import Destination
 from toolkit_export.bundle.folder import Bundle
 from toolkit_export.bundle.record import BundleRecord
-from toolkit_export.contract import Contract, Precision
-from toolkit_export.formats import Target, targets_named
-from toolkit_export.pipeline import IOS_VERSIONS, Exportable, Options, PrivateCases, export_models
+from toolkit_export.contract import Contract
+from toolkit_export.pipeline import Exportable, Options, PrivateCases, export_models
 
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
@@ -26,6 +24,7 @@ from toolkit.network.checkpoint import Checkpoint, load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.photos.finder import Finder
 from toolkit.sdk.packages import write_app
+from toolkit.settings import AnyNetworkSettings, ExportSettings
 from toolkit.shipping.card import write_card
 from toolkit.shipping.finder import exportable_finder
 from toolkit.shipping.gates import skin_gates
@@ -41,29 +40,19 @@ _REFERENCE_SEED, _CALIBRATION_SEED = 7_001, 7_002
 
 
 def export_model(
-    model: Path | str | None = None,
-    *,
-    target: Target | Literal["all"] | Sequence[Target | Literal["all"]],
-    precision: Precision | Literal["auto"] = "auto",
-    data: Path | str | None = None,
-    shades: Path | str | None = None,
-    out: Path | str = "bundle",
-    overwrite: bool = False,
-    ios: int = IOS_VERSIONS[0],
-    allow_web_colours: bool = False,
-    face_model: Path | str | None = None,
-    bar_length: float | None = None,
-    verbose: bool = False,
+    model: Path | str | None = None, settings: ExportSettings | None = None, **keywords: Any
 ) -> Bundle:
-    """Export a checkpoint, or the starter, into a bundle whose every file passed its gate.
-
-    `bar_length` gives a straight colour bar of that ΔE, in place of one that follows σ.
-    """
-    destination = Destination(out, overwrite)
-    targets = targets_named(target)
+    """Export a checkpoint, or the starter, into a bundle whose every file passed its gate."""
+    settings = ExportSettings.of(settings, **keywords)
+    networks = "a MODEL that is net.pt2, file.py:function or timm:NAME"
+    settings.refuse(AnyNetworkSettings, f"is for {networks}, not for a skin checkpoint")
+    destination = Destination(settings.out, settings.overwrite)
+    data, shades, precision = settings.data, settings.shades, settings.precision
     checkpoint = load_checkpoint(None if model is None else Path(model))
-    catalogue = read_shades(shades, allow_web_colours=allow_web_colours) if shades else None
-    fused = fuse(checkpoint, catalogue, bar_length)
+    catalogue = (
+        read_shades(shades, allow_web_colours=settings.allow_web_colours) if shades else None
+    )
+    fused = fuse(checkpoint, catalogue, settings.bar_length)
     if checkpoint.is_starter:
         say("Using the starter model, whose accuracy on real photos is unmeasured.")
 
@@ -73,7 +62,7 @@ def export_model(
         # Drawn faces always take part, since `check` will run the file on some.
         calibration, _ = drawn_faces(CALIBRATION_FACES, _CALIBRATION_SEED)
         if data is not None:
-            faces = load_faces(read_manifest(Path(data), labelled=False), Finder(face_model))
+            faces = load_faces(read_manifest(data, labelled=False), Finder(settings.face_model))
             rows = identify(faces.rows)
             faces, seen = replace(faces, rows=by_identity(rows)), checkpoint.seen_rows(rows)
             own, private = _split(faces, seen, checkpoint, fused.contract)
@@ -98,7 +87,7 @@ def export_model(
         private=private,
         source_sha256=checkpoint.sha256,
     )
-    options = Options(targets=targets, precision=precision, ios=ios, finish=finish, verbose=verbose)
+    options = settings.part(Options, targets=settings.targets, finish=finish)
     models = skin, exportable_finder(), exportable_reference()
     return export_models(models, destination, options)
 

@@ -1,8 +1,7 @@
 """Exports any vision network, with the user's photos or arrays to calibrate and judge it."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from toolkit_export.base.batches import Arrays
 from toolkit_export.base.console import step
@@ -10,59 +9,39 @@ from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.generate import write_app
 from toolkit_export.bundle.destination import Destination
 from toolkit_export.bundle.folder import Bundle
-from toolkit_export.check.tasks import Task
-from toolkit_export.contract import Precision
-from toolkit_export.formats import Target, targets_named
 from toolkit_export.networks.arrays import read_arrays
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.preparing import Description, Photos, prepare
-from toolkit_export.pipeline import IOS_VERSIONS, Options, export_models
+from toolkit_export.pipeline import Options, export_models
+from toolkit_export.settings import TASKS, Task
 from torch import nn
 
 from toolkit.photos.sample import PhotoFolder
+from toolkit.settings import ExportSettings, SkinSettings
 
 
 def export_network(
-    model: nn.Module | Path | str,
-    *,
-    target: Target | Literal["all"] | Sequence[Target | Literal["all"]],
-    task: Task,
-    photos: Path | str | None = None,
-    inputs: Path | str | None = None,
-    size: int | tuple[int, int] | None = None,
-    mean: Sequence[float] | None = None,
-    std: Sequence[float] | None = None,
-    name: str | None = None,
-    precision: Precision | Literal["auto"] = "auto",
-    out: Path | str = "bundle",
-    overwrite: bool = False,
-    ios: int = IOS_VERSIONS[0],
-    verbose: bool = False,
+    model: nn.Module | Path | str, settings: ExportSettings | None = None, **keywords: Any
 ) -> Bundle:
     """Export a module, `net.pt2`, `file.py:function` or `timm:NAME`. Loading these runs code."""
-    destination = Destination(out, overwrite)
-    options = Options(
-        targets=targets_named(target),
-        precision=precision,
-        ios=ios,
-        finish=write_app,
-        verbose=verbose,
-    )
-    description = Description(
-        task=task,
-        name=name,
-        size=(size, size) if isinstance(size, int) else size,
-        mean=None if mean is None else tuple(map(float, mean)),
-        std=None if std is None else tuple(map(float, std)),
-    )
-    cases = _cases(photos, inputs, task)
+    settings = ExportSettings.of(settings, **keywords)
+    settings.refuse(SkinSettings, "is for skin checkpoints, and this is another network")
+    task = settings.task
+    if task is None:
+        if not (isinstance(model, str) and model.startswith("timm:")):
+            raise InputError(f"Say what the network does, with --task {'|'.join(TASKS)}.")
+        task = "classification"
+    destination = Destination(settings.out, settings.overwrite)
+    cases = _cases(settings.photos, settings.inputs, task)
     with step("Loading the network"):
         network = load_network(model, task)
-    return export_models([prepare(network, description, cases)], destination, options)
+    prepared = prepare(network, settings.part(Description, task=task), cases)
+    options = settings.part(Options, targets=settings.targets, finish=write_app)
+    return export_models([prepared], destination, options)
 
 
-def _cases(photos: Path | str | None, inputs: Path | str | None, task: Task) -> Photos | Arrays:
-    given = [Path(path) for path in (photos, inputs) if path is not None]
+def _cases(photos: Path | None, inputs: Path | None, task: Task) -> Photos | Arrays:
+    given = [path for path in (photos, inputs) if path is not None]
     if len(given) != 1:
         raise InputError(
             "Give either --photos, a folder of photos like those that the app will see, or, with "

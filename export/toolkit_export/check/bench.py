@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from toolkit_export.base.batches import unstacked
 from toolkit_export.base.console import track
-from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.base.errors import UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Setting
 from toolkit_export.check.checking import chosen_targets, lane_jobs
@@ -19,6 +20,7 @@ from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode, is_timed
 from toolkit_export.run.runners.remote import Python, RemoteRunner, launch
+from toolkit_export.settings import BenchSettings
 
 _SECONDS = 1.0  # of timing for each file
 _REPEATS = 20  # inferences between two looks at the clock, and to warm up
@@ -37,29 +39,26 @@ class Measurement(FileLabel):
 
 
 def bench_bundle(
-    bundle: Bundle | Path | str,
-    lanes: Sequence[str] = (),
-    *,
-    targets: Sequence[str] = (),
-    threads: int = 1,
+    bundle: Bundle | Path | str, lanes: Sequence[str] = (), **keywords: Any
 ) -> list[Measurement]:
-    """Measure each file on each lane: by default the host, which alone takes `threads`."""
-    if threads < 1:
-        raise InputError(f"--threads is {threads}; give at least 1.")
-    opened = open_bundle(bundle)
-    chosen = chosen_targets(opened, targets)
+    """Measure each file on each lane: by default the host. See `BenchSettings`."""
+    return measure_bundle(open_bundle(bundle), BenchSettings.of(**{"on": lanes} | keywords))
+
+
+def measure_bundle(bundle: Bundle, settings: BenchSettings) -> list[Measurement]:
+    chosen = chosen_targets(bundle, settings.targets)
     jobs = [
-        (_FreshHost(threads) if isinstance(lane, HostLane) else lane, target)
-        for lane, target in lane_jobs(lanes or ["host"], chosen)
+        (_FreshHost(settings.threads) if isinstance(lane, HostLane) else lane, target)
+        for lane, target in lane_jobs(settings.on or ["host"], chosen)
     ]
-    if targets and (left_out := set(chosen) - {target for _, target in jobs}):
+    if settings.targets and (left_out := set(chosen) - {target for _, target in jobs}):
         raise UnavailableError(
             f"No lane that was given runs {' or '.join(sorted(left_out))}. "
             "Add --on host, or choose another --target."
         )
     return [
         _measure(model, lane, target, mode)
-        for model in opened.models.values()
+        for model in bundle.models.values()
         for lane, target in track(jobs, "Timing")
         for mode in lane.modes(target)
     ]

@@ -1,20 +1,15 @@
 """Checks a bundle: runs its files on lanes, reads results made elsewhere, and judges them alike."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from toolkit_export.base.batches import unstacked
 from toolkit_export.base.errors import InputError, UnavailableError
-from toolkit_export.bundle.folder import Bundle, BundledModel
+from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Verdict
 from toolkit_export.check.gates import Cases, Gates, Judge
-from toolkit_export.check.latency import (
-    MAX_SLOWDOWN,
-    against_baseline,
-    against_budget,
-    require_comparable,
-)
+from toolkit_export.check.latency import against_baseline, against_budget, require_comparable
 from toolkit_export.check.reports.report import LatencyVerdict, Report
 from toolkit_export.formats import Target
 from toolkit_export.run.lanes.choices import lanes_named
@@ -23,6 +18,7 @@ from toolkit_export.run.lanes.phone import Phone, PhoneLane
 from toolkit_export.run.results import ModelResults, Results, Timings, read_results
 from toolkit_export.run.runners.host import RuntimeRefusal
 from toolkit_export.run.web.visit import ANSWER
+from toolkit_export.settings import CheckSettings
 
 Outcome = tuple[Verdict, Timings | None]
 
@@ -37,68 +33,53 @@ def reference_cases(model: BundledModel, count: int | None = None) -> Cases:
 
 
 def check_bundle(
+    bundle: Bundle, gates: Gates | Mapping[str, Gates], lanes: Sequence[str] = (), **keywords: Any
+) -> Report:
+    """Judge the files by `gates`, one set for all or by model name. See `CheckSettings`."""
+    if isinstance(baseline := keywords.get("baseline"), Bundle):
+        keywords["baseline"] = baseline.folder
+    return judge_bundle(bundle, gates, CheckSettings.of(**{"on": lanes} | keywords))
+
+
+def judge_bundle(
     bundle: Bundle,
     gates: Gates | Mapping[str, Gates],
-    lanes: Sequence[str] = (),
-    *,
-    targets: Sequence[str] = (),
-    cases: Mapping[str, Cases] | None = None,
-    results: Sequence[Path | str] = (),
-    max_latency_ms: float | None = None,
-    baseline: Bundle | None = None,
-    newcomers: Sequence[str] = (),
-    max_slowdown: float = MAX_SLOWDOWN,
-    phone: Phone | None = None,
+    settings: CheckSettings,
+    main_cases: Cases | None = None,
+    companions: Collection[str] = (),
 ) -> Report:
-    """Judge the files on `lanes` and the runs in `results`. With neither, the host lane runs.
-
-    `gates` hold for every model, or are given by model name, as `cases` are. `newcomers` names
-    the models that the baseline need not have.
-    """
-    if results and cases:
-        raise InputError(
-            "A results file is judged on all the reference cases, so --results goes with neither "
-            "--data nor --cases. Check them separately."
-        )
-    if "phone" in lanes and cases:
-        raise InputError(
-            "A phone is sent the reference cases, and never your photos, so --on phone goes with "
-            "neither --data nor --cases. Check them separately."
-        )
-    for option, limit in ("--max-latency-ms", max_latency_ms), ("--max-slowdown", max_slowdown):
-        if limit is not None and not 0 <= limit < math.inf:
-            raise InputError(f"{option} is {limit:g}; give a number of 0 or more.")
-    chosen = chosen_targets(bundle, targets)
-    jobs = lane_jobs(lanes or ([] if results else ["host"]), chosen)
+    """`main_cases` replace the main model's own. A baseline may lack the `companions`."""
+    phone, chosen = Phone(settings.listen, settings.wait), chosen_targets(bundle, settings.targets)
+    jobs = lane_jobs(settings.on or ([] if settings.results else ["host"]), chosen)
+    baseline = open_bundle(settings.baseline) if settings.baseline else None
     if baseline:
         require_comparable(bundle, baseline, chosen)
-    models, judges = bundle.models, _judges(bundle, gates, cases or {})
+    models, judges = bundle.models, _judges(bundle, gates, settings.cases, main_cases)
 
-    files = {Path(path): read_results(Path(path)) for path in results}
+    files = {path: read_results(path) for path in settings.results}
     outcomes = [o for file in files.items() for o in _from_file(bundle, judges, *file, chosen)]
     for lane, _ in jobs:
         if isinstance(lane, PhoneLane):  # one visit runs every model
-            outcomes += _from_phone(bundle, judges, lane, phone or Phone())
+            outcomes += _from_phone(bundle, judges, lane, phone)
     jobs = [job for job in jobs if not isinstance(job[0], PhoneLane)]
     for name, model in models.items():
         outcomes += [o for job in jobs for o in _from_lane(model, judges[name], *job)]
-    if targets:
+    if settings.targets:
         outcomes += _left_out(
             bundle, chosen, outcomes, "No lane or results file that was given runs"
         )
 
     latency: dict[str, list[LatencyVerdict]] = {}
-    if max_latency_ms is not None:
-        latency["budget"] = [against_budget(*outcome, max_latency_ms) for outcome in outcomes]
+    if (budget := settings.max_latency_ms) is not None:
+        latency["budget"] = [against_budget(*outcome, budget) for outcome in outcomes]
     if baseline:
         earlier = baseline.models | {bundle.contract.name: baseline}
         latency["baseline"] = [
             verdict
             for name, model in models.items()
-            # Format 1 could hold only one model.
-            if name in earlier or (baseline.record.format > 1 and name not in newcomers)
+            if name in earlier or name not in companions
             for target in chosen
-            for verdict in against_baseline(model, earlier.get(name), target, max_slowdown)
+            for verdict in against_baseline(model, earlier.get(name), target, settings.max_slowdown)
         ]
     stored = {
         f"{model.title} {target}".lstrip(): model.files[target]
@@ -147,7 +128,7 @@ def lane_jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lan
 
 
 def _judges(
-    bundle: Bundle, gates: Gates | Mapping[str, Gates], cases: Mapping[str, Cases]
+    bundle: Bundle, gates: Gates | Mapping[str, Gates], count: int | None, main: Cases | None
 ) -> dict[str, Judge]:
     by_name = dict.fromkeys(bundle.models, gates) if callable(gates) else gates
     if ungated := bundle.models.keys() - by_name.keys():
@@ -155,8 +136,9 @@ def _judges(
             f"No gates were given for the model {min(ungated)} in {bundle.folder}. "
             "Give `export.check_bundle` gates for every model."
         )
+    cases = {bundle.contract.name: main}
     return {
-        name: Judge(model.contract, cases.get(name) or reference_cases(model), by_name[name])
+        name: Judge(model.contract, cases.get(name) or reference_cases(model, count), by_name[name])
         for name, model in bundle.models.items()
     }
 

@@ -19,7 +19,6 @@ from toolkit_export.run.lanes.lane import Mode, is_timed
 from toolkit_export.run.results import Timings
 from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
 
-MAX_SLOWDOWN = 10.0  # per cent
 UNTIMED = "An emulated or interpreted run has no latency; time that file on a device."
 
 _ROUNDS = 11  # each loads both files afresh, since where a model lands in memory shifts its time
@@ -55,10 +54,7 @@ def require_comparable(bundle: Bundle, baseline: Bundle, targets: Sequence[Targe
 
 
 def against_baseline(
-    model: BundledModel,
-    baseline: BundledModel | None,
-    target: Target,
-    max_slowdown: float = MAX_SLOWDOWN,
+    model: BundledModel, baseline: BundledModel | None, target: Target, max_slowdown: float
 ) -> Iterator[LatencyVerdict]:
     """Time the two models' files in turns on this machine, so that its noise falls on both."""
     lane = HostLane()

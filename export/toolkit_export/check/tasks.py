@@ -6,7 +6,7 @@ They are stored in the contract's metadata. Every model file embeds that, so no 
 import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
@@ -26,9 +26,8 @@ from toolkit_export.check.channels import (
 from toolkit_export.check.gates import Gates, Limit, NotRun, largest, none_of, spread
 from toolkit_export.check.masks import iou, most_lost
 from toolkit_export.contract import Contract, Image, Precision
+from toolkit_export.settings import Task
 
-Task = Literal["classification", "embedding", "segmentation", "tensors"]
-TASKS: tuple[Task, ...] = get_args(Task)
 MASK = "class_mask"  # the output that segmentation adds
 
 _ROUNDING = 1e-6  # an output that stays below this is float32's noise, and has no relative error

@@ -12,9 +12,10 @@ from torch import nn
 from torch.utils import _pytree as pytree
 
 from toolkit_export.base.errors import InputError
-from toolkit_export.check.tasks import MASK, Task, TaskGates
+from toolkit_export.check.tasks import MASK, TaskGates
 from toolkit_export.contract import Tensor
 from toolkit_export.networks.network import Channels, Shape, users_code
+from toolkit_export.settings import Task
 
 TRUNK = "network"
 

@@ -12,10 +12,10 @@ import torch
 from torch import nn
 
 from toolkit_export.base.errors import InputError, UnavailableError
-from toolkit_export.check.tasks import Task
 from toolkit_export.graph.float32 import in_float32
 from toolkit_export.networks.network import Network, users_code
 from toolkit_export.networks.programs import load_program
+from toolkit_export.settings import Task
 
 
 def load_network(model: nn.Module | Path | str, task: Task) -> Network:

@@ -14,18 +14,17 @@ from toolkit_export.base.batches import Array, Arrays
 from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.rendering import type_name
-from toolkit_export.check.tasks import TASKS, Task
 from toolkit_export.contract import Contract, Features, Image, Tensor
 from toolkit_export.networks.arrays import generated_like, is_pictures
 from toolkit_export.networks.fusing import TRUNK, Cast, Fused, Pixels, identifier
 from toolkit_export.networks.network import Channels, Network, users_code
 from toolkit_export.networks.normalisation import better_fit
 from toolkit_export.pipeline import Exportable, PrivateCases
+from toolkit_export.settings import NetworkSettings, Task
 
 FEWEST_CASES = 16  # of the user's
 MOST_CASES = 400
 GENERATED_CASES = 32  # stored in the bundle; as many others calibrate
-LARGEST_SIDE = 4096
 
 _STORED_BYTES = 32_000_000  # of inputs and outputs; above it there are fewer generated cases
 _JUDGED_BYTES = 256_000_000  # the same, for the user's cases that judge
@@ -38,31 +37,8 @@ Photos = Callable[[int, int, float, int], Array]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Description:
-    """What the user says of a network. It overrides what the network says of itself."""
-
+class Description(NetworkSettings):
     task: Task
-    name: str | None = None
-    size: tuple[int, int] | None = None  # height and width
-    mean: Channels | None = None
-    std: Channels | None = None
-
-    def __post_init__(self) -> None:
-        if self.task not in TASKS:
-            raise InputError(f"Say what the network does, with --task {'|'.join(TASKS)}.")
-        if self.name is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", self.name):
-            raise InputError(f"--name is {self.name!r}; give a letter, then letters or digits.")
-        if self.size and not all(1 <= side <= LARGEST_SIDE for side in self.size):
-            raise InputError(f"--size is {self.size}; each side must be 1 to {LARGEST_SIDE}.")
-        for option, values in ("--mean", self.mean), ("--std", self.std):
-            least = 0 if option == "--mean" else 1e-6
-            if values is not None and (
-                len(values) != 3 or not all(least <= v <= 1 for v in values)
-            ):
-                raise InputError(
-                    f"{option} is {values}; give red, green and blue for pixels of 0-1, each "
-                    f"from {least:g} to 1. Divide values for pixels of 0-255 by 255."
-                )
 
 
 def prepare(network: Network, description: Description, given: Photos | Arrays) -> Exportable:

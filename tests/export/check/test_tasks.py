@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from toolkit_export.base.errors import InputError
-from toolkit_export.check.tasks import MASK, TASKS, TaskGates, stored_gates
+from toolkit_export.check.tasks import MASK, TaskGates, stored_gates
 from toolkit_export.contract import PRECISIONS, Contract, Features, Tensor
+from toolkit_export.settings import TASKS
 
 
 def measures(task, actual, expected, level="int8", **settings):

@@ -18,6 +18,7 @@ from toolkit_export.run.lanes.browser import PageLane
 from toolkit_export.run.results import Results
 from toolkit_export.run.web.server import serving
 from toolkit_export.run.web.visit import Job, await_results, self_test_site
+from toolkit_export.settings import PHONE_WAIT
 
 # Likeliest to be the Wi-Fi first. Containers and VPNs have such addresses too, but no phones.
 _NETWORKS = tuple(map(ipaddress.ip_network, ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")))
@@ -30,7 +31,7 @@ class Phone:
     """Where the lane listens, as ADDRESS or ADDRESS:PORT, and for how many seconds."""
 
     listen: str | None = None  # by default, this machine's private address and any free port
-    wait: float = 300
+    wait: float = PHONE_WAIT
 
     def __post_init__(self) -> None:
         if not 0 < self.wait < math.inf:
