@@ -82,7 +82,7 @@ def vite_app(bundle, node, clean, repository, tmp_path_factory):
     packed = node("npm", "pack", bundle.folder / "app/web", cwd=app).strip()
     node("npm", "install", "--prefer-offline", "--ignore-scripts", packed, cwd=app)
     (example,) = re.findall(r"```js\n(.*?)```", (bundle.folder / "app/README.md").read_text(), re.S)
-    assert example in (repository / "docs/web.md").read_text("utf-8")
+    assert example in (repository / "docs/apps.md").read_text("utf-8")
     (app / "public").mkdir()
     clean.save(app / "public/selfie.png")
     (app / "main.ts").write_text(

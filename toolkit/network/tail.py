@@ -1,7 +1,7 @@
 """From the head's mean, σ and angles to the contract's outputs, in operations that phones accept.
 
 A 3x3 matrix travels as a row of nine values, row by row. Nothing here branches, slices or divides.
-docs/method.md gives the plain formula beside each step.
+docs/architecture.md gives the plain formula of each output.
 """
 
 import math

@@ -30,7 +30,7 @@ def align(pixels: Pixels, left_eye: Point, right_eye: Point) -> Pixels:
 def resample(pixels: Pixels, origin: complex, step: complex, size: int, most: int) -> Pixels:
     """The square whose point p shows the photo's point origin + step * p.
 
-    Each pixel is the mean of up to `most` x `most` bilinear samples, as docs/photos.md specifies.
+    Each pixel is the mean of up to `most` x `most` bilinear samples, as in docs/reference.md.
     """
     pixels = np.ascontiguousarray(pixels)
     n = min(max(math.ceil(abs(step) - 1e-6), 1), most)

@@ -1,4 +1,4 @@
-"""The search for faces, around the finder's graph. docs/photos.md specifies it for the apps.
+"""The search for faces, around the finder's graph. The app packages repeat it step by step.
 
 Points are complex numbers, x + iy. A view's point p shows the photo's point origin + step * p.
 """
