@@ -94,7 +94,7 @@ def test_only_a_studio_gives_a_lone_photo_a_reference(table, apparent, measure):
 
 def test_the_command_says_what_one_photo_a_person_needs(cli, rows, write_manifest):
     data = write_manifest(rows[:24:3].drop(columns=["L", "a", "b", "best_shade"]))
-    outcome = cli("evaluate", "--data", data)
-    assert "add --studio" in outcome.out and "Agreement in L*" not in outcome.out
+    outcome = cli("evaluate", "--data", data, "--verbose")
+    assert "add --studio" in " ".join(outcome.out.split()) and "Agreement in L*" not in outcome.out
     agreement = json.loads(cli("evaluate", "--data", data, "--studio", "--json").out)["agreement"]
     assert agreement["studio"] and agreement["overall"]["photos"] == 8

@@ -86,7 +86,7 @@ def test_photos_without_readings_give_the_fused_graphs_consistency(
     assert result["consistency"]["overall"]["repeat"]["value"] == pytest.approx(repeat, abs=1e-3)
     assert list(result["agreement"]["groups"]) == ["(smaller groups)", "clinic"]
 
-    outcome = cli(*options, "--max-repeat", repeat - 0.01)
+    outcome = cli(*options, "--max-repeat", repeat - 0.01, "--verbose")
     assert outcome.code == 1
     for text in outcome.out, (tmp_path / "report.html").read_text(encoding="utf-8"):
         assert all(

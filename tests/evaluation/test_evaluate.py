@@ -79,7 +79,8 @@ def test_an_upgrade_is_scored_on_people_whom_neither_model_saw(cli, plain_model,
     result = evaluate(data=manifest, against=plain_model, shades=shades)
     assert result.summary.overall.people == alone.people
     assert result.upgrade.overall.old_delta_e == alone.delta_e
-    printed = cli("evaluate", "--data", manifest, "--against", plain_model, "--shades", shades).out
+    options = "--against", plain_model, "--shades", shades, "--verbose"
+    printed = cli("evaluate", "--data", manifest, *options).out
     assert result.upgrade.shade_changes[0].person in printed
 
 

@@ -35,7 +35,8 @@ def test_a_name_from_the_manifest_stays_text_in_the_page(page):
 
 
 def test_a_name_from_the_manifest_stays_text_in_the_terminal(cli, rows, write_manifest):
-    printed = cli("evaluate", "--data", write_manifest(rows[:15].assign(group=GROUP))).out
+    data = write_manifest(rows[:15].assign(group=GROUP))
+    printed = cli("evaluate", "--data", data, "--verbose").out
     names = "".join(line.partition("  ")[0] for line in printed.splitlines())  # a long one folds
     assert GROUP.replace("\x1b", r"\x1b") in names
 
@@ -73,11 +74,11 @@ def test_a_report_never_replaces_another_file(cli, manifest, command):
     assert manifest.read_bytes() == before
 
 
-@pytest.mark.parametrize("form", [(), ("--json",)])
+@pytest.mark.parametrize("form", ["--verbose", "--json"])
 def test_no_output_names_a_small_group(cli, rows, write_manifest, tmp_path, form):
     groups = ["clinic"] * 15 + ["only-ada"] * 3 + ["only-two"] * 6
     data, report = write_manifest(rows[:24].assign(group=groups)), tmp_path / "report.html"
-    printed = cli("evaluate", "--data", data, "--report", report, *form).out
+    printed = cli("evaluate", "--data", data, "--report", report, form).out
     for text in printed, report.read_text(encoding="utf-8"):
         assert ("clinic" in text, "(smaller groups)" in text, "only-" in text) == (
             True,

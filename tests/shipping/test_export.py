@@ -92,9 +92,9 @@ def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
         "Converting and checking FaceFinder coreml, int8...",
         "Converting and checking SkinReference coreml, float32...",
     ]
-    assert len(done.stdout.splitlines()) <= 3 * 6 and "passed" in done.stdout
-    assert "weights are int8; float32 layers: " in done.stdout
+    assert len(done.stdout.splitlines()) <= 9 and "passed" in done.stdout
     (file,) = open_bundle(tmp_path / "bundle").record.files.values()
+    assert "weights are int8; float32 layers: " in file.notes[0]
     assert (file.precision, file.requires) == ("int8", "iOS 16")
     assert file.size <= 200_000
 

@@ -4,11 +4,13 @@ import json
 
 from toolkit_export.settings import BenchSettings
 
-from toolkit.cli.options import BundleFolder, Json, with_options
+from toolkit.cli.options import BundleFolder, Json, Verbose, with_options
 
 
 @with_options
-def command(bundle: BundleFolder, settings: BenchSettings, as_json: Json = False) -> None:
+def command(
+    bundle: BundleFolder, settings: BenchSettings, verbose: Verbose = False, as_json: Json = False
+) -> None:
     """Measure each file's load time, latency, memory and size."""
     from toolkit_export.bundle.folder import open_bundle
     from toolkit_export.check.bench import measure_bundle
@@ -18,4 +20,4 @@ def command(bundle: BundleFolder, settings: BenchSettings, as_json: Json = False
     if as_json:
         print(json.dumps([measurement.model_dump() for measurement in measurements], indent=2))
     else:
-        print_measurements(measurements)
+        print_measurements(measurements, verbose)

@@ -2,7 +2,7 @@
 
 import typer
 
-from toolkit.cli.options import BundleFolder, Json, Junit, Markdown, with_options
+from toolkit.cli.options import BundleFolder, Json, Junit, Markdown, Verbose, with_options
 from toolkit.settings import SkinCheckSettings
 
 
@@ -10,6 +10,7 @@ from toolkit.settings import SkinCheckSettings
 def command(
     bundle: BundleFolder,
     settings: SkinCheckSettings,
+    verbose: Verbose = False,
     as_json: Json = False,
     junit: Junit = None,
     markdown: Markdown = None,
@@ -25,6 +26,6 @@ def command(
     if as_json:
         print(report.as_json())
     else:
-        print_report(report)
+        print_report(report, verbose)
     files.write(report)
     raise typer.Exit(report.exit_code)

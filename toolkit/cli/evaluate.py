@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from toolkit_export.base.errors import InputError
 
-from toolkit.cli.options import Json, Junit, Markdown, with_options
+from toolkit.cli.options import Json, Junit, Markdown, Verbose, with_options
 from toolkit.settings import EvaluateSettings
 
 
@@ -20,6 +20,7 @@ def command(
             help="A checkpoint, a bundle or a model file in one. Default: the starter model.",
         ),
     ] = None,
+    verbose: Verbose = False,
     as_json: Json = False,
     junit: Junit = None,
     markdown: Markdown = None,
@@ -37,7 +38,10 @@ def command(
     if report and report.resolve() in [path.resolve() for path in (junit, markdown) if path]:
         raise InputError(f"--report and another option both name {report}. Give each its own.")
     result = evaluate(model, settings)
-    (print_json if as_json else print_evaluation)(result)
+    if as_json:
+        print_json(result)
+    else:
+        print_evaluation(result, verbose)
     files.write_texts(ci.as_junit(result), ci.as_markdown(result))
     if missed := [str(gate) for gate in result.gates if gate.status != "passed"]:
         say("Error: " + "\n".join(missed))

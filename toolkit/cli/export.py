@@ -24,8 +24,7 @@ def command(
     ] = None,
 ) -> None:
     """Convert a model for phones, and check it against PyTorch."""
-    from toolkit_export.base.console import printable
-    from toolkit_export.check.reports.table import print_table
+    from toolkit_export.check.reports.table import print_bundle
 
     import toolkit
 
@@ -33,12 +32,4 @@ def command(
         bundle = toolkit.export_network(model, settings)
     else:
         bundle = toolkit.export_model(model, settings)
-    files = [item for each in bundle.record.models for item in each.files.items()]
-    print_table([verdict for _, file in files for verdict in file.parity])
-    for its_target, file in files:
-        chosen = settings.precision == "auto" and its_target in settings.targets
-        kind = f"{file.precision} (the first to pass)" if chosen else file.precision
-        kilobytes = f"{file.size / 1000:,.0f} KB"
-        print(printable(f"{settings.out / file.path}: {kind}, {kilobytes}, needs {file.requires}"))
-        for note in file.notes:
-            print(printable(f"  {note}"))
+    print_bundle(bundle, settings.verbose)

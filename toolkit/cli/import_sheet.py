@@ -38,7 +38,7 @@ def command(
         if names:
             say(f"Left out {what} ({len(names):,}): {', '.join(map(repr, names))}")
     if done.other_files:
-        say(f"Left out files that are {NOT_PHOTOS} ({len(done.other_files):,}):")
+        say(f"Left out, as {NOT_PHOTOS} ({len(done.other_files):,}):")
         for path in done.other_files:
             say(f"  {printable(str(path))}")
     print(printable(f"Wrote {out}: {done.photos:,} photos of {done.people:,} people"))

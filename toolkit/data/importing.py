@@ -17,7 +17,7 @@ from toolkit.data.manifest import NOTES
 from toolkit.data.readings import read_readings
 from toolkit.photos.decode import files_below, is_photo
 
-NOT_PHOTOS = "not JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP by their name, or in nobody's folder"
+NOT_PHOTOS = "not JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP by name, or in nobody's folder"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
-"""Progress and messages, all on standard error. Standard output is for results."""
+"""Progress and messages go to standard error, and results to standard output."""
 
 import os
+import re
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -15,12 +17,24 @@ from rich.text import Text
 
 T = TypeVar("T")
 
+WIDTH = 100  # columns that results fit in
+
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
 def printable(text: str) -> str:
     """Users' text with control characters spelled out, so that it cannot drive a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def show(text: str) -> None:
+    """A paragraph of results. No word is broken, nor a `command` that may be copied."""
+    glued = re.sub("`.*?`", lambda command: command[0].replace(" ", "\0"), printable(text))
+    indent = " " * (len(text) - len(text.lstrip(" -")))
+    lines = textwrap.fill(
+        glued, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+    print(lines.replace("\0", " "))
 
 
 def say(text: str) -> None:

@@ -2,14 +2,13 @@
 
 from toolkit_export.bundle.verdict import worst_status
 from toolkit_export.check.reports.junit import junit_of
+from toolkit_export.check.reports.layout import STATUS_WORDS
 from toolkit_export.check.reports.markdown import OPENING, markdown_of
 
 from toolkit.evaluation.report.opening import open_evaluation
 from toolkit.evaluation.report.tables import verdict_table
-from toolkit.evaluation.report.text import describe_evaluation
+from toolkit.evaluation.report.text import describe_scope
 from toolkit.evaluation.results import Evaluation
-
-_WORDS = {"passed": "Passed", "failed": "Failed", "not run": "Incomplete"}
 
 
 def as_junit(result: Evaluation) -> str:
@@ -21,7 +20,7 @@ def as_junit(result: Evaluation) -> str:
 
 def as_markdown(result: Evaluation) -> str:
     opening = open_evaluation(result)
-    status = f"{_WORDS[worst_status(result.gates)]}. " if result.gates else ""
+    status = f"{STATUS_WORDS[worst_status(result.gates)]}. " if result.gates else ""
     tables = []
     if result.verdict and not result.verdict.obstacle:
         tables.append([[str(cell) for cell in row] for row in verdict_table(result.verdict).rows])
@@ -30,6 +29,6 @@ def as_markdown(result: Evaluation) -> str:
         *opening.reasons,
         *(f"{question} {answer}" for question, answer in opening.answers.items()),
         "What next? " + " ".join(opening.steps),
-        *describe_evaluation(result)[:2],
+        *describe_scope(result),
     ]
     return markdown_of(f"{OPENING}: evaluation", status + opening.headline, tables, lines)

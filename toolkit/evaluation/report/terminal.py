@@ -8,26 +8,30 @@ import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
-from toolkit_export.base.console import printable
+from toolkit_export.base.console import printable, show
 
 from toolkit.evaluation.report import tables
 from toolkit.evaluation.report.opening import Opening, open_comparison, open_evaluation
-from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
+from toolkit.evaluation.report.text import describe_comparison, describe_evaluation, describe_scope
 from toolkit.evaluation.results import Comparison, Evaluation
 
-LOG_WIDTH = 140
+LOG_WIDTH = 140  # of the tables
 INLINE_INTERVAL_WIDTH = 26  # columns that a figure needs to have its interval on the same line
 
 
-def print_evaluation(result: Evaluation) -> None:
-    shown = tables.evaluation_tables(result)
+def print_evaluation(result: Evaluation, verbose: bool = False) -> None:
+    opening, shown = open_evaluation(result), tables.evaluation_tables(result)
     if result.upgrade is not None and result.upgrade.shade_changes is not None:
         shown.append(tables.changed_people(result.upgrade.shade_changes))
-    opening = open_evaluation(result)
-    _print(opening, describe_evaluation(result), shown)
+    if verbose:
+        _print(opening, describe_evaluation(result), shown)
+        last = opening.headline  # again, since the tables scroll it away
+    else:
+        _print(opening, describe_scope(result), [])
+        last = "--verbose shows the tables, and --report FILE draws them."
     print()
-    for line in *result.gates, opening.headline:  # again, since the tables scroll it away
-        print(printable(str(line)))
+    for line in *result.gates, last:
+        show(str(line))
 
 
 def print_comparison(result: Comparison) -> None:
@@ -41,10 +45,10 @@ def print_json(result: Evaluation | Comparison) -> None:
 def _print(opening: Opening, sentences: Iterable[str], shown: Iterable[tables.Table]) -> None:
     console = Console(file=sys.stdout, width=None if sys.stdout.isatty() else LOG_WIDTH)
 
-    def paragraph(title: str, lines: Iterable[str], style: str = "") -> None:
-        console.print(Text(printable(title), style="bold"), soft_wrap=True)
+    def paragraph(title: str, lines: Iterable[str]) -> None:
+        console.print(Text(printable(title), style="bold"))
         for line in lines:
-            console.print(Text(printable(line), style=style), soft_wrap=not console.is_terminal)
+            show(line)
 
     paragraph(opening.headline, opening.reasons)
     steps = [f"- {step}" for step in opening.steps]
@@ -54,7 +58,7 @@ def _print(opening: Opening, sentences: Iterable[str], shown: Iterable[tables.Ta
         paragraph(title, lines)
     for table in shown:
         console.print()
-        paragraph(table.title, [table.reading], "dim")
+        paragraph(table.title, [table.reading])
         if len(table.rows) > 1:
             console.print(_grid(table, console.width))
 

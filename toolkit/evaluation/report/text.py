@@ -10,22 +10,26 @@ NO_READINGS = (
 )
 
 
-def describe_evaluation(result: Evaluation) -> list[str]:
+def describe_scope(result: Evaluation) -> list[str]:
     whose = (
         "either model"
         if result.verdict and not result.verdict.old_may_have_seen_them
         else "the model"
     )
-    overall = None if result.summary is None else result.summary.overall
-    no_auc = overall is not None and overall.log_likelihood is not None and overall.auc is None
     return [
         f"Model: {result.model}.",
         f"Left out: {result.seen_people:,} people ({result.seen_photos:,} photos) whom {whose} "
         f"trained or calibrated on, and {result.photos_without_face:,} photos with no usable face.",
-        *([NO_READINGS] if overall is None else []),
-        INTERVALS,
-        *(["There is no AUC: it needs photos on both sides of ΔE 1."] if no_auc else []),
+        *([NO_READINGS] if result.summary is None else []),
     ]
+
+
+def describe_evaluation(result: Evaluation) -> list[str]:
+    """With what a reader of the tables needs."""
+    overall = None if result.summary is None else result.summary.overall
+    no_auc = overall is not None and overall.log_likelihood is not None and overall.auc is None
+    auc = ["There is no AUC: it needs photos on both sides of ΔE 1."] if no_auc else []
+    return [*describe_scope(result), INTERVALS, *auc]
 
 
 def describe_comparison(result: Comparison) -> list[str]:

@@ -1,15 +1,56 @@
 """Verdicts as cells and sentences, whatever format then holds them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 
-from toolkit_export.bundle.verdict import Finding, Setting, Verdict
+from toolkit_export.bundle.record import ModelFile
+from toolkit_export.bundle.verdict import Finding, Setting, Verdict, worst_status
 from toolkit_export.check.bench import Measurement
 from toolkit_export.check.reports.report import LatencyVerdict, Report
 
 Rows = list[list[str]]  # the first is the header
 
+STATUS_WORDS = {"passed": "Passed", "failed": "Failed", "not run": "Incomplete"}
+
 _WHERE = ["File", "Lane", "Computed", "Ran"]
+_UNITS = {"budget": "ms", "baseline": "times"}
+
+
+def outcome_rows(verdicts: Sequence[Verdict]) -> Rows:
+    """The runs that a file passed on one lane share a row. Any other run has its own."""
+    groups: dict[object, list[Verdict]] = defaultdict(list)
+    for number, verdict in enumerate(verdicts):
+        groups[tuple(_where(verdict)[:2]) if verdict.status == "passed" else number] += [verdict]
+    rows = [[*_WHERE, "Result"]]
+    for group in groups.values():
+        cells = [_each_once(column) for column in zip(*map(_where, group), strict=True)]
+        failed = [f": {_beside_limit(f)}" for f in group[0].findings if not f.passed]
+        rows.append([*cells, group[0].status + "".join(failed[:1])])
+    return rows
+
+
+def file_rows(files: Sequence[ModelFile]) -> Rows:
+    rows = [["File", "Precision", "Size KB", "Needs", "Ran", "Result"]]
+    for file in files:
+        ran = _each_once(verdict.setting.execution for verdict in file.parity if verdict.setting)
+        cells = [PurePosixPath(file.path).name, file.precision, f"{file.size / 1000:,.0f}"]
+        rows.append([*cells, file.requires, ran, worst_status(file.parity)])
+    return rows
+
+
+def leading_figure(verdicts: Sequence[Verdict]) -> list[str]:
+    """The first model's first measure at its worst, for each set of cases."""
+    by_cases: dict[str, list[Finding]] = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.model == verdicts[0].model and verdict.status == "passed":
+            by_cases[verdict.judged_on] += [f for f in verdict.findings if f.limit][:1]
+    whose = f"{verdicts[0].model} against" if verdicts[0].model else "Against"
+    return [
+        f"{whose} PyTorch, on {cases}: {_name(f)} up to {f.value:.3g}, limit {f.limit:g}."
+        for cases, findings in by_cases.items()
+        for f in sorted(findings, key=lambda finding: finding.value)[-1:]
+    ]
 
 
 def parity_tables(verdicts: Sequence[Verdict]) -> list[Rows]:
@@ -23,11 +64,13 @@ def _parity_rows(verdicts: Sequence[Verdict]) -> Rows:
     fullest = max((verdict.findings for verdict in verdicts), key=len)
     leading = [_name(finding) for finding in fullest if finding.limit][:3]
     hidden = [_unshown_failure(verdict, leading) for verdict in verdicts]
+    several = len({verdict.judged_on for verdict in verdicts if verdict.cases}) > 1
     rows = [[*_WHERE, "Cases", *leading, *["Failed on"] * any(hidden), "Result"]]
     for verdict, failure in zip(verdicts, hidden, strict=True):
         values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
         measures = [values.get(name, "") for name in leading] + [failure] * any(hidden)
-        rows.append([*_where(verdict), str(verdict.cases or ""), *measures, verdict.status])
+        cases = f"{verdict.cases} {verdict.judged_on}" if several else str(verdict.cases or "")
+        rows.append([*_where(verdict), cases, *measures, verdict.status])
     return rows
 
 
@@ -43,7 +86,7 @@ def latency_rows(report: Report) -> Rows:
     rows = [[*_WHERE, "Gate", "Median ms", "Value / limit", "Result"]]
     for gate, verdicts in report.latency_gates.items():
         for verdict in verdicts:
-            gated = "".join(map(_beside_limit, verdict.findings))
+            gated = "".join(f"{_beside_limit(f)} {_UNITS[gate]}" for f in verdict.findings)
             rows.append([*_where(verdict), gate, _times(verdict), gated, verdict.status])
     return rows
 
@@ -69,8 +112,21 @@ def label(verdict: Verdict) -> str:
 def remarks(verdicts: Sequence[Verdict]) -> list[str]:
     """Every failure with its figures, and each reason for not running once."""
     failed = [f"Failed: {label(v)}: {failure}" for v in verdicts for failure in v.failures]
-    not_run = [f"Not run: {v.why_not_run}" for v in verdicts if v.why_not_run]
-    return failed + list(dict.fromkeys(not_run))
+    return failed + reasons_not_run(verdicts)
+
+
+def failure_lines(verdict: Verdict, verbose: bool) -> list[str]:
+    """Every fault, and every figure that failed or else the first of each output."""
+    failed = [finding for finding in verdict.findings if not finding.passed]
+    first = {finding.output: finding for finding in reversed(failed)}
+    shown = [finding for finding in failed if verbose or finding is first[finding.output]]
+    more = [f"and {len(failed) - len(shown)} more, which --verbose shows"] * (shown != failed)
+    lines = [f"  {line}" for line in (*verdict.faults, *shown, *more)]
+    return [f"Failed: {label(verdict)}", *lines] if lines else []
+
+
+def reasons_not_run(verdicts: Sequence[Verdict]) -> list[str]:
+    return [*dict.fromkeys(f"Not run: {v.why_not_run}" for v in verdicts if v.why_not_run)]
 
 
 def circumstances(report: Report) -> list[str]:
@@ -105,12 +161,15 @@ def _place(setting: Setting) -> list[str]:
 def conclusion(report: Report) -> str:
     counts = Counter(verdict.status for verdict in [*report.verdicts, *report.latency])
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    words = {"passed": "Passed", "failed": "Failed", "not run": "Incomplete"}
-    return f"{words[report.status]}: {tally}."
+    return f"{STATUS_WORDS[report.status]}: {tally}."
 
 
 def _where(verdict: Verdict) -> list[str]:
     return [verdict.file, *(_place(verdict.setting) if verdict.setting else [verdict.lane, "", ""])]
+
+
+def _each_once(cells: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(cells))
 
 
 def _name(finding: Finding) -> str:
