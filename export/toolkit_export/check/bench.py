@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from toolkit_export.base.batches import unstacked
-from toolkit_export.base.console import track
+from toolkit_export.base.console import say, track
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Setting
@@ -19,6 +19,7 @@ from toolkit_export.run.lanes.browser import BrowserLane
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Lane, Loaded, Mode, is_timed
+from toolkit_export.run.runners.host import resolve
 from toolkit_export.run.runners.remote import Python, RemoteRunner, launch
 from toolkit_export.settings import BenchSettings
 
@@ -56,6 +57,14 @@ def measure_bundle(bundle: Bundle, settings: BenchSettings) -> list[Measurement]
             f"No lane that was given runs {' or '.join(sorted(left_out))}. "
             "Add --on host, or choose another --target."
         )
+    for lane, target in [job for job in jobs if isinstance(job[0], HostLane)]:
+        try:
+            resolve(lane.modes(target)[0].driver, bundle.model_path(target))
+        except UnavailableError as error:  # the other files can still be measured
+            jobs.remove((lane, target))
+            if target in settings.targets or not jobs:
+                raise
+            say(f"Not run: {error}")
     return [
         _measure(model, lane, target, mode)
         for model in bundle.models.values()
