@@ -131,7 +131,7 @@ def test_a_study_of_thirty_goes_from_a_sheet_to_a_checked_bundle_and_a_verdict(f
     rows = pd.read_csv(toolkit.simulate("camera", people=45, photos=5))
     numbers = rows["person"].factorize()[0] + 1
     rows = rows.assign(person=[f"P{n:02}" for n in numbers], image="camera/" + rows["image"])
-    rows[["L", "a", "b"]] += (1, 2, -2)  # this team's instrument
+    rows[["L", "a", "b"]] += np.array([1, 2, -2])  # this team's instrument
     study, others = rows[numbers <= 30], rows[numbers > 30]
     for image, person in zip(study["image"], study["person"], strict=True):
         Path("photos", person).mkdir(parents=True, exist_ok=True)

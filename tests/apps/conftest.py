@@ -58,10 +58,10 @@ def build_once(bundle, repository, shared_folder):
 
 
 @pytest.fixture(scope="module")
-def five_lines(bundle):
-    """The examples of the bundle's README, by language."""
-    readme = (bundle.folder / "app/README.md").read_text("utf-8")
-    return dict(re.findall(r"```(\w+)\n(.*?)```", readme, re.S))
+def examples(repository):
+    """The manual's code in one language, which includes that of the bundle's README."""
+    manual = (repository / "docs/apps.md").read_text("utf-8")
+    return lambda language: "".join(re.findall(rf"```{language}\n(.*?)```", manual, re.S))
 
 
 @pytest.fixture(scope="module")

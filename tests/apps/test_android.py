@@ -20,7 +20,12 @@ ENCODINGS = ["601-full"]
 PLATFORM = ["android", "litert"]
 README = """import skintone.SkinTone
 import skintone.core.*
-fun example(context: android.content.Context, bitmap: android.graphics.Bitmap) {
+class PlaneProxy(val buffer: java.nio.ByteBuffer, val rowStride: Int, val pixelStride: Int)
+class ImageInfo(val rotationDegrees: Int)
+class ImageProxy(
+    val width: Int, val height: Int, val planes: Array<PlaneProxy>, val imageInfo: ImageInfo
+)
+fun example(context: android.content.Context, bitmap: android.graphics.Bitmap, image: ImageProxy) {
 %s}
 """
 MISUSES = [
@@ -62,7 +67,7 @@ def run_app(tool):
 
 
 @pytest.fixture(scope="module")
-def built(build_once, bundle, selfie, five_lines, tool, kotlinc, run_app, repository):
+def built(build_once, bundle, selfie, examples, tool, kotlinc, run_app, repository):
     here = repository / "tests/apps"
 
     def build(folder):
@@ -74,7 +79,7 @@ def built(build_once, bundle, selfie, five_lines, tool, kotlinc, run_app, reposi
         kotlinc(folder, "litert", [here / "standins/litert"], ["android"])
         kotlinc(folder, "skintone", ["module/src/main/kotlin"], PLATFORM)
         app = here / "shells/App.kt", here / "shells/Frames.kt", here / "kotlin/DesktopEngine.kt"
-        (folder / "Readme.kt").write_text(README % five_lines["kotlin"])
+        (folder / "Readme.kt").write_text(README % examples("kotlin"))
         app += (folder / "Readme.kt",)
         kotlinc(folder, "app", app, [*PLATFORM, "skintone"], target="-jvm-target=1.8")
         run_app(folder, folder / "debug", [*PLATFORM, "skintone", "app"])

@@ -21,8 +21,9 @@ RESOURCES = """import Foundation
 extension Bundle { static let module = Bundle(path: "SkinToneKit")! }
 """
 README = """import CoreGraphics
+import CoreVideo
 import SkinToneKit
-func example(cgImage: CGImage) async throws {
+func example(cgImage: CGImage, buffer: CVPixelBuffer) async throws {
 %s}
 """
 ENCODINGS = ["bgra", "601-full", "601-video", "709-full", "709-video"]
@@ -74,7 +75,7 @@ def kit(folder):
 
 
 @pytest.fixture(scope="module")
-def built(build_once, bundle, selfie, five_lines, tool, swiftc, repository):
+def built(build_once, bundle, selfie, examples, tool, swiftc, repository):
     here = repository / "tests/apps"
 
     def build(folder):
@@ -88,7 +89,7 @@ def built(build_once, bundle, selfie, five_lines, tool, swiftc, repository):
 
         header = here / "litert/include/litert.h"
         (folder / "module.modulemap").write_text(f'module LiteRT {{ header "{header}" }}')
-        (folder / "Readme.swift").write_text(README % five_lines["swift"])
+        (folder / "Readme.swift").write_text(README % examples("swift"))
         app = [here / "shells/App.swift", here / "shells/Frames.swift", folder / "Readme.swift"]
         app.append(here / "swift/Tests/CoreTests/Desktop.swift")
         libraries = [f"-l{name}" for name in ("SkinToneKit", *reversed(FRAMEWORKS), "litert")]

@@ -76,18 +76,20 @@ def test_the_lock_file_pins_the_runtime_that_setup_installs(repository):
 
 @pytest.fixture(scope="module")
 def vite_app(bundle, node, clean, repository, tmp_path_factory):
-    """A new app with the packed package, whose code is the example in the bundle's README."""
+    """A new app with the packed package, whose code is the manual's two examples."""
     app = tmp_path_factory.mktemp("vite")
     (app / "package.json").write_text('{"name": "shop", "type": "module"}')
     packed = node("npm", "pack", bundle.folder / "app/web", cwd=app).strip()
     node("npm", "install", "--prefer-offline", "--ignore-scripts", packed, cwd=app)
     (example,) = re.findall(r"```js\n(.*?)```", (bundle.folder / "app/README.md").read_text(), re.S)
-    assert example in (repository / "docs/apps.md").read_text("utf-8")
+    first, live = re.findall(r"```js\n(.*?)```", (repository / "docs/apps.md").read_text(), re.S)
+    assert example == first
     (app / "public").mkdir()
     clean.save(app / "public/selfie.png")
     (app / "main.ts").write_text(
         'const photo = await (await fetch("selfie.png")).blob();\n'
-        "console.log = (...said) => document.body.append(JSON.stringify(said));\n" + example
+        "console.log = (...said) => document.body.append(JSON.stringify(said));\n"
+        f"{first}const video = photo;\n{live}document.title = 'ended';"
     )
     (app / "index.html").write_text('<body><script type="module" src="/main.ts"></script>')
     return app
@@ -123,7 +125,7 @@ def test_the_packed_package_works_in_a_fresh_vite_app(
         assert len([*vite_app.glob("dist/assets/*.wasm")]) == 1
     with vite(repository, vite_app, mode, "--base=/shop/") as url, chromium.new_page() as page:
         page.goto(url)
-        expect(page.locator("body")).to_contain_text('"l"')
+        expect(page).to_have_title("ended")
         lab, shade = json.loads(page.inner_text("body"))
     expected = toolkit.load(bundle.folder).predict(np.asarray(clean))
     assert np.linalg.norm([lab[part] for part in "lab"] - expected.lab) < 1  # each finds its eyes
