@@ -67,6 +67,15 @@ def test_crops_go_when_unused_for_thirty_days_or_a_day_after_an_upgrade(manifest
     assert {path.name for path in folder.iterdir()} == kept.keys()
 
 
+def test_reading_marks_a_crop_as_used_at_most_once_an_hour(manifest):
+    loaded = faces.load_faces(manifest)
+    (crop,) = toolkit.cache_usage()[0].folder.glob("*.rgb")
+    for minutes, marked in (50, False), (70, True):
+        os.utime(crop, (time.time() - 60 * minutes,) * 2)
+        loaded.crops([0])
+        assert (time.time() - crop.stat().st_mtime < 600) == marked
+
+
 def test_a_write_that_was_cut_short_is_harmless_and_lost_pixels_are_named(manifest):
     first = faces.load_faces(manifest).crops([0])
     (pixels,) = toolkit.cache_usage()[0].folder.glob("*.rgb")

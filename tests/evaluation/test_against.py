@@ -11,7 +11,7 @@ from toolkit_export.base.files import checksum
 
 from benchmarks.verdicts import by_band
 from toolkit.evaluation.evaluate import _old_source, evaluate
-from toolkit.evaluation.gates import judge
+from toolkit.evaluation.requirements import judge
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.predict.model import load
 from toolkit.settings import Requirements

@@ -11,7 +11,7 @@ import toolkit
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.consistency import measure_consistency
-from toolkit.evaluation.gates import judge
+from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.scoring import Predictions
 from toolkit.settings import Requirements
 

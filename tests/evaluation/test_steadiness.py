@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from toolkit_export.base.errors import InputError
 
-from toolkit.evaluation.gates import judge
+from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.steadiness import compare_steadiness
 from toolkit.settings import Requirements
 

@@ -36,7 +36,7 @@ class ReportingCommand(TyperCommand):
 def _remove_reports(given: Mapping[str, object]) -> None:
     from toolkit_export.check.reports.files import REPORT as SUMMARY
 
-    from toolkit.evaluation.report.destination import REPORT as PAGE
+    from toolkit.evaluation.report.page_file import REPORT as PAGE
 
     for option, kind in ("junit", SUMMARY), ("markdown", SUMMARY), ("report", PAGE):
         if isinstance(path := given.get(option), str | Path):

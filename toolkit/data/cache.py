@@ -87,10 +87,10 @@ class FaceCache:
 
     def _read(self, key: str, crop: memoryview | bytearray) -> int:
         """Copy a crop into a buffer, and return the number of faces."""
-        with suppress(FileNotFoundError), io.FileIO(f"{self.folder}/{key}.rgb") as file:
+        with suppress(FileNotFoundError), io.FileIO(path := self.folder / f"{key}.rgb") as file:
             faces_found = int.from_bytes(file.read(1))
             if file.readinto(crop) == _CROP_BYTES and faces_found:  # a power cut can leave zeros
-                _mark_as_used(str(file.name))
+                _mark_as_used(path)
                 return faces_found
         raise InputError(
             f"The face cache in {self.folder} is damaged, or was cleared during this run. "
@@ -106,9 +106,11 @@ class FaceCache:
             Path(partial).rename(path)
 
 
-def _mark_as_used(path: Path | str) -> None:
+def _mark_as_used(path: Path) -> None:
+    """At most hourly, since training reads every crop in every epoch."""
     with suppress(OSError):  # a cache that is read-only still serves
-        os.utime(path)
+        if time.time() - path.stat().st_mtime > 3600:
+            os.utime(path)
 
 
 def comparisons_folder() -> Path:

@@ -15,10 +15,10 @@ from toolkit.data.headers import LAB
 from toolkit.data.manifest import LIGHT
 from toolkit.domain.colour import Floats, decode, linear_to_lab
 from toolkit.domain.figures import Estimate
+from toolkit.evaluation.baselines import median_pixels
 from toolkit.evaluation.consistency import distinct_photos
 from toolkit.evaluation.intervals import mean_estimates, statistic_estimate
 from toolkit.evaluation.summary import by_group
-from toolkit.network.examples import batches
 
 FEWEST_COMPARED = 3  # people; any two lie on a line
 DARKEST = 1 / 8
@@ -56,7 +56,8 @@ def references(faces: Faces, studio: bool) -> pd.DataFrame:
     That is the mean apparent colour of the person's other photos or, in a studio, the photo's own.
     """
     kept = distinct_photos(faces)
-    rows, skin = faces.rows[kept], _apparent_skin(faces)[kept]
+    rows = faces.rows[kept]
+    skin = decode(median_pixels(faces, _PATCHES, _SIDE)[kept]).astype(np.float64)
     if LIGHT in rows:
         logs = pd.DataFrame(np.log(skin + _BLACK), rows.index)
         skin = _TYPICAL_SKIN * np.exp(logs - logs.groupby(rows[LIGHT]).transform("mean")).to_numpy()
@@ -76,15 +77,6 @@ def measure_agreement(reference: pd.DataFrame, answers: Floats, studio: bool) ->
             overall=_scores(reference, answers),
             groups={name: _scores(part, answers) for name, part in by_group(reference).items()},
         )
-
-
-def _apparent_skin(faces: Faces) -> Floats:
-    """The median pixel of the patches, in linear sRGB."""
-    median = np.empty((len(faces), 3))
-    for place, crops in batches(faces, "Reading the skin"):
-        patches = [crops[:, top : top + _SIDE, left : left + _SIDE] for top, left in _PATCHES]
-        median[place] = np.median(np.concatenate(patches, axis=1), axis=(1, 2))
-    return decode(median / 255).astype(np.float64)
 
 
 def _scores(reference: pd.DataFrame, answers: Floats) -> AgreementScores:

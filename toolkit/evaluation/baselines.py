@@ -1,5 +1,6 @@
 """What a model has to beat. Each baseline is fitted on other people than those it is scored on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,17 +18,21 @@ CONSTANT_COVARIANCE = "constant covariance"
 
 FOLDS = 10
 
-# Patches below each eye of an aligned face, clear of the nose, the lower lid and the hair.
-_CHEEK_ROWS = slice(68, 80)
-_CHEEK_COLUMNS = np.r_[40:52, 76:88]
+_CHEEKS = (68, 40), (68, 76)  # below each eye, clear of the nose, the lower lid and the hair
+
+
+def median_pixels(faces: Faces, corners: Sequence[tuple[int, int]], side: int) -> Floats:
+    """Each face's median sRGB, 0-1, in the squares that have these top left corners."""
+    median = np.empty((len(faces), 3))
+    for place, crops in batches(faces, "Reading the skin"):
+        patches = [crops[:, top : top + side, left : left + side] for top, left in corners]
+        median[place] = np.median(np.concatenate(patches, axis=1), axis=(1, 2))
+    return median / 255
 
 
 def cheek_colours(faces: Faces) -> Floats:
-    """Each face's apparent Lab: the median pixel of two cheek patches."""
-    median = np.empty((len(faces), 3))
-    for place, crops in batches(faces, "Reading cheeks"):
-        median[place] = np.median(crops[:, _CHEEK_ROWS, _CHEEK_COLUMNS], axis=(1, 2))
-    return srgb_to_lab(median / 255)
+    """Each face's apparent Lab."""
+    return srgb_to_lab(median_pixels(faces, _CHEEKS, 12))
 
 
 def score_baselines(

@@ -17,10 +17,10 @@ from toolkit.evaluation.agreement import measure_agreement, references
 from toolkit.evaluation.answers import fixed_bar, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.consistency import distinct_photos, measure_consistency
-from toolkit.evaluation.gates import judge
-from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_evaluation
+from toolkit.evaluation.report.page_file import clear_destination
+from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.results import Against, Evaluation
 from toolkit.evaluation.scoring import score
 from toolkit.evaluation.steadiness import compare_steadiness

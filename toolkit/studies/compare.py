@@ -17,9 +17,9 @@ from toolkit.domain.colour import Floats
 from toolkit.evaluation.answers import predict_checkpoint
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.intervals import mean_estimates
-from toolkit.evaluation.report.destination import clear_destination
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_comparison
+from toolkit.evaluation.report.page_file import clear_destination
 from toolkit.evaluation.results import Comparison, MethodResult
 from toolkit.evaluation.scoring import Predictions, Scored, score
 from toolkit.evaluation.summary import summarise

@@ -44,7 +44,7 @@ class PartLimits(StrictRecord):
     lost: float  # the share of one class's pixels, or of one channel's integers, that may change
 
 
-class Limits(StrictRecord):
+class TaskLimits(StrictRecord):
     error: Limit  # the length of a case's error over that of its values
     blur: float  # the error over the differences between cases; any constant scores 1 or more
     tie: float  # two classes tie unless PyTorch finds one this many times as likely
@@ -57,8 +57,8 @@ class Limits(StrictRecord):
 
 
 # int8 keeps a signal-to-noise ratio of 20 dB on average and 10 dB at worst; float16, 10 dB more.
-LIMITS: dict[Precision, Limits] = {
-    "float32": Limits(
+LIMITS: dict[Precision, TaskLimits] = {
+    "float32": TaskLimits(
         error=Limit(mean=0.0001, worst=0.001),
         blur=0.05,
         tie=1.01,
@@ -69,7 +69,7 @@ LIMITS: dict[Precision, Limits] = {
         integers=Limit(mean=0.0001, worst=0.001),
         parts=PartLimits(channel=0.01, value=0.002, lost=0.02),
     ),
-    "float16": Limits(
+    "float16": TaskLimits(
         error=Limit(mean=0.03, worst=0.1),
         blur=0.25,
         tie=1.25,
@@ -80,7 +80,7 @@ LIMITS: dict[Precision, Limits] = {
         integers=Limit(mean=0.005, worst=0.03),
         parts=PartLimits(channel=0.2, value=0.04, lost=0.25),
     ),
-    "int8": Limits(
+    "int8": TaskLimits(
         error=Limit(mean=0.1, worst=0.3),
         blur=0.5,
         tie=2,
@@ -100,7 +100,7 @@ class TaskGates(StrictRecord):
     task: Task
     output: str
     probabilities: bool = False  # whether `output` holds those, and not logits
-    limits: dict[Precision, Limits] = LIMITS
+    limits: dict[Precision, TaskLimits] = LIMITS
 
     def __call__(self, actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
         limits = self.limits[level]
@@ -143,7 +143,9 @@ class TaskGates(StrictRecord):
         spreads = [np.median(self.odds(case[None]).std(axis=1)) for case in scores]
         return min(float(np.median(spreads)), 1) or 1
 
-    def _of_the_task(self, actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+    def _of_the_task(
+        self, actual: Arrays, expected: Arrays, limits: TaskLimits
+    ) -> Iterator[Finding]:
         given, wanted = actual[self.output], expected[self.output]
         if self.task == "classification":
             yield from self._of_classes(given, wanted, limits)
@@ -153,7 +155,7 @@ class TaskGates(StrictRecord):
         elif self.task == "segmentation":
             yield from self._of_masks(actual, expected, limits)
 
-    def _of_classes(self, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
+    def _of_classes(self, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
         chosen, lead, tie, unit = given.argmax(axis=1), self.lead(wanted), math.log(limits.tie), 1.0
         if limits.parts:
             unit, size = self._unit(wanted), 1 if self.probabilities else np.abs(wanted).max()
@@ -174,7 +176,7 @@ class TaskGates(StrictRecord):
         ratio = np.exp(-self.odds(wanted)[np.arange(len(chosen)), chosen] / unit)
         yield largest(self.output, "odds against top-1", ratio, limits.passed_over)
 
-    def _of_masks(self, actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+    def _of_masks(self, actual: Arrays, expected: Arrays, limits: TaskLimits) -> Iterator[Finding]:
         given, wanted, scores = actual[MASK], expected[MASK], expected[self.output]
         lead, tie = np.concatenate([self.lead(case[None]) for case in scores]), math.log(limits.tie)
         missed = [1 - iou(*case, tie) for case in zip(given, wanted, lead, strict=True)]
@@ -190,7 +192,7 @@ class TaskGates(StrictRecord):
             yield none_of(MASK, "that contradict the file's own scores", np.array(stray))
 
     def _of_floats(
-        self, name: str, given: Array, wanted: Array, limits: Limits
+        self, name: str, given: Array, wanted: Array, limits: TaskLimits
     ) -> Iterator[Finding]:
         of_one_unit = name == self.output and self.task != "tensors"
         classes = of_one_unit and self.task == "classification"
@@ -225,7 +227,7 @@ def stored_gates(contract: Contract) -> Gates | None:
     return gates
 
 
-def _errors(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
+def _errors(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
     errors, lengths = _lengths(map(np.subtract, given, wanted)), _lengths(wanted)
     # A case whose values happen to lie near zero is measured against a usual case's.
     usual = np.median(lengths) or lengths.max()
@@ -246,7 +248,7 @@ def _peaks(cases: Array) -> Array:
     return np.array([np.abs(case).max() for case in cases])
 
 
-def _of_integers(name: str, given: Array, wanted: Array, limits: Limits) -> Iterator[Finding]:
+def _of_integers(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
     differing = np.reshape(given != wanted, (len(wanted), -1)).mean(axis=1)
     yield from spread(name, "share that differs", differing, limits.integers)
     if limits.parts:

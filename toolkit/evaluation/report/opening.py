@@ -8,8 +8,8 @@ from toolkit.domain.figures import FEWEST_PEOPLE, Estimate, Scores, Summary
 from toolkit.evaluation.agreement import FEWEST_COMPARED, Agreement
 from toolkit.evaluation.baselines import CHEEK_PIXELS, CONSTANT_COLOUR
 from toolkit.evaluation.consistency import ConsistencyScores
+from toolkit.evaluation.report.captions import REFERENCE
 from toolkit.evaluation.report.next_steps import compared_agreements, next_steps, steps_for_accuracy
-from toolkit.evaluation.report.readings import REFERENCE
 from toolkit.evaluation.report.verdict_text import describe_verdict, listed, persons
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.evaluation.summary import SMALL_GROUPS

@@ -7,10 +7,10 @@ import jinja2
 from toolkit_export.base.console import say, step
 from toolkit_export.base.files import replacing
 
-from toolkit.evaluation.report import figures, tables
-from toolkit.evaluation.report.destination import clear_destination
+from toolkit.evaluation.report import plots, tables
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
 from toolkit.evaluation.report.opening import open_comparison, open_evaluation
+from toolkit.evaluation.report.page_file import clear_destination
 from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.network.heads import SQUARED_ERROR_METHODS
@@ -85,11 +85,11 @@ def _uncertainty_figures(material: Material) -> dict[str, object] | None:
     directions = None
     if "angle" in scored.photos:
         own = people[band].index.to_numpy()[:_PHOTOS_PLOTTED]
-        directions = figures.error_directions(scored.predictions, own, material.faces.lab)
+        directions = plots.error_directions(scored.predictions, own, material.faces.lab)
     doubtful = [(example(material, scored, photo), bars(material, photo)) for _, photo in extremes]
     return {
         "method": method,
-        "recall": figures.recall_curves(gaussians),
+        "recall": plots.recall_curves(gaussians),
         "extremes": [[example(material, scored, photo) for photo in pair] for pair in extremes],
         "bars": [(photo, its_bars) for photo, its_bars in doubtful if its_bars],
         "directions": directions,
@@ -105,6 +105,6 @@ def _training_figures(material: Material) -> dict[str, str] | None:
     likelihood = {m: h for m, h in histories.items() if m not in SQUARED_ERROR_METHODS}
     label = "Loss (equation 3)" if likelihood else "Loss (squared error)"
     return {
-        "error": figures.training_curves(histories, "error", "Mean ΔE"),
-        "loss": figures.training_curves(likelihood or histories, "loss", label),
+        "error": plots.training_curves(histories, "error", "Mean ΔE"),
+        "loss": plots.training_curves(likelihood or histories, "loss", label),
     }

@@ -11,7 +11,7 @@ from toolkit.domain.figures import Estimate, Scores, Summary
 from toolkit.evaluation.agreement import Agreement, AgreementScores
 from toolkit.evaluation.baselines import CHEEK_PIXELS
 from toolkit.evaluation.consistency import Consistency, ConsistencyScores
-from toolkit.evaluation.report import readings
+from toolkit.evaluation.report import captions
 from toolkit.evaluation.results import (
     Against,
     Comparison,
@@ -143,7 +143,7 @@ def evaluation_tables(result: Evaluation) -> list[Table]:
 def verdict_table(against: Against) -> Table:
     rows = {"all": against.overall, **against.bands}
     measures = ("verdict", "change", "old", "new", "people", "more_people")
-    return _table(f"Against {against.old_model}", rows, measures, readings.VERDICT[against.basis])
+    return _table(f"Against {against.old_model}", rows, measures, captions.VERDICT[against.basis])
 
 
 def comparison_tables(result: Comparison) -> list[Table]:
@@ -151,15 +151,15 @@ def comparison_tables(result: Comparison) -> list[Table]:
     rows |= {name: dict(summary.overall) for name, summary in result.baselines.items()}
     summaries = {name: method.summary for name, method in result.methods.items()}
     tables = [
-        _table("Accuracy and uncertainty (the paper's Table 2)", rows, _TABLE_2, readings.TABLE_2),
-        _table("Coverage and the colour bar", rows, _BEYOND_TABLE_2, readings.COVERAGE),
+        _table("Accuracy and uncertainty (the paper's Table 2)", rows, _TABLE_2, captions.TABLE_2),
+        _table("Coverage and the colour bar", rows, _BEYOND_TABLE_2, captions.COVERAGE),
         _table(
             "Error of the surest photos",
             {m: rows[m] for m in result.methods},
             _RECALL,
-            readings.RECALL,
+            captions.RECALL,
         ),
-        _table("Shade recommendation (the paper's Table 3)", rows, _TABLE_3, readings.TABLE_3),
+        _table("Shade recommendation (the paper's Table 3)", rows, _TABLE_3, captions.TABLE_3),
         _error_by_band(summaries | result.baselines),
     ]
     return [table for table in tables if len(table.rows[0]) > 1]
@@ -205,7 +205,7 @@ def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> list[Table]
     summaries = {"model": summary, **baselines}
     tables = [
         side_by_side(
-            "All photos", {name: s.overall for name, s in summaries.items()}, readings.ALL_PHOTOS
+            "All photos", {name: s.overall for name, s in summaries.items()}, captions.ALL_PHOTOS
         )
     ]
     cheeks = baselines[CHEEK_PIXELS]
@@ -216,10 +216,10 @@ def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> list[Table]
 
 
 def _agreement(agreement: Agreement) -> list[Table]:
-    measures, title = [*AgreementScores.model_fields], readings.REFERENCE[agreement.studio]
+    measures, title = [*AgreementScores.model_fields], captions.REFERENCE[agreement.studio]
     tables = [
-        _table(f"Agreement with {title}", {"all": agreement.overall}, measures, readings.AGREEMENT),
-        _table("Agreement by group", agreement.groups, measures, readings.AGREEMENT_GROUPS),
+        _table(f"Agreement with {title}", {"all": agreement.overall}, measures, captions.AGREEMENT),
+        _table("Agreement by group", agreement.groups, measures, captions.AGREEMENT_GROUPS),
     ]
     return [table for table in tables if len(table.rows) > 1]
 
@@ -227,31 +227,31 @@ def _agreement(agreement: Agreement) -> list[Table]:
 def _consistency(consistency: Consistency) -> list[Table]:
     measures, groups = [*ConsistencyScores.model_fields], consistency.groups
     tables = [
-        _table("Consistency", {"all": consistency.overall}, measures, readings.CONSISTENCY),
+        _table("Consistency", {"all": consistency.overall}, measures, captions.CONSISTENCY),
         _table(
             "Consistency by the band of each person's mean answer",
             consistency.bands,
             measures,
-            readings.CONSISTENCY_BANDS,
+            captions.CONSISTENCY_BANDS,
         ),
-        _table("Consistency by group", groups, measures, readings.CONSISTENCY_GROUPS),
+        _table("Consistency by group", groups, measures, captions.CONSISTENCY_GROUPS),
     ]
     return [table for table in tables if len(table.rows) > 1]
 
 
 def _slices(title: str, model: Mapping[str, Scores], cheeks: Mapping[str, Scores]) -> Table:
     rows = {name: dict(s) | {"cheek_delta_e": cheeks[name].delta_e} for name, s in model.items()}
-    return _table(title, rows, _PER_SLICE, readings.SLICES)
+    return _table(title, rows, _PER_SLICE, captions.SLICES)
 
 
 def _wrong_bands(wrong: WrongBands) -> Table:
     title = f"Predictors of a wrong band, best first; the band is wrong in {wrong.share:.1%}"
-    return _table(title, wrong.predictors, [*FailureScore.model_fields], readings.WRONG_BANDS)
+    return _table(title, wrong.predictors, [*FailureScore.model_fields], captions.WRONG_BANDS)
 
 
 def _upgrade(upgrade: Upgrade) -> Table:
     rows = {"all": upgrade.overall, **upgrade.bands}
-    return _table("What users would notice", rows, _NOTICED, readings.NOTICED)
+    return _table("What users would notice", rows, _NOTICED, captions.NOTICED)
 
 
 def _error_by_band(summaries: Mapping[str, Summary]) -> Table:
@@ -260,7 +260,7 @@ def _error_by_band(summaries: Mapping[str, Summary]) -> Table:
         [Cell(name), *(_cell(scores.delta_e, ".2f") for scores in summary.bands.values())]
         for name, summary in summaries.items()
     ]
-    return Table("ΔE by skin-tone band", [header, *rows], readings.ERROR_BY_BAND)
+    return Table("ΔE by skin-tone band", [header, *rows], captions.ERROR_BY_BAND)
 
 
 def _table(
@@ -278,7 +278,7 @@ def _table(
 
 
 def _text_table(title: str, rows: Sequence[Sequence[str]]) -> Table:
-    return Table(title, [[Cell(text) for text in row] for row in rows], readings.SHADE_CHANGES)
+    return Table(title, [[Cell(text) for text in row] for row in rows], captions.SHADE_CHANGES)
 
 
 def _cell(value: object, spec: str) -> Cell:

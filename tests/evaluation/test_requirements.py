@@ -5,7 +5,7 @@ import pytest
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
 
-from toolkit.evaluation.gates import judge
+from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.summary import summarise
 from toolkit.settings import Requirements
