@@ -1,4 +1,5 @@
 import re
+import runpy
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -201,7 +202,7 @@ def test_the_interpreter_rounds_to_half_precision(toys, tmp_path):
 
 def test_every_compute_unit_of_the_host_lane_is_one_of_core_mls(monkeypatch):
     import coremltools
-    from toolkit_export.run.lanes.host import HostLane
+    from toolkit_export import formats
 
     monkeypatch.setattr("sys.platform", "darwin")
     monkeypatch.setattr("platform.machine", lambda: "arm64")
@@ -212,8 +213,9 @@ def test_every_compute_unit_of_the_host_lane_is_one_of_core_mls(monkeypatch):
         raise UnavailableError
 
     monkeypatch.setattr(coremltools.models, "MLModel", refuse)
-    for mode in HostLane().modes("coreml"):
+    on_a_mac = runpy.run_path(formats.__file__, run_name=formats.__name__)["FORMATS"]["coreml"]
+    for driver in on_a_mac.cpu, *on_a_mac.accelerators.values():
         with pytest.raises(UnavailableError):
-            mode.driver.open(Path("m.mlpackage"))
+            open_runner(Path("m.mlpackage"), driver)
     units = coremltools.ComputeUnit
     assert asked == [units.CPU_ONLY, units.CPU_AND_GPU, units.CPU_AND_NE]
