@@ -43,7 +43,6 @@ from toolkit.simulator.faces import drawn_faces
 FOUND_WITHIN = 0.25  # eye distances from the marks
 DIMMED = 0.3  # of the light
 TURNED_EVERY = 3  # photos; a turned one takes several times as long
-EYE_DISTANCES = (36, 24, 18, 12)
 TEXTURES = 500
 PHOTO_SIZES = ((640, 480), (480, 640), (1280, 720), (720, 1280), (800, 800), (1800, 750))
 EYE_SHARES = (0.03, 0.3)  # of a composed photo's longer side, for its largest face
@@ -156,29 +155,6 @@ def report_faces(bench: Bench, name: str, rows: pd.DataFrame, mesh: FaceMesh | N
     columns = [f"{part} ({len(some)})" for part, some in parts.items()]
     shares = {m: [_share(some[m]) for some in parts.values()] for m in table}
     _print([name, *columns], ([f"{m}, of {table[m].count()}", *shares[m]] for m in table))
-
-
-def report_sizes(bench: Bench, name: str, rows: pd.DataFrame) -> None:
-    """How far the colour moves when the photo is reduced, with the eyes given."""
-    moved = []
-    for _, photo in rows[::TURNED_EVERY].iterrows():
-        picture = Image.fromarray(read_photo(photo["image"]))
-        marks = photo[[*EYES]].to_numpy(float).reshape(2, 2)
-        crops = []
-        for scale in (1, *(np.array(EYE_DISTANCES) / norm(marks[1] - marks[0]))):
-            small = picture.resize((round(picture.width * scale), round(picture.height * scale)))
-            left, right = (marks * small.size / picture.size).tolist()
-            crops.append(align(np.asarray(small), left, right))
-        full, *reduced = bench.model.run(np.stack(crops))["lab"]
-        moved.append(norm(np.array(reduced) - full, axis=1))
-    figures = {"mean": np.mean(moved, axis=0), "largest": np.max(moved, axis=0)}
-    _print(
-        [f"{name}, {len(moved)} photos", *(f"eyes {d} px apart" for d in EYE_DISTANCES)],
-        (
-            [f"{kind} ΔE from full size", *(f"{v:.2f}" for v in row)]
-            for kind, row in figures.items()
-        ),
-    )
 
 
 def head_of(photo: pd.Series, eye_distance: float, margin: float) -> tuple[Image.Image, Array]:
@@ -304,7 +280,6 @@ def main(
     for manifest in marked or []:
         rows = read_manifest(manifest, labelled=False).rows[:most]
         report_faces(bench, str(manifest), rows, marker)
-        report_sizes(bench, str(manifest), rows)
         report_pairs(bench, str(manifest), rows, pairs)
     if fairface:
         rows = split_fairface(fairface)[1]
