@@ -40,6 +40,7 @@ def activations(draw):
     yield from (nn.ReLU(), nn.ReLU6(), nn.Hardswish(), nn.Hardsigmoid(), nn.SiLU(), nn.Mish())
     yield from (nn.GELU(), nn.GELU("tanh"), nn.Sigmoid(), nn.Tanh(), nn.SELU(), nn.Softsign())
     yield from (nn.Softplus(), nn.PReLU(4), nn.GLU(1), nn.LogSigmoid(), nn.Tanhshrink())
+    yield lambda x: F.gelu(x.tanh(), approximate="tanh")
     yield lambda x: x * torch.sigmoid(1.702 * x)
     yield lambda x: 0.5 * x * (1 + torch.erf(x / math.sqrt(2)))
     for _ in range(2):
@@ -98,6 +99,8 @@ def arithmetic(draw):
     yield lambda x: torch.addcmul(x, x.flip(1), x.flip(2), value=0.5)
     yield lambda x: x.clone().addcmul_(x, x)
     yield lambda x: torch.lerp(x, x.flip(3), 0.25)
+    yield lambda x: ((x > 0) & (x < 1)) | (x < -1)
+    yield lambda x: torch.where(x > 1, 2, x) + x.clamp_min(0) + 2 % (x.abs() + 1)
 
 
 def _star(function, arguments):
@@ -137,6 +140,7 @@ def pools(draw):
         ceil, counted = draw.random() < 0.7, axes < 3 and draw.random() < 0.5
         yield sliding(axes, getattr(nn, f"MaxPool{axes}d")(kernel, stride, padding, ceil_mode=ceil))
         yield sliding(axes, getattr(nn, f"AvgPool{axes}d")(kernel, stride, padding, ceil, counted))
+    yield lambda x: F.max_pool2d(x, 2) + F.avg_pool2d(x, 2)
     for size in 1, (3, 4), (2, 5):
         yield from (nn.AdaptiveAvgPool2d(size), nn.AdaptiveMaxPool2d(size))
 
@@ -276,6 +280,7 @@ def reductions(draw):
     yield from (lambda x: x.argmax()[None], lambda x: x.argmin(keepdim=True))
     yield lambda x: (x > 2).any(1)
     yield lambda x: x - x.mean() + x.max()
+    yield lambda x: x * x.var() + x.std()
 
 
 def _joined(parts):

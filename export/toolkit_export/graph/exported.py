@@ -1,10 +1,10 @@
-"""Rewrites a module's operations for the converters that read `torch.export`: TFLite and ONNX."""
+"""Applies a format's rules to the captured graph."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.fx import Node
 from torch.utils import _pytree as pytree
 
@@ -14,33 +14,24 @@ from toolkit_export.graph.rewrites import (
     Call,
     Rewrite,
     Rule,
-    argument_names,
-    stand_in,
 )
-from toolkit_export.graph.source import Source
 
 
-def rewritten(source: Source, rules: Mapping[str, Rule]) -> nn.Module:
-    """`in_contract_order()`, itself if no rule applies. Each step keeps its module and its line."""
-    module = source.in_contract_order()
-    try:
-        traced = torch.export.export(module, source.examples()).module(check_guards=False)
-    except Exception:  # the converter has further ways to trace, or else will name the cause
-        return module
-    changed = False
-    for node in traced.graph.nodes:
+def rewritten(program: torch.export.ExportedProgram, rules: Mapping[str, Rule]) -> Any:
+    """A module for a converter to read. Each step keeps its module's path and its line."""
+    module = program.module(check_guards=False)
+    for node in module.graph.nodes:
         if not isinstance(node.target, torch._ops.OpOverload):
             continue
         name = node.target._schema.name.removeprefix("aten::")
         if name in EXPANSIONS:
-            changed |= _leave_to_broadcasting(node)
+            _leave_to_broadcasting(node)
         if name in rules and (call := _call(name, node)) and (rewrite := rules[name](call)):
-            node.target, changed = _step(node.target, rewrite), True
-    if not changed:
-        return module
-    _rename_constants(traced)
-    traced.recompile()
-    return traced
+            node.target = _step(node.target, rewrite)
+    _rename_constants(module)
+    module.recompile()
+    module.training = False  # its `eval` refuses, and converters warn without this
+    return module
 
 
 def _rename_constants(traced: Any) -> None:
@@ -55,17 +46,15 @@ def _rename_constants(traced: Any) -> None:
             node.target = node.target.removesuffix(name) + f"own_{name}"
 
 
-def _leave_to_broadcasting(expansion: Node) -> bool:
+def _leave_to_broadcasting(expansion: Node) -> None:
     """Readers that broadcast anyway, as in `x * gate.expand_as(x)`, take the small tensor."""
     small: Any = expansion.args[0]
-    readers = [*expansion.users]
-    for reader in readers:
+    for reader in [*expansion.users]:
         operands = [small if each is expansion else each for each in reader.all_input_nodes]
         shapes = [getattr(each.meta.get("val"), "shape", ()) for each in operands]
         pointwise = torch.Tag.pointwise in getattr(reader.target, "tags", ())
         if pointwise and torch.broadcast_shapes(*shapes) == reader.meta["val"].shape:
             reader.replace_input_with(expansion, small)
-    return [*expansion.users] != readers
 
 
 def _call(name: str, node: Node) -> Call | None:
@@ -79,7 +68,7 @@ def _call(name: str, node: Node) -> Call | None:
         return None
     arguments = pytree.tree_map_only(
         Tensor,
-        lambda value: stand_in(value.shape, value.dtype),
+        lambda value: torch.ones((), dtype=value.dtype).expand(value.shape),  # it takes no memory
         _by_name(node.target, args, kwargs),
     )
     return Call(name, node.target, arguments)
@@ -89,7 +78,7 @@ def _by_name(operator: Any, args: Any, kwargs: Any) -> dict[str, Any]:
     schema = operator._schema.arguments
     given = dict(zip((argument.name for argument in schema), args, strict=False)) | kwargs
     values = [given.get(argument.name, argument.default_value) for argument in schema]
-    return dict(zip(argument_names(operator._schema), values, strict=True))
+    return dict(zip(["x", *(argument.name for argument in schema[1:])], values, strict=True))
 
 
 def _step(operator: Any, rewrite: Rewrite) -> Callable[..., Any]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from toolkit_export.base.errors import ToolkitError, UnavailableError
@@ -21,11 +22,14 @@ from toolkit_export.graph.source import Source
 _LIBRARIES = {"torch", "coremltools", "litert_torch", "litert_converter", "onnxscript", "onnx_ir"}
 _LIBRARIES |= {"onnx", "onnxruntime", "ai_edge_quantizer", "ai_edge_litert", "jax", "numpy"}
 _PYTHON_FRAME = re.compile(r'File "(?P<file>[^"]+)", line (?P<line>\d+), in .*\n +(?P<code>.*)')
-_TRACED_FRAME = re.compile(r"^(?P<file>.+)\((?P<line>\d+)\): (?P<code>)", re.MULTILINE)
 _MLIR_FRAME = re.compile(r"(?P<file>(?:/[^/:\n]+)+):(?P<line>\d+):\d+: error: (?P<code>)")
 _OPERATION = re.compile(r"\b(?:aten(?:\.|::)|(?:stable|m)hlo\.|tfl?\.)(\w+)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_CAUSE = 300
+_READS_A_VALUE = (
+    "Python reads a value that depends on the input, as an `if` does, and a file holds one path "
+    "for every input. Keep it a tensor, and choose with `torch.where`."
+)
 
 
 class ConverterError(UnavailableError):
@@ -64,6 +68,8 @@ def _message(opening: str, error: BaseException, source: Source) -> str:
     advice = "Write that step with other operations, or run" if place else "Run"
     if "fft" in operation:
         advice = "Multiply by sine and cosine matrices instead, or use --target onnx, or run"
+    if isinstance(causes[-1], GuardOnDataDependentSymNode):
+        return "\n".join([*lines, _READS_A_VALUE])
     lines += [f"  {type(causes[-1]).__name__}: {text}"]
     return "\n".join([*lines, f"{advice} again with --verbose for the converter's log."])
 
@@ -75,38 +81,13 @@ def _culprit(causes: list[BaseException]) -> tuple[str, str]:
     raised_in = next(filter(None, map(_users_line, texts)), "")
     named = next(filter(None, (_OPERATION.search(str(cause)) for cause in causes[::-1])), None)
     values = [frame.f_locals for frame in reversed(frames)]
-    traced = next((v["traced"] for v in values if "traced" in v), None)
     for node in (each.get("node", each.get("n")) for each in values):
         if isinstance(node, Node) and isinstance(node.target, torch._ops.OpOverload):
             return kind(node), _users_line(node.stack_trace or "") or raised_in
-        if isinstance(node, torch.Node):
-            return _in_script(node)
-        if hasattr(node, "model_hierarchy") and traced is not None:
-            return _in_trace(node, traced)
+        if node is not None and hasattr(node, "kwinputs"):  # coremltools' own
+            return node.kind.partition(".")[0], _users_line(node.meta["stack_trace"])
     located = map(_place, _MLIR_FRAME.finditer(str(causes[-1])))
     return named[1] if named else "", raised_in or next(filter(None, located), "")
-
-
-def _in_trace(node: Any, traced: Any) -> tuple[str, str]:
-    """coremltools' own node has no line, so its original is looked up in the trace."""
-    name = "copy" if node.kind.endswith("inplace_copy") else node.kind.strip("_")
-    originals = [
-        each
-        for each in traced.forward.graph.nodes()
-        if each.kind().partition("::")[2].strip("_") == name
-    ]
-    originals.sort(
-        key=lambda each: (
-            each.getModuleHierarchy() != node.model_hierarchy,
-            node.name not in (output.debugName() for output in each.outputs()),
-        )
-    )
-    return _in_script(originals[0]) if originals else (name, "")
-
-
-def _in_script(node: Any) -> tuple[str, str]:
-    frames = _TRACED_FRAME.finditer(node.sourceRange())
-    return node.kind().partition("::")[2].strip("_"), next(filter(None, map(_place, frames)), "")
 
 
 def _called_at(operation: str, source: Source, within: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import torch
 from torch.fx import Node
 
-from toolkit_export.graph.modules import Chain, chain_of, user_name
+from toolkit_export.graph.modules import Chain, chain_of, paths_of, user_name
 from toolkit_export.graph.source import Source
 
 CONVOLUTIONS = {"conv1d", "conv2d", "conv3d"}
@@ -35,7 +35,7 @@ def kind(node: Node) -> str:
 
 class LayerGraph:
     def __init__(self, source: Source) -> None:
-        self.module = torch.export.export(source.in_contract_order(), source.examples()).module()
+        self.module = source.program.module(check_guards=False)
         self.live: set[Node] = set()  # what depends on the inputs
         self.layer_of: dict[Node, Layer] = {}  # the trunk's operations only
         self.owners: dict[Chain, set[Layer]] = defaultdict(set)
@@ -44,7 +44,7 @@ class LayerGraph:
         for node in self.module.graph.nodes:
             if node.op == "placeholder" or (self.operands(node) and _gives_tensors(node)):
                 self.live.add(node)
-            paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+            paths = paths_of(node)
             if node not in self.live or not paths or not f"{paths[-1]}.".startswith(trunk):
                 continue
             if not (layer := self._fused_into(node)):

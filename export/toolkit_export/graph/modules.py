@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-import torch
-from torch import Tensor, nn
-from torch.utils import _pytree as pytree
+from torch import Tensor
+from torch.fx import Node
 
 from toolkit_export.graph.source import Source
 
@@ -17,49 +15,48 @@ Chain = tuple[str, ...]
 WHOLE_MODEL = "(the model itself)"
 
 
+def paths_of(node: Node) -> list[str]:
+    """Of the modules that were running, outermost first."""
+    return [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+
+
 def chain_of(paths: Iterable[str]) -> Chain:
     return tuple(path.rpartition(".")[2] for path in paths if path)
 
 
 def user_name(paths: Iterable[str], source: Source) -> str:
-    """Dotted paths inside `in_contract_order()`, as the user's `named_modules()` has them."""
+    """Dotted paths inside the captured program, as the user's `named_modules()` has them."""
     root = ".".join(filter(None, ["model", source.root])) + "."
     names = (f"{path}.".removeprefix(root).removeprefix("model.")[:-1] for path in paths)
     return " and ".join(dict.fromkeys(name.partition("@")[0] or WHOLE_MODEL for name in names))
 
 
 class ModuleCalls:
-    """Which modules one run calls, and which of them gives each output."""
+    """Which modules the captured graph calls, and which of them gives each output."""
 
     def __init__(self, source: Source) -> None:
-        self._source, module = source, source.in_contract_order()
-        self._path_of = {each: path for path, each in module.named_modules()}
-        self._running: list[str] = []
+        self._source, graph = source, source.program.graph
         self._paths: dict[Chain, list[str]] = defaultdict(list)
         self.with_weights: set[Chain] = set()
-        self._makers: dict[int, tuple[Tensor, Chain]] = {}  # holds the tensor, and so its id
-        with (
-            nn.modules.module.register_module_forward_pre_hook(self._enter),
-            nn.modules.module.register_module_forward_hook(self._leave),
-            torch.no_grad(),
-        ):
-            outputs = module(*source.examples())
-        self.output_chains = [self._makers[id(output)][1] for output in outputs]
-        self._makers.clear()
-        self.attributes = set(chain_of(self._path_of.values()))
+        parameters = source.program.graph_signature.inputs_to_parameters
+        for node in graph.nodes:
+            paths = paths_of(node)
+            self._paths[chain_of(paths)] += paths[-1:]
+            if any(n.name in parameters and n.meta["val"].ndim > 1 for n in node.all_input_nodes):
+                self.with_weights.add(chain_of(paths))
+        self.output_chains = [chain_of(paths_of(_maker(y))) for y in graph.output_node().args[0]]
+        self.attributes = {attribute for chain in self._paths for attribute in chain}
 
     def name(self, chain: Sequence[str]) -> str:
         return user_name(self._paths.get(tuple(chain)) or [".".join(chain)], self._source)
 
-    def _enter(self, module: nn.Module, _: Any) -> None:
-        if module in self._path_of:
-            self._running.append(self._path_of[module])
-            self._paths[chain_of(self._running)].append(self._running[-1])
-            if any(weights.ndim > 1 for weights in module.parameters(recurse=False)):
-                self.with_weights.add(chain_of(self._running))
 
-    def _leave(self, module: nn.Module, _: Any, result: Any) -> None:
-        if module in self._path_of:
-            for leaf in pytree.tree_leaves(result):
-                self._makers.setdefault(id(leaf), (leaf, chain_of(self._running)))
-            self._running.pop()
+def _maker(node: Node) -> Node:
+    """The node that made a tensor, before those that only hand it on, as dropout does."""
+    result = node.meta["val"]
+    for operand in node.all_input_nodes[:1]:
+        given = operand.meta["val"]
+        same = isinstance(given, Tensor) and given.shape == result.shape
+        if same and given.untyped_storage() is result.untyped_storage():
+            return _maker(operand)
+    return node

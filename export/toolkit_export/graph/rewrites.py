@@ -5,7 +5,7 @@ Each format has a table of rules, which say when it needs one.
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -13,7 +13,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.utils import _pytree as pytree
 
 Rewrite = Callable[..., Any]  # takes a call's arguments by name, and gives its results
 Margins = Sequence[tuple[int, int]]  # before and after each of the last axes; a negative one crops
@@ -31,23 +30,11 @@ ADAPTIVE_MAXIMA = [f"adaptive_max_pool{n}d" for n in "123"]
 
 @dataclass(frozen=True)
 class Call:
-    """One aten operation. A computed tensor among its arguments has a shape and no true values."""
+    """One aten operation. A tensor among its arguments has a shape and no true values."""
 
     name: str
     operator: Any
-    arguments: dict[str, Any]  # by `argument_names`
-
-    @property
-    def tensors(self) -> list[Tensor]:
-        return [leaf for leaf in pytree.tree_leaves(self.arguments) if isinstance(leaf, Tensor)]
-
-    def reading(self, tensors: Iterable[Tensor]) -> dict[str, Any]:
-        """The arguments, with these in place of the call's own tensors."""
-        given = iter(tensors)
-        arguments: dict[str, Any] = pytree.tree_map_only(
-            Tensor, lambda _: next(given), self.arguments
-        )
-        return arguments
+    arguments: dict[str, Any]  # by their names in its schema, but the first is `x`
 
     def result(self, **changes: Any) -> Any:
         names = (argument.name for argument in self.operator._schema.arguments)
@@ -61,15 +48,6 @@ class Call:
 
 
 Rule = Callable[[Call], Rewrite | None]  # None leaves the call as it is
-
-
-def argument_names(schema: Any) -> list[str]:
-    return ["x", *(argument.name for argument in schema.arguments[1:])]
-
-
-def stand_in(shape: Sequence[int], dtype: torch.dtype) -> Tensor:
-    """For a computed tensor. It takes no memory."""
-    return torch.ones((), dtype=dtype).expand(shape)
 
 
 def padded(x: Tensor, margins: Margins, value: float | None = None) -> Tensor:
@@ -273,6 +251,26 @@ def position(call: Call) -> Rewrite | None:
         return None
     leading = [1] * (call.arguments["x"].ndim - 1) if call.arguments["keepdim"] else []
     return lambda x, **_: call.result(x=x.reshape(*leading, -1), dim=-1)
+
+
+def constant(call: Call) -> Rewrite:
+    """For an operation that reads no tensor's values."""
+    values = call.result()
+    return lambda **_: values.clone()
+
+
+def by_rows(call: Call) -> Rewrite | None:
+    """A picture's `addcmul` by channel. XNNPACK broadcasts a row far faster than three values."""
+    shift, picture, scale, factor = call.arguments.values()
+    if factor != 1 or picture.ndim != 4 or not shift.shape == scale.shape == picture.shape[3:]:
+        return None
+    width = picture.shape[2]
+
+    def normalised(x: Tensor, tensor1: Tensor, tensor2: Tensor, **_: Any) -> Tensor:
+        rows = tensor1.flatten(2) * tensor2.repeat(width) + x.repeat(width)
+        return rows.reshape(picture.shape)
+
+    return normalised
 
 
 def scaled_sum(call: Call) -> Rewrite | None:

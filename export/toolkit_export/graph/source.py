@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from toolkit_export.base.batches import Array, Named, joined, unstacked
 from toolkit_export.base.errors import InputError
 from toolkit_export.contract import Contract, Inputs
+from toolkit_export.graph.capture import capture
 
 Metadata = dict[str, str]
 
@@ -60,14 +62,15 @@ class Source:
         batch = self.named(self.calibration)
         return unstacked({name: v[:, None].astype(np.float32) for name, v in batch.items()})
 
-    def in_contract_order(self) -> nn.Module:
-        """The module with a tuple of outputs, each (1, *shape). It is the submodule `model`."""
+    @cached_property
+    def program(self) -> torch.export.ExportedProgram:
+        """The only trace of the module. Its `module()` is a copy of the graph, free to change."""
         self._outputs(self.examples())
-        return _Ordered(self.module, self.contract).eval()
+        return capture(self.module, self.contract, self.examples())
 
     @property
     def trunk_scope(self) -> list[str]:
-        """The trunk's path inside `in_contract_order()`."""
+        """The trunk's path inside `program`."""
         return ["model", *filter(None, self.trunk.split("."))]
 
     def reference(self, inputs: Inputs) -> dict[str, Array]:
@@ -111,19 +114,3 @@ class Source:
                 )
             outputs[tensor.name] = values.reshape(wanted).to(getattr(torch, tensor.dtype))
         return outputs
-
-
-class _Ordered(nn.Module):
-    def __init__(self, model: nn.Module, contract: Contract) -> None:
-        super().__init__()
-        self.model = model
-        self.outputs = contract.outputs
-
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        results, ordered = self.model(*inputs), []
-        for tensor in self.outputs:  # a step that changes nothing would still be converted
-            values, shape = results[tensor.name], (1, *tensor.shape)
-            values = values if values.shape == shape else values.reshape(shape)
-            dtype = getattr(torch, tensor.dtype)
-            ordered.append(values if values.dtype == dtype else values.to(dtype))
-        return tuple(ordered)

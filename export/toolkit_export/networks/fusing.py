@@ -32,28 +32,19 @@ class Pixels(nn.Module):
 
     scale: torch.Tensor
     shift: torch.Tensor
-    row_scale: torch.Tensor
-    row_shift: torch.Tensor
 
-    def __init__(self, mean: Channels, std: Channels, width: int, planar: bool) -> None:
+    def __init__(self, mean: Channels, std: Channels, planar: bool) -> None:
         super().__init__()
         self.register_buffer("scale", torch.tensor([1 / (255 * s) for s in std]))
         self.register_buffer("shift", -torch.tensor(mean) / torch.tensor(std))
-        self.register_buffer("row_scale", self.scale.repeat(width), persistent=False)
-        self.register_buffer("row_shift", self.shift.repeat(width), persistent=False)
-        self.scales, self.shifts = bool((self.scale != 1).any()), any(mean)
-        self.width, self.planar = width, planar
+        self.factor = None if any(mean) or len(set(std)) > 1 else 1 / (255 * std[0])
+        self.planar = planar
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        scale, shift, shape = self.scale, self.shift, image.shape
-        # XNNPACK broadcasts a row many times faster than three values. Core ML, which is traced,
-        # holds the picture in planes, and would have to interleave it for that.
-        by_rows = not torch.jit.is_tracing()  # type: ignore[attr-defined, no-untyped-call]
-        if by_rows:
-            image, scale, shift = image.flatten(2), self.row_scale, self.row_shift
-        image = image * scale if self.scales else image
-        image = image + shift if self.shifts else image
-        image = image.reshape(shape) if by_rows else image
+        if self.factor is None:  # as one operation, which each format writes in its fastest way
+            image = torch.addcmul(self.shift, image, self.scale)
+        elif self.factor != 1:
+            image = image * self.factor
         return image.permute(0, 3, 1, 2).contiguous() if self.planar else image
 
 
@@ -113,7 +104,7 @@ class Fused(nn.Module):
     def normalising(self, mean: Channels, std: Channels) -> nn.Module:
         """The same, with another normalisation of its pictures."""
         adapters = [
-            Pixels(mean, std, each.width, each.planar) if isinstance(each, Pixels) else each
+            Pixels(mean, std, each.planar) if isinstance(each, Pixels) else each
             for each in self.adapters
         ]
         other = Fused(self.network, adapters, self.keywords)

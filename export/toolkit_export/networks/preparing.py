@@ -225,7 +225,7 @@ def _fuse(
 
 def _adapters(values: Array, pixels: dict[str, Channels], layouts: list[bool]) -> list[nn.Module]:
     if is_pictures(values):
-        return [Pixels(**pixels, width=values.shape[2], planar=planar) for planar in layouts]
+        return [Pixels(**pixels, planar=planar) for planar in layouts]
     kind = values.dtype.kind
     return [nn.Identity()] if kind == "f" else [nn.Identity(), Cast(flags=kind == "b")]
 

@@ -31,7 +31,7 @@ def load_program(path: Path) -> Network:
             _prepare(path, node)
         # Real submodules keep the user's names for the converters, and so for the diagnosis.
         module = torch.export.unflatten(program).float().eval()
-    module.check_input_constraints = False  # it cannot compare a tracer's sizes
+    module.check_input_constraints = False  # `prepare` names a wrong size more plainly
     for part in module.modules():  # tensors that are neither parameters nor buffers
         for key, value in vars(part).items():
             if isinstance(value, torch.Tensor) and value.dtype in _OTHER_FLOATS:

@@ -56,9 +56,8 @@ def assigned(y):
     return {"y": y}
 
 
-def partly_assigned(y):
-    y[:, 1:, torch.tensor([0, 2])] = 1.0
-    return {"y": y}
+def subtracted(y):
+    return {"y": torch.rsub(y, 1, alpha=2)}
 
 
 def special(y):
@@ -76,9 +75,9 @@ def branching(y):
 @pytest.mark.parametrize(
     ("target", "finish", "operation", "code"),
     [
-        ("coreml", partly_assigned, "`index_put`", "y[:, 1:, torch.tensor([0, 2])] = 1.0"),
+        ("coreml", subtracted, "`rsub`", "torch.rsub(y, 1, alpha=2)"),
         *((target, special, "zeta`", "torch.special.zeta(") for target in TARGETS),
-        ("tflite", branching, "", "y if y.sum() > 0"),
+        *((target, branching, "", "y if y.sum() > 0") for target in TARGETS),
     ],
 )
 def test_a_failure_names_the_operation_and_the_line(target, finish, operation, code, tmp_path):

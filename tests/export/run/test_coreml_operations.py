@@ -10,8 +10,8 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import types
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.formats.coreml.function import Function
+from toolkit_export.formats.coreml.lowering import lowered
 from toolkit_export.formats.coreml.program import load_program
-from toolkit_export.formats.coreml.tracing import trace
 from torch import nn
 from torch.nn import functional as F
 
@@ -25,7 +25,7 @@ def interpreted(model, folder):
 
 def converted(module, folder, ios=16, precision=ct.precision.FLOAT32):
     model = ct.convert(
-        trace(module.eval(), torch.zeros(SHAPE)),
+        lowered(torch.export.export(module.eval(), (torch.zeros(SHAPE),)), [False]),
         inputs=[ct.TensorType("x", SHAPE, dtype=np.float32)],
         minimum_deployment_target=ct.target[f"iOS{ios}"],
         compute_precision=precision,

@@ -8,18 +8,15 @@ import coremltools as ct
 import numpy as np
 from coremltools.converters.mil.mil import types
 from coremltools.converters.mil.mil.passes.defs.preprocess import NameSanitizer
-from coremltools.converters.mil.mil.scope import ScopeSource
 from coremltools.optimize import coreml as optimize
-from torch import Tensor, nn
 
 from toolkit_export.contract import Image, Precision
 from toolkit_export.formats.coreml.activations import Activations
 from toolkit_export.formats.coreml.layers import operations_of, products_of
+from toolkit_export.formats.coreml.lowering import lowered, modules_of
 from toolkit_export.formats.coreml.program import RESERVED_SUFFIX, contract_name, load_program
-from toolkit_export.formats.coreml.tracing import trace
 from toolkit_export.formats.layers import MultiplyAdds, layers_among
 from toolkit_export.formats.saved import Port, Saved
-from toolkit_export.graph.modules import Chain
 from toolkit_export.graph.plan import Level, Plan, Scheme
 from toolkit_export.graph.source import Metadata, Source
 
@@ -39,9 +36,7 @@ class Converter:
         self._rounds_activations = source.ios >= _FIRST_IOS_WITH_INT8_ACTIVATIONS
         self.scheme = Scheme("operand" if self._rounds_activations else None, weights_alone=True)
         images = [isinstance(tensor, Image) for tensor in source.contract.inputs]
-        pairs = zip(source.examples(), images, strict=True)
-        self._examples = [x.permute(0, 3, 1, 2) if is_image else x for x, is_image in pairs]
-        self._traced = trace(_Planar(source.in_contract_order(), images).eval(), *self._examples)
+        self._program = lowered(source.program, images)
 
     def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
         contract = self._source.contract
@@ -58,16 +53,16 @@ class Converter:
         return inspect(path)
 
     def _converted(self, precision: Any) -> Any:
-        contract, traced = self._source.contract, self._traced  # a failure looks for `traced`
+        contract = self._source.contract
         inputs = [
-            ct.ImageType(_feature_name(t.name), x.shape, color_layout=ct.colorlayout.RGB)
+            ct.ImageType(_feature_name(t.name), (1, 3, *t.shape[:2]))
             if isinstance(t, Image)
-            else ct.TensorType(_feature_name(t.name), x.shape, dtype=np.float32)
-            for t, x in zip(contract.inputs, self._examples, strict=True)
+            else ct.TensorType(_feature_name(t.name), (1, *t.shape), dtype=np.dtype(t.dtype).type)
+            for t in contract.inputs
         ]
         outputs = [(_feature_name(t.name), np.dtype(t.dtype).type) for t in contract.outputs]
         return ct.convert(
-            traced,
+            self._program,
             convert_to="mlprogram",
             inputs=inputs,
             outputs=[ct.TensorType(name, dtype=dtype) for name, dtype in outputs],
@@ -79,8 +74,9 @@ class Converter:
     @cached_property
     def _half(self) -> Any:
         trunk = tuple(self._source.trunk_scope)
-        selector = ct.transform.FP16ComputePrecision(lambda op: _chain(op)[: len(trunk)] == trunk)
-        return self._converted(selector)
+        return self._converted(
+            ct.transform.FP16ComputePrecision(lambda op: modules_of(op)[: len(trunk)] == trunk)
+        )
 
     @cached_property
     def _activations(self) -> Activations:
@@ -89,7 +85,7 @@ class Converter:
     def _quantized(self, plan: Plan) -> Any:
         """The trunk is all that is in half precision. Only the first program knows its modules."""
         model, function = self._half, self._half._mil_program.functions["main"]
-        levels = {op.name: plan.level([_chain(op)]) for op in function.operations}
+        levels = {op.name: plan.level([modules_of(op)]) for op in function.operations}
         if self._rounds_activations:
             model = self._activations.rounded({op for op in levels if levels[op] != Level.INT8})
         kept = {
@@ -127,34 +123,10 @@ def inspect(path: Path) -> Saved:
     )
 
 
-class _Planar(nn.Module):
-    """Core ML hands an image over as (1, 3, height, width)."""
-
-    def __init__(self, interleaved: nn.Module, images: list[bool]) -> None:
-        super().__init__()
-        self.interleaved, self.images = interleaved, images
-
-    def forward(self, *inputs: Tensor) -> Any:
-        pairs = zip(inputs, self.images, strict=True)
-        outputs = self.interleaved(
-            *(x.permute(0, 2, 3, 1) if is_image else x for x, is_image in pairs)
-        )
-        # coremltools merges outputs that are one tensor, even through a `clone`.
-        return tuple(
-            y * 1 if any(y is earlier for earlier in (*inputs, *outputs[:index])) else y
-            for index, y in enumerate(outputs)
-        )
-
-
 def _feature_name(name: str) -> str:
     """The inverse of `contract_name`."""
     reserved = NameSanitizer().sanitize_name(name) != name
     return name + RESERVED_SUFFIX if reserved or name.endswith(RESERVED_SUFFIX) else name
-
-
-def _chain(op: Any) -> Chain:
-    """Its scopes begin with `_Planar`'s submodule, and end with its own name."""
-    return tuple(op.scopes.get(ScopeSource.TORCHSCRIPT_MODULE_NAME, [])[1:-1])
 
 
 def _weights(function: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """PyTorch operations that coremltools 9.0 lacks or mistakes, written in those that it has."""
 
-from dataclasses import replace
+import math
 from typing import Any
 
 import torch
@@ -9,19 +9,6 @@ from torch.nn import functional
 
 from toolkit_export.graph import rewrites
 from toolkit_export.graph.rewrites import Call, Rewrite, Rule
-
-
-def decomposed(call: Call) -> Rewrite | None:
-    """The call in PyTorch's core operations, by PyTorch's own rules."""
-    from torch.fx.experimental.proxy_tensor import make_fx  # slow to import, and seldom needed
-
-    rules: Any = torch.export.default_decompositions().materialize()
-    record = make_fx(lambda *given: call.result(**call.reading(given)), rules, tracing_mode="fake")
-    try:
-        core = record(*(example.detach().clone() for example in call.tensors))
-    except RuntimeError:  # it depends on values. The converter goes on to name the operation.
-        return None
-    return lambda **arguments: core(*replace(call, arguments=arguments).tensors)
 
 
 def _pad(call: Call) -> Rewrite | None:
@@ -33,8 +20,8 @@ def _pad(call: Call) -> Rewrite | None:
 
 def _convolution(call: Call) -> Rewrite | None:
     """coremltools mistakes a transposed one's output padding, unless it only lessens a 2-D crop."""
-    crops, extras = call.arguments["padding"], call.arguments["output_padding"]
-    if not call.arguments["transposed"] or not any(extras):
+    crops, extras = call.by_axis("padding"), call.by_axis("output_padding")
+    if not call.arguments.get("transposed", True) or not any(extras):
         return None
     native = len(crops) == 2 and all(e <= crop for crop, e in zip(crops, extras, strict=True))
     return None if native else rewrites.transposed_convolution(call)
@@ -68,6 +55,48 @@ def _rms_norm(
     return unit if weight is None else unit * weight
 
 
+def _gelu(call: Call) -> Rewrite | None:
+    """coremltools overlooks `approximate`, but fuses the formula if it is in this order."""
+    if call.arguments["approximate"] == "none":
+        return None
+    slope = math.sqrt(2 / math.pi)
+    return lambda x, **_: x * (0.5 * (1 + (slope * (x + 0.044715 * x**3)).tanh()))
+
+
+def _on_flags(logical: Rewrite) -> Rule:
+    def rule(call: Call) -> Rewrite | None:
+        return (lambda x, other: logical(x, other)) if call.result().dtype == torch.bool else None
+
+    return rule
+
+
+def _remainder(call: Call) -> Rewrite | None:
+    """coremltools has none of a plain number."""
+    if isinstance(call.arguments["x"], Tensor):
+        return None
+    return lambda x, other: torch.tensor(x) % other
+
+
+def _affine_grid(call: Call) -> Rewrite:
+    """The places of the identity's grid, moved by one product."""
+    batch, axes, _ = call.arguments["x"].shape
+    grid = call.result(x=torch.eye(axes, axes + 1).expand(batch, -1, -1))
+    places = functional.pad(grid, (0, 1), value=1).flatten(1, -2)
+    return lambda x, **_: (places @ x.mT).reshape(grid.shape)
+
+
+def _reshape(_: Call) -> Rewrite:
+    """Images in planes, and rewrites, change the strides that made a view possible."""
+    return lambda x, size: x.reshape(size)
+
+
+def _spread(call: Call) -> Rewrite | None:
+    """coremltools takes an omitted correction for 0, where PyTorch's is 1."""
+    if call.arguments.get("correction", 1) is not None:
+        return None
+    return lambda **arguments: call.result(**arguments | {"correction": 1})
+
+
 def _with_mean(call: Call) -> Rewrite:
     spread = getattr(torch, call.name.removesuffix("_mean"))
     return lambda x, **options: (
@@ -82,7 +111,7 @@ def _assignment(call: Call) -> Rewrite | None:
     axis, index = axes[0], call.arguments["indices"][axes[0]]
     if len(axes) > 1 or not axis or index.ndim != 1 or index.dtype == torch.bool:
         return None
-    shape = [*call.tensors[0].shape]
+    shape = [*call.arguments["x"].shape]
     shape[axis] = len(index)
 
     def assigned(x: Tensor, indices: list[Tensor], values: Tensor, accumulate: bool) -> Tensor:
@@ -109,16 +138,24 @@ def _decomposed_batch_norm(
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(rewrites.RESIZES, rewrites.resize_on_phones),
-    "_convolution": _convolution,
+    **dict.fromkeys((f"conv_transpose{n}d" for n in "123"), _convolution),
+    # coremltools ignores their types, and fails on a scalar.
+    **dict.fromkeys(("eye", "new_empty", "new_full", "new_zeros", "full_like"), rewrites.constant),
+    **dict.fromkeys(("view", "_unsafe_view"), _reshape),
     "_native_batch_norm_legit_no_training": lambda _: _decomposed_batch_norm,
     "add": rewrites.scaled_sum,
+    "affine_grid_generator": _affine_grid,
     "argmax": rewrites.position,
     "argmin": rewrites.position,
+    "bitwise_or": _on_flags(torch.logical_or),
+    "bitwise_xor": _on_flags(torch.logical_xor),
     "col2im": rewrites.fold,
     "constant_pad_nd": _pad,
     "convolution": _convolution,
+    "copy": lambda _: lambda x, src, **_: src.to(x.dtype).expand(x.shape),
     "div": _whole_quotient,
     "floor_divide": _whole_quotient,
+    "gelu": _gelu,
     "group_norm": _with_flat_maps,
     "index_put": _assignment,
     "instance_norm": _instance_norm,
@@ -126,9 +163,12 @@ RULES: dict[str, Rule] = {
     "pad": _pad,
     # coremltools adds 0.0001 to the divisor, and `1 / x` comes here too.
     "reciprocal": lambda _: lambda x: torch.div(torch.tensor(1.0), x),
+    "remainder": _remainder,
     "rms_norm": lambda _: _rms_norm,
+    "std": _spread,
     "std_mean": _with_mean,
     "sub": rewrites.scaled_sum,
     "unfold": rewrites.windows,
+    "var": _spread,
     "var_mean": _with_mean,
 }

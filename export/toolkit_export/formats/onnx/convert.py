@@ -32,7 +32,7 @@ class Converter:
 
     def __init__(self, source: Source) -> None:
         program = torch.onnx.export(
-            rewritten(source, RULES),
+            rewritten(source.program, RULES),
             source.examples(),
             input_names=source.contract.input_names,
             output_names=source.contract.output_names,

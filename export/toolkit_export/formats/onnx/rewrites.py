@@ -31,6 +31,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(rewrites.RESIZES, _resize),
     **dict.fromkeys(rewrites.POOLS, _pool),
     **dict.fromkeys(rewrites.ADAPTIVE_MAXIMA, rewrites.adaptive_maximum),
+    "addcmul": rewrites.by_rows,
     "argmax": rewrites.position,
     "argmin": rewrites.position,
     "squeeze": _squeeze,

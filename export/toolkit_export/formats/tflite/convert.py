@@ -41,7 +41,7 @@ class Converter:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        converted = litert_torch.convert(rewritten(source, RULES), source.examples())
+        converted = litert_torch.convert(rewritten(source.program, RULES), source.examples())
         # Its `export` writes in native code, which ends the process without a word on a full disk.
         model = _read(converted.model_content())
         merge_slices(model)

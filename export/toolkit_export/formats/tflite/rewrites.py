@@ -90,12 +90,6 @@ def _pad(call: Call) -> Rewrite | None:
     return rewrites.pad(call) if min(call.arguments["pad"], default=0) < 0 else None
 
 
-def _constant(call: Call) -> Rewrite:
-    """The converter would count the positions with an operator that TensorFlow Lite lacks."""
-    values = call.result()
-    return lambda **_: values.clone()
-
-
 def _sorted(x: Tensor, dim: int, descending: bool, **_: Any) -> Any:
     return tuple(x.topk(x.shape[dim], dim, largest=descending))
 
@@ -107,11 +101,12 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys((*rewrites.EXPANSIONS, "repeat", "tile"), _copies),
     **dict.fromkeys((f"conv_transpose{n}d" for n in "123"), _transposed_convolution),
     "add": rewrites.scaled_sum,
+    "addcmul": rewrites.by_rows,
     "argsort": lambda _: lambda **arguments: _sorted(**arguments)[1],
     "col2im": rewrites.fold,
     "conv3d": _convolution_in_3d,
     "exp2": lambda _: lambda x: (x * math.log(2)).exp(),
-    "eye": _constant,
+    "eye": rewrites.constant,  # the converter counts with an operator that TensorFlow Lite lacks
     "logical_xor": lambda _: (
         lambda x, other: (x.bool() | other.bool()) & ~(x.bool() & other.bool())
     ),
