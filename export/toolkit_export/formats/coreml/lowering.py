@@ -56,17 +56,17 @@ def modules_of(op: Any) -> Chain:
     return tuple((trace or "").partition("\n")[0].split("."))
 
 
-def _decomposed(program: ExportedProgram, but: Container[str] = ()) -> Any:
+def _decomposed(program: ExportedProgram, but: Container[str] = ()) -> ExportedProgram:
     """Nothing works in place, and what coremltools lacks is in PyTorch's core operations."""
     table: Any = torch.export.default_decompositions().materialize()
     known = _TORCH_OPS_REGISTRY.name_to_func_mapping.keys() - _MISTAKEN
-    return program.run_decompositions(
-        {
-            op: rule
-            for op, rule in table.items()
-            if sanitize_op_kind(op.name()) not in known and op.__name__.split(".")[0] not in but
-        }
-    )
+    lacking = {
+        op: rule
+        for op, rule in table.items()
+        if sanitize_op_kind(op.name()) not in known and op.__name__.split(".")[0] not in but
+    }
+    decomposed: ExportedProgram = program.run_decompositions(lacking)
+    return decomposed
 
 
 def _spell_out(node: Any) -> None:
