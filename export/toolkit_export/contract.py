@@ -43,11 +43,16 @@ class Image(Tensor):
     def _is_rgb(self) -> Self:
         if len(self.shape) != 3 or self.shape[2] != 3:
             raise ValueError(f"an image's shape is (height, width, 3), not {self.shape}")
+        if self.dtype != "float32":
+            raise ValueError("an image's type is float32 in every file")
         return self
 
 
 class Features(Tensor):
-    """An input that is not a picture, in whatever layout the module takes."""
+    """An input that is not a picture, in whatever layout the module takes.
+
+    Whole numbers and flags are int32, the only such type that every format and runtime takes.
+    """
 
     kind: Literal["features"] = "features"
 
@@ -83,13 +88,11 @@ class Contract(Record):
         )
 
     @model_validator(mode="after")
-    def _has_distinct_names_and_float_inputs(self) -> Self:
+    def _has_distinct_names(self) -> Self:
         names = [*self.input_names, *self.output_names]
         in_file_names = {name.lower() for name in self.input_names}
         if len(set(names)) < len(names) or len(in_file_names) < len(self.inputs):
             raise ValueError(f"tensor names must differ, and inputs' by more than case: {names}")
-        if any(tensor.dtype != "float32" for tensor in self.inputs):
-            raise ValueError("only outputs may be integers")
         return self
 
     @property

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from toolkit_export.base.batches import as_input
 from toolkit_export.base.console import say, step
 from toolkit_export.base.errors import GateError, InputError, ToolkitError, UnavailableError
 from toolkit_export.base.files import checksum, scratch_folder, size_of
@@ -289,9 +290,12 @@ class _Job:
     def _cases(self, given: Inputs, description: str) -> Cases:
         inputs = self._source.named(given)
         for tensor in self._model.contract.inputs:
-            values, is_image = inputs[tensor.name], isinstance(tensor, Image)
-            inputs[tensor.name] = values.astype(np.uint8 if is_image else np.float32)
-            if is_image and not np.array_equal(inputs[tensor.name], values):
+            values, name = inputs[tensor.name], tensor.name
+            if not isinstance(tensor, Image):
+                inputs[name] = as_input(name, values, tensor.dtype == "int32")
+                continue
+            inputs[name] = values.astype(np.uint8)
+            if not np.array_equal(inputs[name], values):
                 raise InputError("Pictures must be whole numbers 0-255; normalise in the module.")
         return Cases(inputs, self._source.reference(inputs), description)
 

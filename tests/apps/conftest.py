@@ -86,7 +86,10 @@ def selfie(bundle):
 
 @pytest.fixture(scope="module")
 def other_bundle(tmp_path_factory):
-    """A classifier that is not about skin. Its scores are the means of red, green and blue."""
+    """A classifier that is not about skin. Its scores are the means of red, green and blue.
+
+    A second model takes whole numbers, and gives half of each.
+    """
     from toolkit_export.bindings.generate import write_app
     from toolkit_export.networks.network import Network
     from toolkit_export.networks.pictures import generated_pictures
@@ -98,5 +101,12 @@ def other_bundle(tmp_path_factory):
     network = Network(module, "tint", shapes=((3, 4, 6),), labels=["red", '"$green\\', "bleu é"])
     description = Description(task="classification")
     model = prepare(network, description, lambda *_: generated_pictures(16, 4, 6, seed=0))
+
+    class Halving(nn.Module):
+        def forward(self, ids):
+            return {"half": ids / 2}
+
+    ids = {"ids": np.arange(-20, 20).reshape(-1, 2)}
+    second = prepare(Network(Halving(), "halving"), Description(task="tensors"), ids)
     options = Options(targets=["tflite", "coreml"], precision="float32", finish=write_app)
-    return export_models([model], tmp_path_factory.mktemp("other") / "bundle", options)
+    return export_models([model, second], tmp_path_factory.mktemp("other") / "bundle", options)

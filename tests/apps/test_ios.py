@@ -185,7 +185,8 @@ def test_another_networks_package_works_and_fits_in_the_same_app(
     folder, here = other_bundle.folder, repository / "tests/apps"
     sources = shutil.copytree(folder / "app/ios/Sources/TintSDK", folder / "TintSDK")
     (sources / "Resources.swift").write_text(RESOURCES.replace("SkinToneKit", "TintSDK"))
-    (folder / "Tint.json").write_text(json.dumps(describe(other_bundle.model_path("coreml"))))
+    for name, model in other_bundle.models.items():
+        (folder / f"{name}.json").write_text(json.dumps(describe(model.model_path("coreml"))))
     (folder / "caches").mkdir()
     paths = f"-I{built}", f"-L{built}"
     library = "-emit-library", "-static", "-emit-module", "-module-name", "TintSDK"

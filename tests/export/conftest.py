@@ -29,18 +29,20 @@ class Toy(nn.Module):
 
 
 class Pair(nn.Module):
-    """Takes features and a picture, and gives integers beside floats."""
+    """Takes features, a picture and an id, and gives integers beside floats."""
 
     contract = export.Contract(
         name="Pair",
         inputs=(
             export.Features(name="tint", shape=(3,)),
             export.Image(name="view", shape=(6, 8, 3)),
+            export.Features(name="serial", shape=(1,), dtype="int32"),
         ),
         outputs=(
             export.Tensor(name="mask", shape=(6, 8), dtype="int32"),
             export.Tensor(name="mean", shape=(4,)),
             export.Tensor(name="label", shape=(1,), dtype="int32"),
+            export.Tensor(name="following", shape=(1,), dtype="int32"),
         ),
     )
 
@@ -49,12 +51,13 @@ class Pair(nn.Module):
         torch.manual_seed(seed)
         self.body = nn.Conv2d(3, 4, 3, padding=1)
 
-    def forward(self, tint, view):
+    def forward(self, tint, view, serial):
         maps = view.permute(0, 3, 1, 2) / 255 + tint[:, :, None, None]
         return {
             "mask": (view + 255 * tint[:, None, None]).argmax(3),
             "mean": self.body(maps).mean((2, 3)),
             "label": tint.argmax(1),
+            "following": serial + 1,
         }
 
 
@@ -71,6 +74,7 @@ class Toys:
     def pair(self, seed=0):
         random = np.random.default_rng(0)
         cases = {"view": random.integers(0, 256, (10, 6, 8, 3)), "tint": random.random((10, 3))}
+        cases["serial"] = 2**30 + np.arange(10)[:, None]  # float32 would make them all one
         gates = export.within({"float32": 2e-5, "float16": 1e-2, "int8": 5e-2})
         return export.Exportable(Pair(seed), Pair.contract, cases, gates, "body", cases)
 

@@ -45,8 +45,9 @@ def test_inputs_are_bound_by_name_and_integers_stay_integers(target, toys, two_m
     assert answers["mask"].dtype == answers["label"].dtype == np.int32
     np.testing.assert_array_equal(answers["mask"], (view / 255 + tint[:, None, None]).argmax(3))
     np.testing.assert_array_equal(answers["label"][:, 0], tint.argmax(1))
+    np.testing.assert_array_equal(answers["following"], pair.cases["serial"] + 1)
     with torch.no_grad():
-        mean = pair.module(torch.tensor(tint).float(), torch.tensor(view).float())["mean"]
+        mean = pair.module(torch.tensor(tint).float(), torch.tensor(view).float(), 0)["mean"]
     np.testing.assert_allclose(answers["mean"], mean, atol=0.03)
 
 
@@ -57,6 +58,7 @@ def test_the_other_ways_of_reducing_keep_both_inputs_and_the_integers(target, io
     bundle = export.export_models([toys.pair()], tmp_path / "b", options)
     assert export.check_bundle(bundle, toys.pair().gates).status == "passed"
     assert {path.name for path in (tmp_path / "b/verify").iterdir()} == {
+        "inputs.serial.npy",
         "inputs.tint.npy",
         "inputs.view.npy",
         "expected.npz",
@@ -193,6 +195,16 @@ def test_cases_that_do_not_fill_the_inputs_are_refused(change, toys):
         Source(pair.module, pair.contract).reference(change(pair.cases))
 
 
+@pytest.mark.parametrize("misfit", [2**31, -(2**40), 0.5, np.nan])
+def test_an_integer_input_is_not_cut_or_wrapped_to_fit(misfit, toys, two_models):
+    pair = toys.pair()
+    cases = pair.cases | {"serial": np.full((10, 1), misfit)}
+    runners = [open_runner(two_models.models["Pair"].model_path(target)) for target in TARGETS]
+    for run in Source(pair.module, pair.contract).reference, *runners:
+        with pytest.raises(InputError, match=f"`serial` holds {misfit}, .* int32"):
+            run(cases)
+
+
 def test_fractions_are_not_cut_to_fit_an_integer_output(toys, tmp_path):
     pair = toys.pair()
     outputs = (export.Tensor(name="mean", shape=(4,), dtype="int32"),)
@@ -208,7 +220,7 @@ def test_input_is_the_spelling_of_a_single_input(toys):
     for fields, cause in [
         ({"input": picture, "inputs": [picture]}, "not both"),
         ({"inputs": [picture, shouted]}, "must differ"),
-        ({"input": export.Features(name="x", shape=(1,), dtype="int32")}, "only outputs"),
+        ({"input": picture.model_dump() | {"dtype": "int32"}}, "image's type"),
     ]:
         with pytest.raises(ValidationError, match=cause):
             export.Contract(name="Toy", outputs=outputs, **fields)

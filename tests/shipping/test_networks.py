@@ -78,6 +78,7 @@ def desk(tmp_path_factory):
     np.savez(folder / "misnamed.npz", a=tint, b=pictures)
     np.savez(folder / "uneven.npz", tint=tint[:5], view=pictures)
     np.savez(folder / "nan.npz", tint=tint * np.nan, view=pictures)
+    np.savez(folder / "huge.npz", tint=np.full((20, 3), 2**31), view=pictures)
     np.savez(folder / "objects.npz", tint=np.array([{}]))
     nets = {}
     exec(SOURCE, nets)
@@ -377,12 +378,12 @@ class AsPeopleWriteThem(nn.Module):
         return torch.where(on, features + self.offsets(camera).flatten(1), features)
 
 
-def test_wrappers_keywords_whole_numbers_and_flags_reach_core_ml(desk, tmp_path):
+def test_wrappers_keywords_whole_numbers_and_flags_reach_every_format(desk, tmp_path):
     given = {"on": np.arange(20) % 3 > 0, "camera": np.arange(20) % 5, "view": desk.pictures}
     np.savez(tmp_path / "cases.npz", **given)
     module, settings = AsPeopleWriteThem().eval(), {"task": "tensors", "precision": "float32"}
     bundle = toolkit.export_network(
-        module, target="coreml", inputs=tmp_path / "cases.npz", out=tmp_path / "b", **settings
+        module, target="all", inputs=tmp_path / "cases.npz", out=tmp_path / "b", **settings
     )
     assert isinstance(module.stem, nn.DataParallel)
     others = {name: given[name][:, None] for name in ("camera", "on")}
@@ -390,15 +391,36 @@ def test_wrappers_keywords_whole_numbers_and_flags_reach_core_ml(desk, tmp_path)
         expected = module(
             normalised(desk.pictures), **{k: torch.tensor(v) for k, v in others.items()}
         )
-    inputs = {name: np.float32(values) for name, values in (given | others).items()}
-    actual = open_runner(bundle.model_path("coreml"))(inputs)["output"]
-    np.testing.assert_allclose(actual, expected, atol=1e-5)
+    types = {tensor.name: tensor.dtype for tensor in bundle.contract.inputs}
+    assert types == {"view": "float32", "camera": "int32", "on": "int32"}
+    assert bundle.inputs()["camera"].dtype == bundle.inputs()["on"].dtype == np.int32
+    for target in bundle.record.files:
+        actual = open_runner(bundle.model_path(target))(given | others)["output"]
+        np.testing.assert_allclose(actual, expected, atol=1e-5)
 
 
-def test_a_module_whose_train_returns_nothing_is_taken_and_a_programs_module_is_named(desk):
+def test_ids_that_float32_would_merge_stay_apart_in_the_stored_cases():
+    class Odd(nn.Module):
+        def forward(self, ids):
+            return ids % 2
+
+    ids = 2**30 + np.arange(20)[:, None]
+    model = prepare(load_network(Odd(), "tensors"), Description(task="tensors"), {"ids": ids})
+    answers = Source(model.module, model.contract).reference(model.cases)["output"]
+    assert np.isin(model.cases["ids"], ids).all() and {*answers.ravel()} == {0, 1}
+    np.testing.assert_array_equal(answers, model.cases["ids"] % 2)
+
+
+def test_a_module_whose_train_returns_nothing_is_taken():
     assert not prepared(KeepsItsNormFrozen(nn.Conv2d(3, 4, 3))).module.network.training
-    with pytest.raises(InputError, match=r"give the \.pt2 file"):
-        prepared(torch.export.load(desk.folder / "tiny_net.pt2").module())
+
+
+def test_a_programs_module_is_taken_with_its_layers_names(desk):
+    model = prepared(torch.export.load(desk.folder / "tiny_net.pt2").module())
+    assert {"network.0.0", "network.3"} <= dict(model.module.named_modules()).keys()
+    pictures = model.cases["image"]
+    actual = model.module(torch.tensor(pictures).float())["output"]
+    torch.testing.assert_close(actual, desk.classifier()(normalised(pictures)))
 
 
 def test_a_buffer_that_forward_changes_is_named():
@@ -528,6 +550,7 @@ def test_bfloat16_weights_export_under_a_contract_of_ones_own(tmp_path):
         ("nets.py:Pair --task tensors --inputs misnamed.npz", "arguments are view, tint"),
         ("nets.py:Pair --task tensors --inputs uneven.npz", "'tint': (5, 3)"),
         ("nets.py:Pair --task tensors --inputs nan.npz", "holds NaN"),
+        ("nets.py:Pair --task tensors --inputs huge.npz", "`tint` holds 2147483648"),
         ("nets.py:Pair --task tensors --inputs objects.npz", "file of numbers"),
         ("nets.py:Pair --task tensors --inputs nets.py", "not a whole .npz"),
     ],

@@ -147,14 +147,15 @@ def test_any_models_typed_outputs_are_pythons(toys, toy_page):
     pair = toys.models["Pair"]
     case = {name: values[:1] for name, values in pair.inputs().items()}
     outputs, kinds, refusal, closed = toy_page.evaluate(
-        """async ({ view, tint }) => {
+        """async ({ view, tint, serial }) => {
           const model = await toys.load(toys.PairModel);
           const inputs = { view: Uint8Array.from(view), tint: Float32Array.from(tint) };
-          const { mask, mean, label } = await model.run(inputs);
+          inputs.serial = Int32Array.from(serial);
+          const { mask, mean, label, following } = await model.run(inputs);
           const refusal = await model.run({ ...inputs, tint: new Float32Array(2) }).catch(String);
           model.close();
           return [
-            { mask: [...mask], mean: [...mean], label },
+            { mask: [...mask], mean: [...mean], label, following },
             [mask, mean, label].map((value) => value.constructor.name),
             refusal,
             await model.run(inputs).catch(String),
@@ -164,6 +165,7 @@ def test_any_models_typed_outputs_are_pythons(toys, toy_page):
     )
     for name, values in open_runner(pair.model_path("tflite"))(case).items():
         np.testing.assert_allclose(outputs[name], values.ravel(), atol=1e-5)
+    assert outputs["following"] == 2**30 + 1
     assert kinds == ["Int32Array", "Float32Array", "Number"]
     assert refusal == "RangeError: Got 2 values of tint; give 3."
     assert "has been closed" in closed

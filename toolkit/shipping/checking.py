@@ -38,7 +38,8 @@ def check(bundle: Path | str, settings: SkinCheckSettings | None = None, **keywo
                 f"{opened.contract.name}. Leave them out: its photos were judged when it was "
                 "exported."
             )
-        return judge_bundle(opened, gates, settings)
+        stored = {name: stored_gates(its.contract) or gates for name, its in opened.models.items()}
+        return judge_bundle(opened, stored, settings)
     require_skin_model(opened)
     photos, labels = (
         _photo_cases(opened, settings.data, settings) if settings.data else (None, None)

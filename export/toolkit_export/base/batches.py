@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toolkit_export.base.errors import InputError
+
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]  # by tensor name; the first axis counts cases
 Named = dict[str, Array]
@@ -18,6 +20,20 @@ MOST_BYTES_IN_MEMORY = 128_000_000  # of one output, for all cases
 
 def unstacked(batch: Arrays) -> list[Named]:
     return [dict(zip(batch, case, strict=True)) for case in zip(*batch.values(), strict=True)]
+
+
+def as_input(name: str, values: Array, integers: bool) -> Array:
+    """In a file's type, int32 or float32. Nothing is cut or wrapped around to make it int32."""
+    if not integers or values.dtype == np.int32:
+        return np.asarray(values, np.int32 if integers else np.float32)
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int32)
+    if (misfits := values[whole != values]).size:
+        raise InputError(
+            f"`{name}` holds {misfits[0]}, and a model file takes it as int32: whole numbers from "
+            f"{-(2**31):,} to {2**31 - 1:,}. Number ids from 0, or give a measurement as floats."
+        )
+    return whole
 
 
 def stacked(cases: list[Named]) -> Named:

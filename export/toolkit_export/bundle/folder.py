@@ -41,7 +41,7 @@ class BundledModel:
         return self.folder / self.record.files[target].path
 
     def inputs(self) -> dict[str, Array]:
-        """The reference cases by input name, (cases, *shape): uint8 for pictures, else float32."""
+        """The reference cases by input name, (cases, *shape), with pictures as uint8."""
         return {name: np.load(self._cases(path)) for name, path in self.record.input_paths.items()}
 
     def inputs_sha256(self) -> str:

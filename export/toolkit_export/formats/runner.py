@@ -2,13 +2,13 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toolkit_export.base.batches import Named, stacked, unstacked
+from toolkit_export.base.batches import Named, as_input, stacked, unstacked
 
 
 class Runner(ABC):
@@ -17,10 +17,17 @@ class Runner(ABC):
     runtime: str  # with its version
     arithmetic: Literal["float32", "float16"] = "float32"
     _inputs: Mapping[str, Any]  # by name, whatever the runtime needs to fill each
+    _integers: Container[str] = ()  # the inputs that are int32
 
     @abstractmethod
     def run_one(self, case: Named) -> Named:
         """One case's outputs from its inputs. Neither have a batch axis."""
+
+    def _typed(self, case: Named) -> Named:
+        return {
+            name: as_input(name, np.asarray(values), name in self._integers)
+            for name, values in case.items()
+        }
 
     def placement(self) -> dict[str, str]:
         """Each operation's compute unit, where the runtime tells."""
@@ -28,7 +35,7 @@ class Runner(ABC):
 
     def timed(self, case: Named, repeats: int = 1) -> tuple[Named, list[float]]:
         """The outputs, and each repeat's milliseconds from writing the inputs to reading them."""
-        case = {name: np.asarray(values, dtype=np.float32) for name, values in case.items()}
+        case = self._typed(case)
         milliseconds = []
         for _ in range(repeats):
             start = time.perf_counter()

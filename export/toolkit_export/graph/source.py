@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from toolkit_export.base.batches import Array, Named, joined, unstacked
+from toolkit_export.base.batches import Array, Named, as_input, joined, unstacked
 from toolkit_export.base.errors import InputError
 from toolkit_export.contract import Contract, Inputs
 from toolkit_export.graph.capture import capture
@@ -40,7 +40,8 @@ class Source:
             raise InputError(f"The module has no submodule `{self.trunk}` to quantize.")
 
     def examples(self) -> tuple[Tensor, ...]:
-        return tuple(torch.zeros(1, *tensor.shape) for tensor in self.contract.inputs)
+        inputs = self.contract.inputs
+        return tuple(torch.zeros(1, *t.shape, dtype=getattr(torch, t.dtype)) for t in inputs)
 
     def named(self, inputs: Inputs) -> Named:
         """A batch by input name, in the contract's order, if it has the contract's shapes."""
@@ -55,12 +56,19 @@ class Source:
             )
         return {name: np.asarray(given[name]) for name in wanted}
 
+    def typed(self, batch: Named) -> Named:
+        """In the types that the module and its files take."""
+        return {
+            t.name: as_input(t.name, batch[t.name], t.dtype == "int32")
+            for t in self.contract.inputs
+        }
+
     def calibration_feeds(self) -> list[Named]:
-        """Each case as a float32 batch of one."""
+        """Each case as a batch of one."""
         if self.calibration is None or not len(self.calibration):
             raise InputError("int8 needs calibration inputs, and none were given.")
-        batch = self.named(self.calibration)
-        return unstacked({name: v[:, None].astype(np.float32) for name, v in batch.items()})
+        batch = self.typed(self.named(self.calibration))
+        return unstacked({name: v[:, None] for name, v in batch.items()})
 
     @cached_property
     def program(self) -> torch.export.ExportedProgram:
@@ -78,15 +86,17 @@ class Source:
         named, size = self.named(inputs), 4 * sum(tensor.size for tensor in self.contract.outputs)
         at_once = min(max(_BATCH_BYTES // size, 1), _BATCH)
 
-        def answers(*batch: Tensor) -> Named:
-            outputs = {k: v.numpy() for k, v in self._outputs([x.float() for x in batch]).items()}
+        def answers(start: int) -> Named:
+            batch = self.typed({name: v[start : start + at_once] for name, v in named.items()})
+            tensors = self._outputs([*map(torch.tensor, batch.values())])
+            outputs = {name: values.numpy() for name, values in tensors.items()}
             for name, values in outputs.items():
                 if not np.isfinite(values).all():
                     raise InputError(f"The module's own `{name}` holds NaN or infinity.")
             return outputs
 
-        parts = (torch.tensor(values).split(at_once) for values in named.values())
-        return joined(map(answers, *parts), len(named[self.contract.input_names[0]]))
+        count = len(named[self.contract.input_names[0]])
+        return joined(map(answers, range(0, count, at_once)), count)
 
     def _outputs(self, batch: Sequence[Tensor]) -> dict[str, Tensor]:
         """Each (cases, *shape). Only axes of length 1 are adapted: they imply no order."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from toolkit_export.base.batches import Array
+from toolkit_export.base.batches import Array, as_input
 from toolkit_export.base.errors import InputError
 from toolkit_export.networks.pictures import generated_pictures
 
@@ -17,7 +17,7 @@ _ADVICE = "Save one array for each input, with the cases first: `numpy.savez(pat
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
-    """Floats become float32, and all else keeps its type."""
+    """Floats become float32, and all else keeps its type, if a model file can take it."""
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
@@ -40,8 +40,8 @@ def read_arrays(path: Path) -> dict[str, Array]:
         if values.dtype.kind not in "fiub" or not values.size:
             raise InputError(f"`{name}` in {path} holds no real numbers. {_ADVICE}")
         arrays[name] = values[:, None] if values.ndim == 1 else values
-        if values.dtype.kind == "f":
-            arrays[name] = arrays[name].astype(np.float32)
+        in_a_file = as_input(name, arrays[name], is_whole(values))
+        arrays[name] = arrays[name] if is_whole(values) else in_a_file
         if not np.isfinite(arrays[name]).all():
             raise InputError(f"`{name}` in {path} holds NaN or infinity. Leave those cases out.")
     return arrays
@@ -49,6 +49,11 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 def is_pictures(values: Array) -> bool:
     return values.dtype == np.uint8 and values.shape[3:] == (3,) and values.size > 0
+
+
+def is_whole(values: Array) -> bool:
+    """Whether it holds whole numbers or flags, and no pictures."""
+    return values.dtype.kind != "f" and not is_pictures(values)
 
 
 def generated_like(values: Array, count: int, seed: int) -> Array:
@@ -64,8 +69,8 @@ def generated_like(values: Array, count: int, seed: int) -> Array:
     # Half of the variance is common to a case's channel, so that cases still differ when pooled.
     shapes = (count, *mean.shape[1:]), (count, *values.shape[1:])
     noise = sum(random.uniform(-1, 1, shape) for shape in shapes) * math.sqrt(3 / 2)
-    generated: Array = (mean + std * noise).astype(np.float32)
+    generated: Array = mean + std * noise
     if values.dtype.kind != "f":
-        known = np.unique(values).astype(np.float32)
-        generated = known[np.searchsorted((known[1:] + known[:-1]) / 2, generated)]
-    return np.abs(generated) if values.min() >= 0 else generated
+        known: Array = np.unique(values)
+        return known[np.searchsorted(known[1:] / 2 + known[:-1] / 2, generated)]
+    return (np.abs(generated) if values.min() >= 0 else generated).astype(np.float32)

@@ -49,14 +49,14 @@ class Pixels(nn.Module):
 
 
 class Cast(nn.Module):
-    """From a file's float32 to the whole numbers or flags that the network takes."""
+    """From a file's int32 to the type that the network takes."""
 
-    def __init__(self, flags: bool) -> None:
+    def __init__(self, dtype: torch.dtype) -> None:
         super().__init__()
-        self.flags = flags
+        self.dtype = dtype
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        return values > 0.5 if self.flags else values.long()
+        return values != 0 if self.dtype == torch.bool else values.to(self.dtype)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from torch import nn
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.graph.float32 import in_float32
 from toolkit_export.networks.network import Network, users_code
-from toolkit_export.networks.programs import load_program
+from toolkit_export.networks.programs import from_programs_module, is_programs_module, load_program
 from toolkit_export.settings import Task
 
 
@@ -42,13 +42,15 @@ def _existing(name: str) -> Path:
 
 def _from_module(module: nn.Module, name: str, examples: tuple[torch.Tensor, ...] = ()) -> Network:
     module = _unwrapped(module)
+    if is_programs_module(module):
+        return from_programs_module(module, name)
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError(f"{name} is TorchScript, which not all converters read. Give the module.")
     parameters = inspect.signature(module.forward).parameters.values()
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     keywords = tuple(p.name for p in parameters if p.kind == p.KEYWORD_ONLY)
     shapes = tuple(tuple(example.shape[1:]) for example in examples)
-    advice = "If it is a `torch.export` program's module, save the program and give the .pt2 file."
+    advice = "If it holds a program's `module()`, put `torch.export.unflatten(program)` there."
     with users_code("Calling the network's `eval()`", advice):
         module = in_float32(module).cpu()
         module.eval()  # its own `train` may return nothing

@@ -10,12 +10,12 @@ import torch
 from pydantic import JsonValue, ValidationError
 from torch import nn
 
-from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.batches import Array, Arrays, as_input
 from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.rendering import type_name
 from toolkit_export.contract import Contract, Features, Image, Tensor
-from toolkit_export.networks.arrays import generated_like, is_pictures
+from toolkit_export.networks.arrays import generated_like, is_pictures, is_whole
 from toolkit_export.networks.fusing import TRUNK, Cast, Fused, Pixels, identifier
 from toolkit_export.networks.network import Channels, Network, users_code
 from toolkit_export.networks.normalisation import better_fit
@@ -58,7 +58,7 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
 
     metadata = _normalisation(network, description, any(map(is_pictures, own.values())))
     probes = [
-        torch.tensor(np.concatenate([values, own[name][:_FEWEST_GENERATED]], dtype=np.float32))
+        _tensor(name, np.concatenate([values, own[name][:_FEWEST_GENERATED]]))
         for name, values in generated(_FEWEST_GENERATED, _REFERENCE_SEED).items()
     ]
     fused = _fuse(network, own, metadata, probes, keywords)
@@ -172,7 +172,7 @@ def _require_fitting_pixels(
     fused: Fused, cases: Arrays, pixels: dict[str, Channels], told: bool
 ) -> None:
     """A normalisation that was told is only warned of, since the photos may be what is unusual."""
-    sample = [torch.tensor(np.float32(values[:_FOR_STATISTICS])) for values in cases.values()]
+    sample = [_tensor(name, values[:_FOR_STATISTICS]) for name, values in cases.items()]
     with users_code("Running the network"):
         better = better_fit(fused.normalising, (pixels["mean"], pixels["std"]), sample)
     fault = "The statistics of the network's first batch norm contradict"
@@ -217,8 +217,6 @@ def _fuse(
         except InputError as failure:
             failures.append(failure)
         else:
-            if any(isinstance(each, Cast) for each in adapters):
-                say("The files take whole numbers and flags as float32, and convert them inside.")
             return fused
     raise failures[0]
 
@@ -226,8 +224,23 @@ def _fuse(
 def _adapters(values: Array, pixels: dict[str, Channels], layouts: list[bool]) -> list[nn.Module]:
     if is_pictures(values):
         return [Pixels(**pixels, planar=planar) for planar in layouts]
-    kind = values.dtype.kind
-    return [nn.Identity()] if kind == "f" else [nn.Identity(), Cast(flags=kind == "b")]
+    if not is_whole(values):
+        return [nn.Identity()]
+    return [Cast(torch.bool if values.dtype == bool else torch.int64), Cast(torch.float32)]
+
+
+def _tensor(name: str, values: Array) -> torch.Tensor:
+    return torch.tensor(as_input(name, values, is_whole(values)))
+
+
+def _input(name: str, values: Array) -> Image | Features:
+    shape = values.shape[1:]
+    if is_pictures(values):
+        return Image(name=name, shape=shape, description="An upright picture, sRGB 0-255")
+    if not is_whole(values):
+        return Features(name=name, shape=shape)
+    meaning = "Flags: 1 for true, 0 for false" if values.dtype == bool else "Whole numbers"
+    return Features(name=name, shape=shape, dtype="int32", description=meaning)
 
 
 def _require_varied(fused: Fused, cases: Sequence[torch.Tensor]) -> None:
@@ -246,12 +259,7 @@ def _require_varied(fused: Fused, cases: Sequence[torch.Tensor]) -> None:
 def _contract(
     name: str, cases: Arrays, outputs: Sequence[Tensor], metadata: dict[str, JsonValue]
 ) -> Contract:
-    inputs = tuple(
-        Image(name=key, shape=values.shape[1:], description="An upright picture, sRGB 0-255")
-        if is_pictures(values)
-        else Features(name=key, shape=values.shape[1:])
-        for key, values in cases.items()
-    )
+    inputs = tuple(_input(key, values) for key, values in cases.items())
     try:
         contract = Contract(name=name, inputs=inputs, outputs=tuple(outputs), metadata=metadata)
     except ValidationError as error:

@@ -76,8 +76,9 @@ class _Probe(Interpreter):
 
     def changes(self, feed: Named) -> dict[Place, float]:
         self._changes.clear()
-        self._leaves = [torch.tensor(values, requires_grad=True) for values in feed.values()]
-        self.run(*(leaf.clone() for leaf in self._leaves))
+        inputs = [torch.tensor(v, requires_grad=v.dtype.kind == "f") for v in feed.values()]
+        self._leaves = [x for x in inputs if x.requires_grad]
+        self.run(*(x.clone() for x in inputs))
         outputs = self._differentiable(self.graph.output_node())
         total = torch.zeros(())
         for values in outputs:

@@ -92,8 +92,8 @@ private fun selfTest() {
 /** Two models in one file. The second's outputs are made from its two inputs. */
 private fun twoModels() {
     val inputs = listOf(
-        PackagedFile.Input("level", listOf(1), false, "level.npy"),
-        PackagedFile.Input("pixel", listOf(1, 1, 3), true, "pixel.npy")
+        PackagedFile.Input("level", listOf(1), PackagedFile.Type.FLOAT32, "level.npy"),
+        PackagedFile.Input("pixel", listOf(1, 1, 3), PackagedFile.Type.IMAGE, "pixel.npy")
     )
     val second = PackagedFile("second", "second", inputs, listOf(), setOf("topClass", "wide"))
     val engine = object : Engine {

@@ -10,8 +10,13 @@ private fun means(levels: FloatArray) = FloatArray(3) { channel ->
     levels.slice(channel until levels.size step 3).average().toFloat() / 255
 }
 
+private fun answers(inputs: Map<String, FloatArray>): Map<String, Any> {
+    val ids = inputs["ids"] ?: return mapOf("scores" to means(inputs.getValue("image")))
+    return mapOf("half" to FloatArray(ids.size) { ids[it] / 2 })
+}
+
 fun main() {
-    loadStandIn = { { inputs -> mapOf("scores" to means(inputs.getValue("image"))) } }
+    loadStandIn = { ::answers }
     val context = object : Context() {
         override fun getAssets() = AssetManager(File("app/android/src/main/assets"))
     }

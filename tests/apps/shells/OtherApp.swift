@@ -14,8 +14,10 @@ private func means(_ levels: [Float]) -> [Float] {
 @main
 struct OtherApp {
   static func main() async throws {
-    MLModel.standIn = { _ in
-      let ports = try JSONDecoder().decode(MLModelDescription.self, from: contents(of: "Tint.json"))
+    MLModel.standIn = { name in
+      let json = try contents(of: "\(name).json")
+      let ports = try JSONDecoder().decode(MLModelDescription.self, from: json)
+      if name == "Halving" { return (ports, { ["half": $0["ids"]!.map { $0 / 2 }] }) }
       return (ports, { ["scores": means($0["image"]!)] })
     }
     SHA256.standIn = sha256sum

@@ -8,7 +8,7 @@ from coremltools.converters.mil.mil import types
 
 from toolkit_export.base.batches import Named
 from toolkit_export.formats.coreml.function import Function
-from toolkit_export.formats.coreml.program import contract_name, load_program
+from toolkit_export.formats.coreml.program import contract_name, integer_inputs, load_program
 from toolkit_export.formats.runner import Runner
 
 
@@ -17,6 +17,7 @@ class InterpretedRunner(Runner):
         spec, program = load_program(path)
         self._function = Function(program.functions["main"])
         self._inputs = {i.name: i.type.HasField("imageType") for i in spec.description.input}
+        self._integers = integer_inputs(spec)
         self.steps = self._function.steps
         half = any(op.outputs[0].dtype == types.fp16 for op in self.steps)
         self.arithmetic = "float16" if half else "float32"
@@ -32,6 +33,7 @@ class InterpretedRunner(Runner):
         return self._function(self._feed(case))
 
     def _feed(self, case: Named) -> Named:
+        case = self._typed(case)
         given = {name: case[contract_name(name)] for name in self._inputs}
         return {
             name: (given[name].transpose(2, 0, 1) if is_image else given[name])[None]

@@ -10,6 +10,12 @@ from coremltools.converters.mil.frontend.milproto import load as milproto
 RESERVED_SUFFIX = "_workaround"
 
 
+def integer_inputs(spec: Any) -> set[str]:
+    """By their names in the contract."""
+    int32, inputs = ct.proto.FeatureTypes_pb2.ArrayFeatureType.INT32, spec.description.input
+    return {contract_name(i.name) for i in inputs if i.type.multiArrayType.dataType == int32}
+
+
 def contract_name(feature: str) -> str:
     """What the contract calls an input or output of a package."""
     return feature.removesuffix(RESERVED_SUFFIX)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from toolkit_export.base.batches import Named
 from toolkit_export.base.errors import UnavailableError
-from toolkit_export.formats.coreml.program import contract_name
+from toolkit_export.formats.coreml.program import contract_name, integer_inputs
 from toolkit_export.formats.runner import Runner
 
 # Core ML lets go of an input array about a second after a prediction, on a thread without Python's
@@ -26,10 +26,12 @@ class CoreMLRunner(Runner):
         _require_compiled(self._model)
         spec = self._model.get_spec()
         self._inputs = {i.name: i.type.HasField("imageType") for i in spec.description.input}
-        self._arrays = {
-            i.name: np.zeros(i.type.multiArrayType.shape, np.float32)
-            for i in spec.description.input
+        self._integers = integer_inputs(spec)
+        shapes = {
+            contract_name(i.name): i.type.multiArrayType.shape for i in spec.description.input
         }
+        zeros = self._typed({name: np.zeros(shape) for name, shape in shapes.items()})
+        self._arrays = {name: zeros[contract_name(name)] for name in self._inputs}
         _INPUT_ARRAYS.append(self._arrays)
         function = spec.mlProgram.functions["main"]
         half = any(
@@ -43,6 +45,7 @@ class CoreMLRunner(Runner):
 
     def run_one(self, case: Named) -> Named:
         feed: dict[str, Any] = dict(self._arrays)
+        case = self._typed(case)
         for name, is_image in self._inputs.items():
             if is_image:
                 feed[name] = Image.fromarray(case[contract_name(name)].astype(np.uint8))

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
 from toolkit_export.base.batches import Named
@@ -19,12 +18,14 @@ class OnnxRunner(Runner):
             self._model(path), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = {tensor.name: tensor for tensor in self._session.get_inputs()}
+        self._integers = {k for k, tensor in self._inputs.items() if tensor.type == "tensor(int32)"}
         self._outputs = [tensor.name for tensor in self._session.get_outputs()]
 
     def _model(self, path: Path) -> bytes:
         return path.read_bytes()
 
     def run_one(self, case: Named) -> Named:
-        feed = {name: np.asarray(case[name][None], dtype=np.float32) for name in self._inputs}
+        case = self._typed(case)
+        feed = {name: case[name][None] for name in self._inputs}
         values = self._session.run(self._outputs, feed)
         return {name: value[0] for name, value in zip(self._outputs, values, strict=True)}

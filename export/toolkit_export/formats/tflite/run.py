@@ -26,13 +26,16 @@ class TFLiteRunner(Runner):
         )
         # The signature's own call resizes and allocates every time, which would count as latency.
         signature = self._interpreter.get_signature_runner()
-        self._inputs = {name: t["index"] for name, t in signature.get_input_details().items()}
+        inputs = signature.get_input_details()
+        self._inputs = {name: t["index"] for name, t in inputs.items()}
+        self._integers = {name for name, t in inputs.items() if t["dtype"] == np.int32}
         self._outputs = {name: t["index"] for name, t in signature.get_output_details().items()}
         del signature  # the interpreter refuses to run while anything else refers to its tensors
         self._interpreter.allocate_tensors()
 
     def run_one(self, case: Named) -> Named:
+        case = self._typed(case)
         for name, index in self._inputs.items():
-            self._interpreter.set_tensor(index, np.asarray(case[name][None], dtype=np.float32))
+            self._interpreter.set_tensor(index, case[name][None])
         self._interpreter.invoke()
         return {name: self._interpreter.get_tensor(i)[0] for name, i in self._outputs.items()}

@@ -22,6 +22,8 @@ class _CompiledRunner(Runner):
         self._model = litert.CompiledModel.from_buffer(path.read_bytes(), options=options)
         ((self._key, signature),) = self._model.get_signature_list().items()
         self._details = self._model.get_output_tensor_details(self._key)
+        inputs = self._model.get_input_tensor_details(self._key)
+        self._integers = {name for name, t in inputs.items() if np.dtype(t["dtype"]) == np.int32}
         self._inputs = {
             name: self._model.create_input_buffer_by_name(self._key, name)
             for name in signature["inputs"]
@@ -32,8 +34,9 @@ class _CompiledRunner(Runner):
         }
 
     def run_one(self, case: Named) -> Named:
+        case = self._typed(case)
         for name, buffer in self._inputs.items():
-            buffer.write(np.asarray(case[name], dtype=np.float32))
+            buffer.write(case[name])
         self._model.run_by_name(self._key, self._inputs, self._outputs)
         return {name: self._read(name) for name in self._outputs}
 

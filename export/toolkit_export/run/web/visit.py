@@ -74,6 +74,6 @@ def await_results(site: Site, patience: float, watch: Callable[[], None] = lambd
 
 
 def _npy(values: Array) -> bytes:
-    file = io.BytesIO()
-    np.save(file, np.ascontiguousarray(values, np.uint8 if values.dtype == np.uint8 else "<f4"))
+    file, kind = io.BytesIO(), values.dtype if values.dtype in (np.uint8, np.int32) else "<f4"
+    np.save(file, np.ascontiguousarray(values, kind))
     return file.getvalue()

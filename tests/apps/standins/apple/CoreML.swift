@@ -39,6 +39,8 @@ public protocol MLShapedArrayScalar {}
 
 extension Float: MLShapedArrayScalar {}
 
+extension Int32: MLShapedArrayScalar {}
+
 public final class MLMultiArray {
   public let shape: [NSNumber]
   public let strides: [NSNumber]
@@ -71,7 +73,10 @@ public final class MLMultiArray {
   }
 
   var values: [Float] {
-    get { offsets.map { storage[$0] } }
+    get {
+      let stored = offsets.map { storage[$0] }
+      return dataType == .int32 ? stored.map { Float(Int32(bitPattern: $0.bitPattern)) } : stored
+    }
     set {
       precondition(newValue.count == count)
       for (offset, value) in zip(offsets, newValue) {

@@ -32,10 +32,17 @@ class TensorBuffer internal constructor() : JniHandle() {
         values = data.clone()
     }
 
+    fun writeInt(data: IntArray) {
+        assertNotDestroyed()
+        values = data.clone()
+    }
+
     fun readFloat(): FloatArray {
         assertNotDestroyed()
         return (values as FloatArray).clone()
     }
+
+    internal fun numbers() = (values as? IntArray)?.map(Int::toFloat)?.toFloatArray() ?: readFloat()
 
     fun readInt(): IntArray {
         assertNotDestroyed()
@@ -67,7 +74,7 @@ class CompiledModel private constructor(private val model: StandIn) : JniHandle(
 
     fun run(inputs: Map<String, TensorBuffer>, outputs: Map<String, TensorBuffer>) {
         assertNotDestroyed()
-        val results = model(inputs.mapValues { it.value.readFloat() })
+        val results = model(inputs.mapValues { it.value.numbers() })
         for ((name, buffer) in outputs) buffer.values = results.getValue(name)
     }
 

@@ -4,6 +4,10 @@ package toolkit.bindings
 interface Engine : AutoCloseable {
     fun write(name: String, values: FloatArray)
 
+    /** Only a model with an int32 input needs this. */
+    fun write(name: String, values: IntArray): Unit =
+        throw UnsupportedOperationException("This engine cannot write the whole numbers of $name.")
+
     /** Runs the last inputs and waits for the outputs. Those named in [integers] are int32. */
     fun run(integers: Set<String> = emptySet()): Tensors
 }
@@ -13,6 +17,11 @@ internal class InputSlot(private val name: String, private val size: Int) {
     private val levels by lazy { FloatArray(size) }
 
     fun write(values: FloatArray, engine: Engine) {
+        requireSize(values.size)
+        engine.write(name, values)
+    }
+
+    fun write(values: IntArray, engine: Engine) {
         requireSize(values.size)
         engine.write(name, values)
     }

@@ -1,5 +1,7 @@
 import { readPicture, rgbOf } from "./picture.js";
 
+const HEADER = /'descr': '(\|u1|<f4|<i4)', 'fortran_order': False, 'shape': \((.*?)\)/;
+
 /** One input's reference cases, from a bundle's `.npy` file. */
 export class Cases {
   #values;
@@ -9,9 +11,10 @@ export class Cases {
   constructor(npy) {
     const start = 10 + npy[8] + 256 * npy[9];
     const header = new TextDecoder().decode(npy.subarray(10, start));
-    const found = /'descr': '(\|u1|<f4)', 'fortran_order': False, 'shape': \((.*?)\)/.exec(header);
+    const found = HEADER.exec(header);
     const [count, ...shape] = found?.[2].match(/\d+/g)?.map(Number) ?? [];
-    const Values = found?.[1] === "|u1" ? Uint8Array : Float32Array;
+    const Values =
+      found?.[1] === "|u1" ? Uint8Array : found?.[1] === "<i4" ? Int32Array : Float32Array;
     this.count = count;
     this.size = shape.reduce((size, length) => size * length, 1);
     if (!count || npy.length - start !== count * this.size * Values.BYTES_PER_ELEMENT) {
@@ -28,7 +31,8 @@ export class Cases {
   async at(index) {
     const values = this.#values.subarray(index * this.size, (index + 1) * this.size);
     const [height, width, channels] = this.#shape;
-    if (values instanceof Float32Array || this.#shape.length !== 3 || channels !== 3) return values;
+    if (!(values instanceof Uint8Array) || this.#shape.length !== 3 || channels !== 3)
+      return values;
     const image = new ImageData(width, height);
     image.data.fill(255);
     for (let i = 0; i < values.length; i++) image.data[i + Math.floor(i / 3)] = values[i];

@@ -90,8 +90,9 @@ export class Engine {
       /** @type {Record<string, Tensor>} */
       let made = {};
       try {
-        for (const { name, shape } of this.#model.getInputDetails()) {
-          given[name] = new Tensor(asFloats(inputs[name]), shape);
+        for (const { name, shape, dtype } of this.#model.getInputDetails()) {
+          const values = dtype === "int32" ? asIntegers(inputs[name]) : asFloats(inputs[name]);
+          given[name] = new Tensor(values, shape);
         }
         made = await this.#model.run(given);
         return Object.fromEntries(
@@ -113,6 +114,12 @@ export function asFloats(values) {
   return /** @type {Float32Array<ArrayBuffer>} */ (
     values instanceof Float32Array ? values : new Float32Array(values)
   );
+}
+
+/** @param {Tensors[string]} values */
+function asIntegers(values) {
+  if (values instanceof Int32Array) return /** @type {Int32Array<ArrayBuffer>} */ (values);
+  throw new TypeError("It takes whole numbers and flags in an Int32Array.");
 }
 
 /**

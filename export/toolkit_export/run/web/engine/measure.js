@@ -32,7 +32,8 @@ export async function measure(job, progress) {
   const steps = cases[0].count + BATCHES;
   const inputsAt = async (/** @type {number} */ index) => {
     const values = await Promise.all(cases.map((one) => one.at(index)));
-    return Object.fromEntries(Object.keys(job.cases).map((name, i) => [name, asFloats(values[i])]));
+    const typed = values.map((one) => (one instanceof Uint8Array ? asFloats(one) : one));
+    return Object.fromEntries(Object.keys(job.cases).map((name, i) => [name, typed[i]]));
   };
 
   const first = await inputsAt(0);

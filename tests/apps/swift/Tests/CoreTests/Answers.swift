@@ -67,8 +67,8 @@ final class Answers: XCTestCase {
   /// Two models in one file. The second's outputs are made from its two inputs.
   func testTwoModels() throws {
     let inputs = [
-      PackagedFile.Input(name: "level", shape: [1], isImage: false, cases: "level.npy"),
-      PackagedFile.Input(name: "pixel", shape: [1, 1, 3], isImage: true, cases: "pixel.npy"),
+      PackagedFile.Input(name: "level", shape: [1], type: .float32, cases: "level.npy"),
+      PackagedFile.Input(name: "pixel", shape: [1, 1, 3], type: .image, cases: "pixel.npy"),
     ]
     var test = desktopSelfTest(execution: "emulated", skinCases: "one-case.npy")
     test.files = [

@@ -12,6 +12,7 @@ private final class FixedEngine: Engine {
     switch input {
     case .image(let rgb): written[name] = rgb.map { Float($0) }
     case .features(let numbers): written[name] = numbers
+    case .integers(let numbers): written[name] = numbers.map { Float($0) }
     }
   }
 

@@ -15,6 +15,7 @@ final class DesktopEngine: Engine {
     switch input {
     case .image(let rgb): litert_write(session, name, rgb.map { Float($0) }, Int32(rgb.count))
     case .features(let numbers): litert_write(session, name, numbers, Int32(numbers.count))
+    case .integers: throw ModelError("No skin model takes whole numbers.")
     }
   }
 

@@ -30,6 +30,8 @@ class LiteRtEngine(
 
     override fun write(name: String, values: FloatArray) = inputs.getValue(name).writeFloat(values)
 
+    override fun write(name: String, values: IntArray) = inputs.getValue(name).writeInt(values)
+
     override fun run(integers: Set<String>): Tensors {
         model.run(inputs, outputs)
         // A GPU may still be working when run returns; reading waits for it.

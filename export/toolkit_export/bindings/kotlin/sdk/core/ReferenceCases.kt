@@ -8,15 +8,14 @@ import toolkit.bindings.InputSlot
 /** One input's values, from its `.npy` file in a bundle's `verify` folder. */
 internal class ReferenceCases(val npy: ByteArray, private val input: PackagedFile.Input) {
     private val start = npy.indexOf('\n'.code.toByte()) + 1 // the header is one line
-    private val length = input.size * if (input.isImage) 1 else Float.SIZE_BYTES
+    private val length = input.size * input.type.bytes
     private val slot = InputSlot(input.name, input.size)
     val count = (npy.size - start) / length
 
     init {
         val header = npy.decodeToString(0, start)
-        val type = if (input.isImage) "'|u1'" else "'<f4'"
         val shape = "($count, ${input.shape.joinToString()})"
-        require(count > 0 && listOf(type, "False", shape).all { it in header }) {
+        require(count > 0 && listOf(input.type.npy, "False", shape).all { it in header }) {
             "These are not whole reference cases. Use the bundle's verify/${input.cases}."
         }
     }
@@ -24,8 +23,12 @@ internal class ReferenceCases(val npy: ByteArray, private val input: PackagedFil
     fun bytes(index: Int) = npy.copyOfRange(start + index * length, start + (index + 1) * length)
 
     fun write(index: Int, engine: Engine) {
-        if (input.isImage) return slot.write(bytes(index), engine)
-        val numbers = ByteBuffer.wrap(bytes(index)).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer()
-        slot.write(FloatArray(input.size).also { numbers.get(it) }, engine)
+        val stored = ByteBuffer.wrap(bytes(index)).order(ByteOrder.LITTLE_ENDIAN)
+        val size = input.size
+        when (input.type) {
+            PackagedFile.Type.IMAGE -> slot.write(stored.array(), engine)
+            PackagedFile.Type.FLOAT32 -> slot.write(FloatArray(size) { stored.getFloat() }, engine)
+            PackagedFile.Type.INT32 -> slot.write(IntArray(size) { stored.getInt() }, engine)
+        }
     }
 }

@@ -43,13 +43,12 @@ public final class CoreMLEngine: Engine {
       Layout.writeBGRA(
         rgb, width: CVPixelBufferGetWidth(buffer), bytesPerRow: CVPixelBufferGetBytesPerRow(buffer),
         to: base.assumingMemoryBound(to: UInt8.self))
-    case (.features(let numbers), _, let array?) where numbers.count == array.count:
-      let shape = array.shape.map(\.intValue)
-      array.withUnsafeMutableBufferPointer(ofType: Float.self) { storage, strides in
-        for (offset, number) in zip(Layout.offsets(shape: shape, strides: strides), numbers) {
-          storage[offset] = number
-        }
-      }
+    case (.features(let numbers), _, let array?)
+    where numbers.count == array.count && array.dataType == .float32:
+      Self.write(numbers, into: array)
+    case (.integers(let numbers), _, let array?)
+    where numbers.count == array.count && array.dataType == .int32:
+      Self.write(numbers, into: array)
     default:
       throw ModelError("The model takes another input. Take it and this code from one bundle.")
     }
@@ -73,6 +72,17 @@ public final class CoreMLEngine: Engine {
   private static func contractName(_ feature: String) -> String {
     let suffix = "_workaround"
     return feature.hasSuffix(suffix) ? String(feature.dropLast(suffix.count)) : feature
+  }
+
+  private static func write<Number: MLShapedArrayScalar>(
+    _ numbers: [Number], into array: MLMultiArray
+  ) {
+    let shape = array.shape.map(\.intValue)
+    array.withUnsafeMutableBufferPointer(ofType: Number.self) { storage, strides in
+      for (offset, number) in zip(Layout.offsets(shape: shape, strides: strides), numbers) {
+        storage[offset] = number
+      }
+    }
   }
 
   private static func read<Number>(_ array: MLMultiArray) -> [Number] {

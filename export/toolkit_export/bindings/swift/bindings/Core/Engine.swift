@@ -21,11 +21,13 @@ public enum ModelInput {
   /// Red, green and blue of each pixel, row by row from the top.
   case image([UInt8])
   case features([Float])
+  case integers([Int32])
 
   var count: Int {
     switch self {
     case .image(let rgb): return rgb.count
     case .features(let numbers): return numbers.count
+    case .integers(let numbers): return numbers.count
     }
   }
 }

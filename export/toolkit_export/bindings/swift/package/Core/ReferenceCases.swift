@@ -13,11 +13,11 @@ struct ReferenceCases {
     self.input = input
     let line = npy.prefix { $0 != UInt8(ascii: "\n") }  // the header is one line
     values = npy.dropFirst(line.count + 1)
-    length = input.shape.reduce(input.isImage ? 1 : MemoryLayout<Float>.size, *)
+    length = input.shape.reduce(input.type == .image ? 1 : 4, *)
     count = values.count / length
     let header = String(decoding: line, as: UTF8.self)
     let shape = "(\(count), \(input.shape.map(String.init).joined(separator: ", ")))"
-    let marks = [input.isImage ? "'|u1'" : "'<f4'", "False", shape]
+    let marks = [input.type.rawValue, "False", shape]
     guard count > 0, marks.allSatisfy({ header.contains($0) }) else {
       throw ModelError(
         "These are not whole reference cases. Use the bundle's verify/\(input.cases).")
@@ -29,9 +29,16 @@ struct ReferenceCases {
   }
 
   func write(_ index: Int, to engine: any Engine) throws {
-    if input.isImage { return try engine.write(.image(Array(bytes(index))), to: input.name) }
-    var numbers = [Float](repeating: 0, count: length / MemoryLayout<Float>.size)
+    switch input.type {
+    case .image: try engine.write(.image(numbers(index)), to: input.name)
+    case .float32: try engine.write(.features(numbers(index)), to: input.name)
+    case .int32: try engine.write(.integers(numbers(index)), to: input.name)
+    }
+  }
+
+  private func numbers<Number: Numeric>(_ index: Int) -> [Number] {
+    var numbers = [Number](repeating: 0, count: length / MemoryLayout<Number>.size)
     numbers.withUnsafeMutableBytes { $0.copyBytes(from: bytes(index)) }
-    try engine.write(.features(numbers), to: input.name)
+    return numbers
   }
 }
