@@ -18,8 +18,6 @@ from toolkit.assets import STARTER
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import ESTIMATE, read_manifest
 from toolkit.network.checkpoint import save_checkpoint
-from toolkit.studies.train import Job, run
-from toolkit.training.plan import Plan, choose_recipe
 from toolkit.training.unlabelled import apparent_skin
 
 PEOPLE, PHOTOS = 600, 30
@@ -38,9 +36,15 @@ def main(portraits: Path, fairface: list[Path], out: Path = STARTER, epochs: int
         real = faces.rows.drop(columns="person")
         real[ESTIMATE] = estimate_lightness(real["image"].tolist(), apparent_skin(faces)[1])
         data = toolkit.simulate(folder / "photos", people=PEOPLE, photos=PHOTOS, faces=templates)
-        job = Job(data, folder / out.name, write_manifest(real, folder / "fairface.csv"))
-        recipe = choose_recipe("default", epochs, BATCH_SIZE, LEARNING_RATE)
-        model = run(job, Plan(recipe, unlabelled_lightness=MEAN_LIGHTNESS))
+        model = toolkit.train(
+            data,
+            folder / out.name,
+            unlabelled=write_manifest(real, folder / "fairface.csv"),
+            unlabelled_lightness=MEAN_LIGHTNESS,
+            epochs=epochs,
+            batch_size=BATCH_SIZE,
+            learning_rate=LEARNING_RATE,
+        )
     assert model is not None
     save_checkpoint(model.network, model.info, out)
 

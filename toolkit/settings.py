@@ -1,9 +1,9 @@
-"""The settings of export, check and evaluate. `--help` loads this, so it is light."""
+"""The settings of the commands. `--help` loads this, so it is light."""
 
 import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.keywords import Option, Settings, flag
@@ -150,4 +150,62 @@ class EvaluateSettings(Requirements):
         if self.against is None and (self.against_checkpoint or self.no_worse_than is not None):
             raise InputError(
                 "--against-model and --no-worse-than need an old model. Give --against."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings(Settings):
+    """Every option of `toolkit train`. A `Plan` checks the numbers."""
+
+    init: Annotated[
+        str | None, Option("Fine-tune this checkpoint, or 'starter'.", "MODEL", parse=str)
+    ] = None
+    up_to: Annotated[
+        Literal["recalibrate", "affine", "head", "everything"] | None,
+        Option("With --init: the largest change to try. Default: head."),
+    ] = None
+    cross_validate: Annotated[
+        bool | None,
+        Option(
+            "With --init: correct the last layer (the default), or split the people and tune the "
+            "whole network, if they cover all skin.",
+            flag="--cross-validate/--no-cross-validate",
+        ),
+    ] = None
+    unlabelled: Annotated[
+        Path | None, Option("More photos, without readings, to learn steadiness from.", "CSV")
+    ] = None
+    unlabelled_lightness: Annotated[
+        float | None, Option("Their people's mean L*, if --data's photos are unlike them.", "L")
+    ] = None
+    method: Annotated[
+        Literal["euler", "isotropic", "cholesky", "dropout", "sampling-free", "none"],
+        Option("How uncertainty is estimated. Only euler can be exported."),
+    ] = "euler"
+    recipe: Annotated[str, Option("default, or paper: its trunk and settings.", "NAME")] = "default"
+    epochs: Annotated[int | None, Option("Instead of the recipe's.")] = None
+    batch_size: Annotated[
+        int | None, Option("Instead of the recipe's; shared among all processes.")
+    ] = None
+    learning_rate: Annotated[float | None, Option("Instead of the recipe's.")] = None
+    flag_rate: Annotated[float, Option("The share of photos to flag as uncertain.")] = 0.2
+    confidence: Annotated[bool, Option("Also learn a confidence in the skin-tone band.")] = False
+    resume: Annotated[bool, Option("Go on with an interrupted run, if there is one.")] = False
+    overwrite: Annotated[bool, Option("Replace the checkpoint that is at --out.")] = False
+    seed: Annotated[int, Option("Decides the split and the weights.")] = 0
+    face_model: FaceModel = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.unlabelled is None and self.unlabelled_lightness is not None:
+            raise InputError(
+                "--unlabelled-lightness describes the people of --unlabelled. Add that."
+            )
+        lower = self.up_to not in (None, "everything")
+        if self.init is None and (self.cross_validate or lower):
+            raise InputError("--cross-validate and --up-to fine-tune a model. Add --init starter.")
+        if lower and self.cross_validate is False:
+            raise InputError(
+                f"--up-to {self.up_to} stops before tuning everything, which --no-cross-validate "
+                "asks for. Leave out one or the other."
             )

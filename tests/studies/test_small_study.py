@@ -10,12 +10,11 @@ import torch
 import toolkit
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
-from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.studies import small_study
 from toolkit.studies.ladder import Ladder
 from toolkit.studies.mistakes import likely_mistakes
-from toolkit.training.journal import Journal, state_path
-from toolkit.training.optimisation import Optimisation
+from toolkit.training.journal import state_path
 from toolkit.training.plan import Plan
 from toolkit.training.sets import recognised
 
@@ -57,10 +56,10 @@ def test_an_instruments_offset_is_removed_and_the_verdict_is_kept(
     cli, shifted, starter, crops, tmp_path
 ):
     out = tmp_path / "model"
-    outcome = cli("train", "--data", shifted, "--init", "starter", "--out", out, "--epochs", 1)
+    outcome = cli("train", "--data", shifted, "--init", "starter", "--out", out, "--verbose")
     model = load_checkpoint(out)
     tuning, data = model.info.tuning, model.info.data
-    assert outcome.code == 0 and tuning.step == "affine" and len(tuning.errors) == 4
+    assert outcome.code == 0 and tuning.step == "affine" and len(tuning.errors) == 3
     assert "Better than the starting model" in outcome.out and "mistake" not in outcome.err
     moved = model.gaussians(crops)[0] - starter.gaussians(crops)[0]
     np.testing.assert_allclose(moved.mean(0), OFFSET, atol=0.25)
@@ -94,11 +93,14 @@ def test_a_study_without_the_starters_cues_keeps_real_faces_apart(faces, starter
     study = replace(faces, rows=faces.rows.assign(L=unrelated))
 
     def contrast(start):
-        ladder = Ladder(start, study, np.arange(90) // 3 % 5, Plan(), train=None)
-        moved = torch.tensor([[0.0], [1]]) * torch.tensor(starter.info.lighter)
-        networks = start.network, ladder.fitted("head", frozenset()).network
-        old, new = (network.head.mean(moved)[:, 0].diff().item() for network in networks)
-        return new / old
+        ladder = Ladder(start, study, np.arange(90) // 3 % 5, Plan())
+        lighter = torch.tensor([starter.info.lighter])
+        change = ladder.fitted("head", frozenset()).network.corrections[0].change
+        old, new = (
+            (layer(lighter) - layer(0 * lighter))[0, 0].item()
+            for layer in (start.network.head.mean, change)
+        )
+        return 1 + new / old
 
     assert contrast(starter) > 0.999 and contrast(starter.with_info(lighter=())) < 0.9
 
@@ -109,9 +111,8 @@ def test_nobodys_reading_has_a_part_in_their_own_test(faces, starter):
     for slip in (0, 25):
         rows = faces.rows.copy()
         rows[LAB] += OFFSET + slip * (fold == 0)[:, None]
-        study = small_study.SmallStudy(starter, replace(faces, rows=rows), Plan())
-        ladder = Ladder(starter, study.faces, fold, study.plan, train=None)
-        answers.append(vars(small_study._nested(ladder, study, ["recalibrate", "affine", "head"])))
+        ladder = Ladder(starter, replace(faces, rows=rows), fold, Plan())
+        answers.append(vars(small_study._nested(ladder, ["recalibrate", "affine", "head"])))
     for name in ("mean", "covariance", "uncertain"):
         np.testing.assert_array_equal(answers[0][name][fold == 0], answers[1][name][fold == 0])
     assert not np.allclose(answers[0]["covariance"][fold > 0], answers[1]["covariance"][fold > 0])
@@ -135,65 +136,6 @@ def test_a_model_that_is_worse_than_its_start_exits_1(
     assert load_checkpoint(tmp_path / "m").info.tuning.verdicts.overall.change.value > 0
 
 
-def test_the_last_step_is_kept_when_only_that_helps(shifted, starter, crops, monkeypatch, tmp_path):
-    """The start's convolutions are silenced, and a stand-in for training restores them."""
-    blind, trainings = load_checkpoint(), []
-    blind.network.trunk.convolutions[-1][1].weight.data.zero_()
-    save_checkpoint(blind.network, blind.info, tmp_path / "blind")
-
-    def restore(self, training, held_out, journal):
-        trainings.append(len(set(training.people)))
-        self.network.eval().load_state_dict(starter.network.state_dict())
-
-    monkeypatch.setattr(Optimisation, "run", restore)
-    model = toolkit.train(shifted, tmp_path / "m", init=tmp_path / "blind")
-    info, lightness = model.info, model.gaussians(crops)[0][:, 0]
-    covariance = np.cov(model.network.features(crops).T, lightness, bias=True)[-1, :-1]
-    np.testing.assert_allclose(info.lighter, covariance, atol=1e-3)
-    assert (info.tuning.step, info.tuning.verdicts.overall.verdict) == ("everything", "better")
-    assert trainings == [24] * 5 + [18] * 10 + [30] and info.provenance.epochs == 10
-
-
-@pytest.mark.parametrize(("gain", "kept"), [(0.7, "recalibrate"), (1.3, "everything")])
-def test_the_last_step_may_not_buy_its_lead_by_narrowing_lightness(
-    gain, kept, faces, starter, crops
-):
-    def train(network, without):
-        network.head.mean.linear.weight.data[0] *= gain
-        return network
-
-    rows = faces.rows.copy()
-    rows[LAB] = starter.gaussians(crops)[0] + 2 * OFFSET
-    ladder = Ladder(starter, replace(faces, rows=rows), np.arange(90) // 3 % 5, Plan(), train)
-    assert ladder.stays_ahead("everything", "recalibrate")
-    assert ladder.choose(["recalibrate", "everything"]) == kept
-
-
-def test_a_stopped_study_goes_on_to_the_same_weights(
-    cli, rows, write_manifest, tmp_path, monkeypatch
-):
-    data, record, epochs = write_manifest(rows[:18]), Journal.record, []
-    command = "train", "--data", data, "--init", "starter", "--method", "cholesky", "--epochs", 2
-
-    def stop(self, *state):
-        record(self, *state)
-        epochs.append(self.path)
-        if len(epochs) == 3:
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Journal, "record", stop)
-        assert "--resume" in cli(*command, "--out", tmp_path / "broken").err
-    assert "Add --resume" in cli(*command, "--out", tmp_path / "broken").err
-    other_kind = cli(*command, "--out", tmp_path / "broken", "--resume", "--no-cross-validate")
-    assert other_kind.code == 2 and "with --cross-validate" in other_kind.err
-    assert "Resuming after epoch 1" in cli(*command, "--out", tmp_path / "broken", "--resume").err
-    cli(*command, "--out", tmp_path / "whole")
-    assert {path.name for path in tmp_path.iterdir()} == {"broken", "whole"}
-    weights = (load_checkpoint(path).network.state_dict() for path in tmp_path.iterdir())
-    torch.testing.assert_close(*weights, rtol=0, atol=0)
-
-
 def test_people_seen_before_only_train_and_unlabelled_photos_count_only_if_used(
     rows, write_manifest, faces, tmp_path
 ):
@@ -203,8 +145,8 @@ def test_people_seen_before_only_train_and_unlabelled_photos_count_only_if_used(
     kept = toolkit.train(write_manifest(rows[:48]), tmp_path / "b", learning_rate=1e-9, **options)
     assert (kept.info.data.training.people, kept.info.data.test.people) == (16, 6)
     assert kept.info.data.unlabelled is None and kept.seen_rows(faces.rows).sum() == 48
-    used = toolkit.train(write_manifest(rows[:48]), tmp_path / "c", method="none", **options)
-    assert used.info.data.unlabelled.people == 24 and used.seen_rows(faces.rows).all()
+    used = toolkit.train(write_manifest(rows), tmp_path / "c", method="none", **options)
+    assert used.info.data.unlabelled.people == used.info.data.training.people == 22
 
 
 def test_likely_mistakes_are_listed_first(

@@ -99,5 +99,5 @@ def test_two_processes_cross_validate_one_small_study(manifest, tmp_path):
     address = ["--master-addr", "127.0.0.1", "--master-port", free_port()]
     study = [*arguments(manifest, tmp_path / "model"), "--init", "starter", "--epochs", "1"]
     out, err = finish(start([*torchrun, *address, *study]))
-    assert out.count("Wrote") == err.count("Trying to tune everything") == 1
+    assert out.count("Wrote") == err.count("Cross-validating") == 1
     assert [path.name for path in tmp_path.iterdir()] == ["model"]

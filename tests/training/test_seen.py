@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
@@ -46,8 +47,8 @@ def test_evaluate_and_fine_tuning_know_renamed_photos(manifest, copies, tmp_path
     copies[1].to_csv(tmp_path / "renamed.csv", index=False)
     result = evaluate(tmp_path / "model", data=tmp_path / "renamed.csv")
     assert (result.seen_people, result.summary.overall.people) == (17, 3)
-    tuned = train(tmp_path / "renamed.csv", tmp_path / "tuned", init=tmp_path / "model", epochs=1)
-    assert tuned.info.data.test.people == tuned.info.data.calibration.people == 1
+    with pytest.raises(InputError, match="seen all but 3 of these"):
+        train(tmp_path / "renamed.csv", tmp_path / "tuned", init=tmp_path / "model")
 
 
 def test_one_photo_under_two_names_stays_in_one_set(copies, tmp_path):

@@ -118,7 +118,8 @@ def test_the_papers_recipe_cannot_use_unlabelled_photos(cli, manifest, tmp_path)
     assert outcome.code == 2 and "augmentation" in outcome.err
 
 
-def test_a_released_checkpoints_trunk_fine_tunes(manifest, selfies, repository, tmp_path):
+def test_a_released_checkpoints_trunk_fine_tunes(write_manifest, selfies, repository, tmp_path):
+    manifest = write_manifest(range(10, 30))  # from the darkest skin to the lightest
     released = repository / "tests/fixtures/checkpoint-1.safetensors"
     tuned = toolkit.train(
         manifest, tmp_path / "m", unlabelled=selfies, init=released, epochs=1, cross_validate=False

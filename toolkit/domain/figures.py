@@ -68,6 +68,7 @@ class Skill(StrictRecord):
     error: float
     constant_error: float  # of the one colour that suits these very people best
     luck: float  # the share of shuffles of the readings among people that the model fits as well
+    narrow: bool = False  # they lack some skin that the model serves, so their constant is no rival
 
     @property
     def fault(self) -> str | None:
@@ -78,7 +79,7 @@ class Skill(StrictRecord):
                 f"{self.people} test people are too few to show that this model beats a constant "
                 f"colour ({figures}). It takes at least {FEWEST_PEOPLE}: add people."
             )
-        if self.error >= self.constant_error:
+        if self.error >= self.constant_error and not self.narrow:
             return (
                 f"This model is no better than a constant colour on its {self.people} test people "
                 f"({figures}). Check that the readings differ between people and belong to the "
@@ -86,9 +87,9 @@ class Skill(StrictRecord):
             )
         if self.luck > MOST_LUCK:
             return (
-                f"This model's lead over a constant colour on its {self.people} test people "
-                f"({figures}) may be luck: it fits shuffled readings as well in {self.luck:.1%} of "
+                f"This model is not shown to beat a constant colour on its {self.people} test "
+                f"people ({figures}): it fits shuffled readings as well in {self.luck:.1%} of "
                 f"tries, and the limit is {MOST_LUCK:.1%}. Check that the readings belong to the "
-                "photos, and give it more people or epochs."
+                "photos, and add people, from dark to light."
             )
         return None

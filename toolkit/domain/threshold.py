@@ -1,13 +1,25 @@
 """The threshold on log_det: one number, plus an offset that depends on the predicted L*."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import AfterValidator
 from toolkit_export.contract import Contract
 
 # Points (L*, offset) by rising L*, joined by straight lines and level beyond the ends.
 Offsets = Sequence[tuple[float, float]]
+
+
+def _rising(offsets: Offsets) -> Offsets:
+    if len(offsets) == 1 or any(a[0] >= b[0] for a, b in pairwise(offsets)):
+        raise ValueError("a curve needs two or more points, by rising L*")
+    return offsets
+
+
+Curve = Annotated[tuple[tuple[float, float], ...], AfterValidator(_rising)]  # as files store it
 
 
 def threshold_at(lightness: ArrayLike, threshold: float, offsets: Offsets) -> NDArray[np.float64]:

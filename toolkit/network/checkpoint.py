@@ -64,9 +64,10 @@ class Checkpoint:
     def read(self, features: torch.Tensor) -> Gaussians:
         """`gaussians`, given the trunk's output."""
         mean, covariance = self.network.gaussians(features)
-        if covariance is None or self.info.calibration is None:
+        if covariance is None or (calibration := self.info.calibration) is None:
             return mean, None
-        return mean, rescale(covariance, self.info.calibration.beta)
+        local = np.exp(threshold_at(mean[:, 0], 0, calibration.beta_offsets))
+        return mean, rescale(covariance * local[:, None, None], calibration.beta)
 
     def uncertain(
         self, mean: NDArray[np.float64], covariance: NDArray[np.float64] | None

@@ -1,15 +1,14 @@
 """What a checkpoint says about its weights."""
 
-from itertools import pairwise
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 from toolkit_export.base.records import StrictRecord
 
 from toolkit.domain.combining import MOST_SHARED
 from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
 from toolkit.domain.figures import Skill, Summary
-from toolkit.domain.threshold import Offsets
+from toolkit.domain.threshold import Curve
 from toolkit.domain.tuning import Tuning
 from toolkit.network.people import Seen
 from toolkit.network.skin_net import Architecture
@@ -34,17 +33,11 @@ class Calibration(StrictRecord):
     """Beta scales the covariance; `flag_rate` of the photos had a log_det above the threshold."""
 
     beta: Annotated[float, Field(gt=0)]
+    beta_offsets: Curve = ()  # added to log β, along the predicted L*
     threshold: float
-    threshold_offsets: tuple[tuple[float, float], ...] = ()  # see `threshold_at`
+    threshold_offsets: Curve = ()  # see `threshold_at`
     flag_rate: Annotated[float, Field(gt=0, lt=1)]
     shared_error: tuple[_Share, _Share, _Share] | None = None  # see `combining`
-
-    @field_validator("threshold_offsets")
-    @classmethod
-    def _make_a_curve(cls, offsets: Offsets) -> Offsets:
-        if len(offsets) == 1 or any(a[0] >= b[0] for a, b in pairwise(offsets)):
-            raise ValueError("a curve needs two or more points, by rising L*")
-        return offsets
 
 
 class Count(StrictRecord):

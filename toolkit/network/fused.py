@@ -11,7 +11,7 @@ from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.heads import EulerHead
 from toolkit.network.skin_net import INFERENCE_BATCH
-from toolkit.network.tail import Tail
+from toolkit.network.tail import Offset, Tail
 
 QUANTIZED = "trunk.convolutions"
 
@@ -30,6 +30,9 @@ class Fused(nn.Module):
                 "`toolkit evaluate` takes every method."
             )
         self.trunk, self.head, self.confidence = network.trunk, network.head, network.confidence
+        self.corrections = network.corrections
+        rescaled = calibration.beta_offsets
+        self.log_beta = Offset(rescaled, copies=3) if rescaled else None
         self.contract = skin_contract(
             calibration.threshold,
             shades.names if shades else (),
@@ -52,7 +55,12 @@ class Fused(nn.Module):
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
         features = self.trunk(image)
-        outputs: dict[str, Tensor] = self.tail(*self.head.components(features))
+        lab, sigma, angles = self.head.components(features)
+        for correction in self.corrections:
+            lab = correction(lab, features)
+        if self.log_beta is not None:
+            sigma = sigma * torch.exp(0.5 * self.log_beta(lab))
+        outputs: dict[str, Tensor] = self.tail(lab, sigma, angles)
         if self.confidence is not None:
             covariance = outputs["covariance"].flatten(1)
             outputs["band_probability"] = self.band_probability(outputs["lab"], covariance)

@@ -9,7 +9,9 @@ from pydantic import Field
 from toolkit_export.base.records import StrictRecord
 from torch import Tensor, nn
 
+from toolkit.domain.threshold import Curve
 from toolkit.failure.networks import confidence_head
+from toolkit.network.correction import Correction
 from toolkit.network.heads import HEADS, AleatoricHead, Method
 from toolkit.network.trunks import build_trunk
 
@@ -28,6 +30,7 @@ class Architecture(StrictRecord):
     confidence: bool = False
     # Where people are few, as the darkest are, a learned σ can shrink below an instrument's own.
     least_sigma: Annotated[float, Field(ge=0)] = 0.0
+    corrections: tuple[Annotated[Curve, Field(min_length=2)], ...] = ()  # the reach of each
 
 
 class SkinNet(nn.Module):
@@ -41,6 +44,7 @@ class SkinNet(nn.Module):
         self.head = HEADS[architecture.method](width, architecture.dropout)
         if isinstance(self.head, AleatoricHead):
             self.head.sigma.least = architecture.least_sigma
+        self.corrections = nn.ModuleList(Correction(width, r) for r in architecture.corrections)
         self.confidence = (
             confidence_head(width, *CONFIDENCE_SHAPE) if architecture.confidence else None
         )
@@ -52,7 +56,20 @@ class SkinNet(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
         """The mean (N, 3) and the uncalibrated covariance (N, 3, 3), where there is one."""
         features = self.trunk(images)
-        return self.head.mean(features), self.head.covariance(features)
+        return self.colour(features), self.head.covariance(features)
+
+    def colour(self, features: Tensor) -> Tensor:
+        """The head's mean, after the correction of each study that tuned the model."""
+        lab: Tensor = self.head.mean(features)
+        for correction in self.corrections:
+            lab = correction(lab, features)
+        return lab
+
+    def with_confidence(self, confidence: bool) -> "SkinNet":
+        """A copy with or without a confidence head."""
+        network = SkinNet(self.architecture.model_copy(update={"confidence": confidence}))
+        network.load_state_dict(self.state_dict(), strict=False)
+        return network.eval()
 
     @torch.no_grad()
     def features(self, crops: NDArray[np.uint8]) -> Tensor:
@@ -65,8 +82,8 @@ class SkinNet(nn.Module):
 
     @torch.no_grad()
     def gaussians(self, features: Tensor) -> Gaussians:
-        """The head's uncalibrated output, in float64."""
-        mean, covariance = self.head.mean(features), self.head.covariance(features)
+        """The uncalibrated output, in float64."""
+        mean, covariance = self.colour(features), self.head.covariance(features)
         return _float64(mean), None if covariance is None else _float64(covariance)
 
 

@@ -85,14 +85,17 @@ def is_negative(z: Tensor) -> Tensor:
 
 
 class Offset(nn.Module):
-    """np.interp(L*, knots, heights), as a sum of ramps that each span one segment."""
+    """np.interp(L*, knots, heights), as a sum of ramps that each span one segment.
 
-    def __init__(self, offsets: Offsets) -> None:
+    Ask for `copies` to match a wider row: LiteRT's GPU accelerator miscomputes one value's spread.
+    """
+
+    def __init__(self, offsets: Offsets, copies: int = 1) -> None:
         super().__init__()
         knots, heights = np.transpose(offsets)
         self.past_ends = FixedLinear([[1, 0, 0]] * (len(knots) - 1), -knots[1:])
         self.in_widths = FixedLinear(np.diag(1 / np.diff(knots)))
-        self.add_up = FixedLinear(np.diff(heights), heights[-1])
+        self.add_up = FixedLinear([np.diff(heights)] * copies, heights[-1])
 
     def forward(self, lab: Tensor) -> Tensor:
         # Subtracting before scaling is exact in half precision.

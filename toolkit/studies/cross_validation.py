@@ -19,10 +19,9 @@ from toolkit.data.folds import fold_people, split_people
 from toolkit.data.identity import by_identity, identify
 from toolkit.network.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from toolkit.network.heads import HEADS, SQUARED_ERROR_METHODS, Method
-from toolkit.training.destination import forget_state
 from toolkit.training.devices import start_accelerator
 from toolkit.training.fitting import fit, reread
-from toolkit.training.journal import Journal, run_settings
+from toolkit.training.journal import Journal, run_settings, state_path
 from toolkit.training.plan import Plan
 from toolkit.training.sets import HELD_OUT_SHARE
 
@@ -90,7 +89,7 @@ def _fit_network(faces: Faces, fold: Fold, plan: Plan, path: Path) -> None:
     journal = Journal(path, run_settings(plan, training, ""), start_accelerator())
     fitted = fit(training, calibration, plan, journal=journal)
     save_checkpoint(fitted.network, fitted.info, path)
-    forget_state(path)
+    state_path(path).unlink()
 
 
 def _load_fold(faces: Faces, fold: Fold, folder: Path, number: int) -> dict[Method, Checkpoint]:

@@ -4,35 +4,39 @@ Every method takes `without`, the folds whose people it must leave out. Choosing
 and then testing on that fold, is what makes the figures nested.
 """
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
 from toolkit.data.faces import Faces
 from toolkit.domain.colour import Floats
 from toolkit.domain.combining import shared_error
+from toolkit.domain.coverage import Spans, covered_by
 from toolkit.domain.tuning import Step
 from toolkit.evaluation.paired import paired_difference
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.checkpoint_info import Calibration
 from toolkit.network.examples import features_of
 from toolkit.network.gaussian import best_scale, rescale
-from toolkit.network.skin_net import Gaussians, SkinNet
-from toolkit.training.adaptation import map_to_instrument, tune_head, wobble_of
+from toolkit.network.skin_net import SkinNet
+from toolkit.training.adaptation import (
+    Lesson,
+    instrument_offset,
+    map_to_instrument,
+    tune_head,
+    wobble_of,
+)
 from toolkit.training.calibration import place_threshold
 from toolkit.training.plan import Plan
+from toolkit.training.protection import confined, corrected
 
 FOLDS = 5
 RISK = 0.1  # two-sided, so a step that gains nothing is kept once in twenty
 
 Folds = frozenset[int]
-Mask = NDArray[np.bool_]
-# Trains all of a network further, on the photos of the study outside these folds.
-Trainer = Callable[[SkinNet, Folds], SkinNet]
 
 ALL_FOLDS: Folds = frozenset(range(FOLDS))
 NO_FOLD: Folds = frozenset()
@@ -40,107 +44,81 @@ NO_FOLD: Folds = frozenset()
 
 @dataclass(frozen=True)
 class Fitted:
-    """A network, and its trunk's output and uncalibrated answer for every photo of the study."""
+    """A network, its colour for every photo of the study, and how far its changes hold."""
 
     network: SkinNet
-    features: Tensor
-    gaussians: Gaussians
+    mean: Floats
+    covered: Spans
+    offset: Floats
 
 
 class Ladder:
     """`fold` numbers each photo's fold. People with -1 only ever train."""
 
-    def __init__(
-        self, start: Checkpoint, faces: Faces, fold: NDArray[np.intp], plan: Plan, train: Trainer
-    ) -> None:
-        self.faces, self.fold, self.plan, self._train = faces, fold, plan, train
+    def __init__(self, start: Checkpoint, faces: Faces, fold: NDArray[np.intp], plan: Plan) -> None:
+        self.start, self.faces, self.fold, self.plan = start, faces, fold, plan
         self.people = faces.rows["identity"].to_numpy(object)
-        network = SkinNet(start.info.architecture.model_copy(update={"confidence": False})).eval()
-        network.load_state_dict(start.network.state_dict(), strict=False)
-        features = features_of(network, faces, "Reading the photos")
-        self.start = Fitted(network, features, network.gaussians(features))
-        self._lighter = start.info.lighter
-        self._wobble: Floats | None = None
+        self.network = start.network.with_confidence(False)
+        self.features = features_of(self.network, faces, "Reading the photos")
+        self.answers, self._covariance = self.network.gaussians(self.features)
         self._fitted: dict[tuple[Step, Folds], Fitted] = {}
 
-    def photos_in(self, folds: Folds) -> Mask:
+    def photos_in(self, folds: Folds) -> NDArray[np.bool_]:
         return np.isin(self.fold, list(folds))
 
     def fitted(self, step: Step, without: Folds) -> Fitted:
         """One step's network, which learned from everybody outside these folds."""
-        if step == "recalibrate":
-            return self.start
         if (step, without) not in self._fitted:
             self._fitted[step, without] = self._fit(step, without)
         return self._fitted[step, without]
 
-    def errors(self, step: Step, tested: Folds, without: Folds = NO_FOLD) -> Floats:
-        """The ΔE of each photo in the `tested` folds, by a network that did not learn from it."""
-        mean, _ = self._out_of_fold(step, tested, without)
-        return np.asarray(np.linalg.norm(self.faces.lab[self.photos_in(tested)] - mean, axis=1))
+    def errors(self, step: Step, without: Folds = NO_FOLD) -> Floats:
+        """The error of each photo in the other folds, by a network that did not learn from it."""
+        mean = np.empty_like(self.answers)
+        for fold in ALL_FOLDS - without:
+            mean[self.fold == fold] = self.fitted(step, without | {fold}).mean[self.fold == fold]
+        own = self.photos_in(ALL_FOLDS - without)
+        return np.asarray(self.faces.lab[own] - mean[own])
 
     def choose(self, steps: Sequence[Step], without: Folds = NO_FOLD) -> Step:
         """Climb from the first step. A higher one takes over only if it is reliably better."""
-        tested, kept = ALL_FOLDS - without, steps[0]
-        people = self.people[self.photos_in(tested)]
+        people, kept = self.people[self.photos_in(ALL_FOLDS - without)], steps[0]
         for step in steps[1:]:
-            if step == "everything" and self.narrows(step, without):
-                continue  # the lower steps are fitted so that they cannot
-            old, new = (self.errors(one, tested, without) for one in (kept, step))
+            old, new = (np.linalg.norm(self.errors(one, without), axis=1) for one in (kept, step))
             if paired_difference(old, new, people, RISK).verdict == "better":
                 kept = step
         return kept
 
-    def stays_ahead(self, step: Step, rival: Step) -> bool:
-        """Try a slow step one fold after another, and give up as soon as it is behind."""
-        so_far = (frozenset(range(count + 1)) for count in range(FOLDS))
-        return all(self.errors(step, f).mean() < self.errors(rival, f).mean() for f in so_far)
-
     def calibration(self, step: Step, without: Folds) -> Calibration | None:
-        """From errors out of fold. Only the threshold is placed on the network's own Σ."""
-        mean, covariance = self.fitted(step, without).gaussians
-        if covariance is None:
+        """From errors out of fold. Only the threshold is placed on the network's own colours."""
+        if self._covariance is None or (old := self.start.info.calibration) is None:
             return None
-        own = self.photos_in(ALL_FOLDS - without)
-        unseen_mean, unseen_covariance = self._out_of_fold(step, ALL_FOLDS - without, without)
-        assert unseen_covariance is not None
-        faces = self.faces.subset(own)
-        errors = faces.lab - unseen_mean
-        beta = best_scale(errors, unseen_covariance)
-        shared = shared_error(errors, rescale(unseen_covariance, beta), faces.people)
-        placed = place_threshold(faces, mean[own], covariance[own], beta, self.plan.flag_rate)
-        return placed.model_copy(update={"shared_error": shared})
+        own, fitted = self.photos_in(ALL_FOLDS - without), self.fitted(step, without)
+        faces, covariance = self.faces.subset(own), self._covariance[own]
+        errors = self.errors(step, without)
+        beta = best_scale(errors, covariance)
+        shared = shared_error(errors, rescale(covariance, beta), faces.people)
+        new = place_threshold(faces, fitted.mean[own], covariance, beta, self.plan.flag_rate)
+        new = new.model_copy(update={"shared_error": shared})
+        return confined(new, old, fitted.offset, fitted.covered)
 
-    def narrows(self, step: Step, without: Folds = NO_FOLD) -> bool:
-        """Whether it answers dark and light skin more alike than the start does, out of fold."""
-        own = self.photos_in(ALL_FOLDS - without)
-        mean, _ = self._out_of_fold(step, ALL_FOLDS - without, without)
-        change = mean - self.start.gaussians[0][own]
-        return bool(np.cov(change[:, 0], self.faces.lab[own, 0])[0, 1] < 0)
-
-    def _out_of_fold(self, step: Step, tested: Folds, without: Folds) -> Gaussians:
-        parts = [self.fitted(step, without | {fold}).gaussians for fold in sorted(tested)]
-        photos = np.flatnonzero(self.photos_in(tested))
-        own = np.searchsorted(sorted(tested), self.fold[photos]), photos
-        covariances = [covariance for _, covariance in parts if covariance is not None]
-        means = np.stack([mean for mean, _ in parts])
-        return means[own], np.stack(covariances)[own] if covariances else None
+    @cached_property
+    def _wobble(self) -> Floats:
+        return wobble_of(self.network, self.faces, self.features, self.plan.seed)
 
     def _fit(self, step: Step, without: Folds) -> Fitted:
-        """Both higher steps go on from the affine map."""
-        below = self.fitted("recalibrate" if step == "affine" else "affine", without)
-        network, features = copy.deepcopy(below.network), below.features
-        if step == "everything":
-            network = self._train(network, without)
-            features = features_of(network, self.faces, "Reading the photos")
-        own = np.flatnonzero(~self.photos_in(without))
-        lesson = features[own], self.faces.lab[own], self.people[own]
+        own, head = ~self.photos_in(without), self.network.head
+        lab, people = self.faces.lab[own], self.people[own]
+        covered = covered_by(lab, people)
+        if step == "recalibrate":
+            return Fitted(self.network, self.answers, covered, np.zeros(3))
+        features = self.features.double().numpy()[own]
+        lighter = np.reshape(self.start.info.lighter, (-1, features.shape[1]))
+        lesson = Lesson(features, self.answers[own], lab, people, lighter)
+        offset = instrument_offset(lesson)
         if step == "head":
-            if self._wobble is None:
-                self._wobble = wobble_of(network, self.faces, features, self.plan.seed)
-            tune_head(network.head, *lesson, self._wobble, self._lighter)
-        elif step == "affine":
-            map_to_instrument(network.head, *lesson, self._lighter)
-        else:  # training saw relit views, and not the photos as they were taken
-            map_to_instrument(network.head, *lesson)
-        return Fitted(network, features, network.gaussians(features))
+            change = tune_head(head, lesson, self._wobble)
+        else:
+            change = map_to_instrument(head, lesson)
+        network = corrected(self.network, offset, change, covered)
+        return Fitted(network, network.gaussians(self.features)[0], covered, offset)

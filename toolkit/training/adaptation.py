@@ -1,19 +1,21 @@
-"""Changes to a head that a few people suffice for. Each is folded into the head's own weights."""
+"""Corrections to a model's colours that a few people suffice for."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
 from scipy.optimize import nnls
+from scipy.stats import linregress
 from torch import Tensor
 
 from toolkit.data.faces import Faces
 from toolkit.domain.colour import Floats
 from toolkit.network.examples import features_of
-from toolkit.network.heads import AleatoricHead, Head
+from toolkit.network.heads import TYPICAL_LAB, Head
 from toolkit.network.skin_net import INFERENCE_BATCH, SkinNet
+from toolkit.simulator.people import usual_colour
 from toolkit.training.augmentation.anatomy import anatomy
 from toolkit.training.augmentation.views import new_views
 from toolkit.training.fair_flag import LIGHTNESS_EDGES
@@ -23,70 +25,62 @@ AFFINE_PRIOR = (4 / 0.25) ** 2
 HEAD_PRIOR = 10.0  # leaving the head as it is counts like this many people
 STEADINESS = 2.0  # what a change under another light costs, against an error of the same size
 RELIT_VIEWS = 384
-SHAPE_PHOTOS = 256
-SHAPE_ITERATIONS = 30
+MOST_FOLLOWED = 0.7  # of a difference in L*; a narrow study can show more by chance
+
+Change = tuple[Floats, Floats]  # weights (3, width) on the features, and a constant; both in Lab
 
 
-def map_to_instrument(
-    head: Head,
-    features: Tensor,
-    lab: Floats,
-    people: NDArray[np.object_],
-    lighter: Sequence[float] = (),
-) -> None:
-    """Follow the head by the affine map, near the identity, that best gives the readings.
+@dataclass(frozen=True)
+class Lesson:
+    """Each photo's features, the starting model's answer, the reading and the person.
 
-    `lighter` comes from `lighter_of`.
+    Each row of `lighter` is how the features move with L* in other photos; see `lighter_of`.
     """
-    mean = head.mean(features).numpy(force=True).astype(np.float64)
-    earlier = np.reshape(lighter, (-1, features.shape[1])) @ _weights(head).numpy(force=True).T
-    change, offset = _regress(mean, lab - mean, lab, people, AFFINE_PRIOR * np.eye(3), earlier)
-    apply_affine(head, np.eye(3) + change, offset, features)
+
+    features: Floats
+    answers: Floats
+    lab: Floats
+    people: NDArray[np.object_]
+    lighter: Floats
 
 
-def apply_affine(head: Head, matrix: Floats, offset: Floats, features: Tensor) -> None:
-    """Turn each mean m into A m + b, and each Σ into A Σ Aᵀ.
+def instrument_offset(lesson: Lesson) -> Floats:
+    """As much of the mean error as the model's own bias and chance cannot explain.
 
-    The mean is exact. A learned Σ is not linear in the weights, so it is matched on `features`.
+    A model draws its answers towards typical skin, in L* and in hue. So dark people alone look like
+    an instrument that reads dark, and passing that on would ruin everybody else. Leaning to zero,
+    this leaves others short of the instrument's scale rather than moving them away from it.
     """
-    a, b = (torch.tensor(values, dtype=torch.float32) for values in (matrix, offset))
-    features = _thinned(features)
-    with torch.no_grad():
-        covariance = head.covariance(features)
-        change = a - torch.eye(3)
-        origin = head.mean(torch.zeros_like(features[:1]))[0]
-        _add(head, change @ _weights(head), change @ origin + b)
-    if isinstance(head, AleatoricHead) and covariance is not None:
-        # Three errors a photo whose mean outer product is the new Σ, so they have its likelihood.
-        variances, axes = torch.linalg.eigh(covariance)
-        errors = (a @ (axes * (3 * variances.relu()).sqrt()[:, None])).mT
-        _fit_shape(head, features.repeat_interleave(3, dim=0), errors.flatten(0, 1), exact=True)
+    share = _shares(lesson.lab, lesson.people)
+    errors = lesson.lab - lesson.answers
+    error, answer = (np.average(part, axis=0, weights=share) for part in (errors, lesson.answers))
+    by_person = pd.DataFrame((errors - error) * share[:, None]).groupby(lesson.people).sum()
+    chance = np.linalg.norm(by_person, axis=0) / share.sum()  # the mean's standard error
+    bias = np.average(usual_colour(lesson.lab[:, 0]), axis=0, weights=share) - answer
+    bias[0] = (1 - _followed(lesson)) * (answer[0] + error[0] - TYPICAL_LAB[0])
+    return np.asarray(error - error.clip(bias.clip(max=0) - chance, bias.clip(min=0) + chance))
 
 
-def tune_head(
-    head: Head,
-    features: Tensor,
-    lab: Floats,
-    people: NDArray[np.object_],
-    wobble: Floats,
-    lighter: Sequence[float] = (),
-) -> None:
-    """Correct the mean from all the features, but only by what holds under other lights.
+def map_to_instrument(head: Head, lesson: Lesson) -> Change:
+    """The affine map of the head's colours, near the identity, that best gives the readings."""
+    to_lab = (head.mean.linear.weight * head.mean.spread.T).numpy(force=True)
+    return _regress(lesson, lesson.lab - lesson.answers, to_lab, AFFINE_PRIOR * np.eye(3))
+
+
+def tune_head(head: Head, lesson: Lesson, wobble: Floats) -> Change:
+    """Go on from the affine map with all the features, but only by what holds under other lights.
 
     `wobble` comes from `wobble_of`. Without it, one studio's even light would teach the head to
-    read skin from brightness. `lighter` comes from `lighter_of`.
+    read skin from brightness.
     """
-    inputs = features.numpy().astype(np.float64)
-    spread = np.cov(inputs.T, bias=True)
-    spread += (0.1 * spread.diagonal().mean() + 1e-9) * np.eye(len(spread))  # for idle features
-    penalty = HEAD_PRIOR * spread + STEADINESS * len(set(people)) * wobble
-    errors = lab - head.mean(features).numpy(force=True)
-    earlier = np.reshape(lighter, (-1, features.shape[1]))
-    weights, offset = _regress(inputs, errors, lab, people, penalty, earlier)
-    _add(head, torch.tensor(weights).float(), torch.tensor(offset).float())
-    if isinstance(head, AleatoricHead):
-        left = torch.tensor(errors - inputs @ weights.T - offset).float()
-        _fit_shape(head, _thinned(features), _thinned(left))
+    weights, _ = map_to_instrument(head, lesson)
+    spread = np.cov(lesson.features.T, bias=True)
+    each = np.eye(len(spread))
+    spread += (0.1 * spread.diagonal().mean() + 1e-9) * each  # for idle features
+    penalty = HEAD_PRIOR * spread + STEADINESS * len(set(lesson.people)) * wobble
+    errors = lesson.lab - lesson.answers - lesson.features @ weights.T
+    more, constant = _regress(lesson, errors, each, penalty)
+    return weights + more, constant
 
 
 @torch.no_grad()
@@ -112,30 +106,34 @@ def lighter_of(network: SkinNet, photos: Faces) -> tuple[float, ...]:
     return tuple(((lightness - lightness.mean()) @ features / len(features)).tolist())
 
 
-def _regress(
-    inputs: Floats,
-    errors: Floats,
-    lab: Floats,
-    people: NDArray[np.object_],
-    penalty: Floats,
-    earlier: Floats,
-) -> tuple[Floats, Floats]:
-    """Ridge regression: weights (3, inputs), and an offset.
+def _followed(lesson: Lesson) -> float:
+    """The share of a difference in L* between people that the answers are shown to follow."""
+    photos = pd.DataFrame({"reading": lesson.lab[:, 0], "answer": lesson.answers[:, 0]})
+    people = photos.groupby(lesson.people).mean()
+    if people["reading"].nunique() < 3:
+        return 0.0
+    line = linregress(people["reading"], people["answer"])
+    return float(np.clip(line.slope - line.stderr, 0, MOST_FOLLOWED))
 
-    It may not bring the answers for dark and light skin closer together. That would lower the mean
-    error of a study with few dark people, at those people's cost. Each row of `earlier` is how the
-    inputs move with L* in other photos, for which the same holds.
+
+def _regress(lesson: Lesson, errors: Floats, basis: Floats, penalty: Floats) -> Change:
+    """Ridge regression of `errors` on those sums of features that are the rows of `basis`.
+
+    It may not bring the answers for dark and light skin closer together, in the study's photos or
+    in those of `lighter`. That would lower the mean error of a study with few dark people, at those
+    people's cost.
     """
-    share = _shares(lab, people)
+    inputs, share = lesson.features @ basis.T, _shares(lesson.lab, lesson.people)
     centre = np.average(inputs, axis=0, weights=share)
     weighted = (inputs - centre).T * share
     inverse = np.linalg.inv(weighted @ (inputs - centre) + penalty)
     weights = (inverse @ weighted @ errors).T
     # The best weights for L* with `lighter @ weights >= 0`, by their Lagrange multipliers.
-    lighter, root = np.vstack([weighted @ lab[:, 0], earlier]), np.linalg.cholesky(inverse)
+    lighter = np.vstack([weighted @ lesson.lab[:, 0], lesson.lighter @ basis.T])
+    root = np.linalg.cholesky(inverse)
     multipliers, _ = nnls((lighter @ root).T, -np.linalg.solve(root, weights[0]))
     weights[0] += inverse @ (multipliers @ lighter)
-    return weights, np.average(errors, axis=0, weights=share) - weights @ centre
+    return weights @ basis, np.average(errors, axis=0, weights=share) - weights @ centre
 
 
 def _shares(lab: Floats, people: NDArray[np.object_]) -> Floats:
@@ -147,48 +145,3 @@ def _shares(lab: Floats, people: NDArray[np.object_]) -> Floats:
     share = 1 / np.bincount(person)[person]
     share /= np.sqrt(np.bincount(band, share)[band])
     return np.asarray(share * (person.max() + 1) / share.sum())
-
-
-def _weights(head: Head) -> Tensor:
-    """The mean's weights (3, width), in Lab."""
-    return head.mean.linear.weight * head.mean.spread.T
-
-
-@torch.no_grad()
-def _add(head: Head, weights: Tensor, offset: Tensor) -> None:
-    """Add `weights` (3, width) times the features, and `offset`, to the mean. Both are in Lab."""
-    head.mean.linear.weight.add_(weights / head.mean.spread.T)
-    head.mean.linear.bias.add_(offset / head.mean.spread[0])
-
-
-def _fit_shape(head: AleatoricHead, features: Tensor, errors: Tensor, exact: bool = False) -> None:
-    """Scale each σ and turn the axes, alike in all photos. What makes it doubt bad light stays.
-
-    `exact` errors hold no chance to overfit, so each photo's axes may turn by their own amount.
-    """
-    lab = head.mean(features).detach() + errors
-    log_scale = torch.zeros(head.sigma.linear.out_features, requires_grad=True)
-    turns = [
-        values
-        for name, values in head.named_parameters()
-        if (exact or values.ndim == 1) and not name.startswith(("mean.", "sigma."))
-    ]
-    free = [log_scale, *turns]
-    optimiser = torch.optim.LBFGS(free, max_iter=SHAPE_ITERATIONS, line_search_fn="strong_wolfe")
-
-    def loss() -> Tensor:
-        optimiser.zero_grad()
-        # The prior keeps the scale finite where the errors vanish.
-        value = head.loss(features, lab).mean() + 0.01 * log_scale.pow(4).sum()
-        value.backward(inputs=free)
-        return value.detach()
-
-    with head.sigma.register_forward_hook(lambda _layer, _input, sigma: sigma * log_scale.exp()):
-        optimiser.step(loss)
-    with torch.no_grad():
-        head.sigma.linear.weight.mul_(log_scale.exp()[:, None])
-        head.sigma.linear.bias.mul_(log_scale.exp())
-
-
-def _thinned(rows: Tensor) -> Tensor:
-    return rows[np.random.default_rng(0).permutation(len(rows))[:SHAPE_PHOTOS]]

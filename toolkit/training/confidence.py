@@ -11,7 +11,6 @@ from toolkit.failure.learning import Lesson, fit_confidence
 from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.examples import features_of
-from toolkit.network.skin_net import SkinNet
 
 # Rounds of a fixed length, so that a small data set trains the head as far as a large one.
 ROUNDS = 40
@@ -25,8 +24,7 @@ def add_confidence(
 ) -> Checkpoint:
     """The same model with a confidence head. Its colours and covariances do not change."""
     torch.manual_seed(seed)
-    network = SkinNet(model.info.architecture.model_copy(update={"confidence": True})).eval()
-    network.load_state_dict(model.network.state_dict(), strict=False)
+    network = model.network.with_confidence(True)
     assert network.confidence is not None
     learn, choose = _lesson(model, training), _lesson(model, validation)
 

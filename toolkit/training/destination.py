@@ -1,6 +1,5 @@
 """The place that a training run writes to: one run at a time, and nothing replaced unasked."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,8 +11,6 @@ from toolkit_export.base.files import make_room
 
 from toolkit.network.checkpoint import CHECKPOINT
 from toolkit.training.journal import state_path
-
-NETWORK_PREFIX = "network-"  # a small study's state is a folder, with a journal for each network
 
 
 @contextmanager
@@ -55,16 +52,3 @@ def check_free(out: Path, *, resume: bool, overwrite: bool) -> None:
             f"{out} already holds a checkpoint, which was left alone. {way}, or add --overwrite "
             "to replace it."
         )
-
-
-def forget_state(out: Path) -> None:
-    """Once there is nothing left to resume. What others have put in a study's folder stays."""
-    state = state_path(out)
-    if not state.is_dir():
-        state.unlink(missing_ok=True)
-        return
-    for journal in state.glob(f"{NETWORK_PREFIX}*.resume"):
-        shutil.rmtree(journal.with_suffix(".logs"), ignore_errors=True)
-        journal.unlink()
-    with suppress(OSError):
-        state.rmdir()

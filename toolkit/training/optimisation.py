@@ -51,11 +51,8 @@ class Optimisation:
             Objective(network, plan.recipe.augment), adam
         )
 
-    def run(self, training: Faces, held_out: Faces | None, journal: Journal | None) -> list[Epoch]:
-        """Fit the network and leave it in evaluation mode.
-
-        `held_out` is only watched. Without it, the history repeats the training figures.
-        """
+    def run(self, training: Faces, held_out: Faces, journal: Journal | None) -> list[Epoch]:
+        """Fit the network and leave it in evaluation mode. `held_out` is only watched."""
         recipe, main = self.plan.recipe, self.accelerator.is_main_process
         history = journal.restore(self.network, self.optimiser) if journal else []
         first_int8_epoch = recipe.epochs - round(recipe.epochs * recipe.int8_share)
@@ -63,7 +60,7 @@ class Optimisation:
             tuning = epoch >= first_int8_epoch
             with int8_arithmetic(self.network.trunk) if tuning else nullcontext():
                 figures = self._train(training, epoch)
-                figures += figures if held_out is None else self._watch(held_out)
+                figures += self._watch(held_out)
             if not (np.isfinite(figures).all() and figures[0] < DIVERGED_ERROR):
                 raise InputError(
                     f"Training diverged in epoch {epoch + 1} (mean ΔE {figures[0]:.3g}, loss "
@@ -76,8 +73,8 @@ class Optimisation:
                 journal.record(self.network, self.optimiser, history)
                 if main:
                     say(
-                        f"Epoch {epoch + 1} of {recipe.epochs}: ΔE {figures[0]:.2f} in training"
-                        + ("" if held_out is None else f", {figures[2]:.2f} on held-out people")
+                        f"Epoch {epoch + 1} of {recipe.epochs}: ΔE {figures[0]:.2f} in training, "
+                        f"{figures[2]:.2f} on held-out people"
                     )
         if recipe.int8_share > 0:
             round_weights(self.network.trunk)
@@ -93,7 +90,6 @@ class Optimisation:
         if accelerator.is_main_process:
             shown = track(batches, f"Epoch {epoch + 1} of {recipe.epochs}")
         self.objective.train()
-        self.network.trunk.train(not self.plan.keep_norms)
         lab, total = examples.lab, torch.zeros(2, device=accelerator.device)
         for step, batch in enumerate(shown):
             progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs

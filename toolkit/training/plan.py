@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 from toolkit_export.base.errors import InputError
 
-from toolkit.domain.tuning import STEPS, Step
 from toolkit.network.heads import HEADS, SQUARED_ERROR_METHODS, Method
 from toolkit.network.skin_net import Architecture
+from toolkit.settings import TrainSettings
 from toolkit.training.recipes import RECIPES, Recipe
 
 SAMPLING_DROPOUT = 0.05  # where the recipe has none, since two methods need some to sample
 FINE_TUNING_RATE = 1 / 3  # of the recipe's learning rate
-STUDY_EPOCHS = 10
 
 
 @dataclass(frozen=True)
@@ -25,15 +24,11 @@ class Plan:
     flag_rate: float = 0.2
     confidence: bool = False
     unlabelled_lightness: float | None = None
-    keep_norms: bool = False  # batch normalisation keeps the starting model's statistics
-    up_to: Step = "everything"  # the highest step that a small study tries
-    study_epochs: int = STUDY_EPOCHS  # instead of the recipe's, in a small study
 
     def __post_init__(self) -> None:
         recipe = self.recipe
         rules = {
             f"--method is {self.method!r}; choose from {', '.join(HEADS)}": self.method in HEADS,
-            f"--up-to is {self.up_to!r}; choose from {', '.join(STEPS)}": self.up_to in STEPS,
             f"--epochs is {recipe.epochs}; give at least 1": recipe.epochs >= 1,
             f"--batch-size is {recipe.batch_size}; give at least 2": recipe.batch_size >= 2,
             f"--learning-rate is {recipe.learning_rate}; give a rate above 0": (
@@ -65,6 +60,19 @@ class Plan:
             dropout=dropout,
             least_sigma=self.recipe.least_sigma,
         )
+
+
+def plan_of(settings: TrainSettings, starting_trunk: str | None) -> Plan:
+    name = settings.recipe
+    changes = settings.epochs, settings.batch_size, settings.learning_rate
+    recipe = choose_recipe(name, *changes, starting_trunk)
+    if settings.unlabelled is not None and not recipe.augment:
+        raise InputError(
+            f"--unlabelled learns by augmentation, which the {name} recipe lacks. Leave out one of "
+            "the two."
+        )
+    choices = settings.method, settings.seed, settings.flag_rate, settings.confidence
+    return Plan(recipe, name, *choices, settings.unlabelled_lightness)
 
 
 def choose_recipe(

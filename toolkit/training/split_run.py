@@ -4,6 +4,7 @@ from pathlib import Path
 
 from toolkit.data.faces import Faces
 from toolkit.data.identity import by_identity
+from toolkit.domain.coverage import covered_by
 from toolkit.domain.tuning import Tuning
 from toolkit.evaluation.answers import predict_checkpoint
 from toolkit.network.checkpoint import Checkpoint
@@ -14,7 +15,7 @@ from toolkit.training.fitting import fit
 from toolkit.training.journal import Journal, run_settings
 from toolkit.training.plan import Plan
 from toolkit.training.sets import spare_photos, three_sets
-from toolkit.training.testing import tested, verdicts_of
+from toolkit.training.testing import skill_of, tested, verdicts_of
 
 STEADY_CALIBRATION = 20  # people
 
@@ -40,8 +41,11 @@ def train_on_split(
     journal = Journal(out, settings, accelerator)
     model = fit(training, calibration, plan, unlabelled=lessons, init=start, journal=journal)
     answers = predict_checkpoint(model, test)
+    skill, tuning = skill_of(test, answers.mean), None
     if start is not None:
-        verdicts = verdicts_of(test, predict_checkpoint(start, test).mean, answers.mean)
-        model = model.with_info(tuning=Tuning(step="everything", verdicts=verdicts))
+        verdicts = verdicts_of(test, predict_checkpoint(start, test).mean, answers.mean, skill)
+        covered = covered_by(faces.lab, rows["identity"].to_numpy(object))
+        tuning = Tuning(step="everything", verdicts=verdicts, covered=covered)
     memory = remember(photos=rows["content"].drop(index=sets[2]))
-    return tested(model.with_info(seen=(*model.info.seen, memory, *trace)), test, answers, faces)
+    model = model.with_info(skill=skill, tuning=tuning, seen=(*model.info.seen, memory, *trace))
+    return tested(model, test, answers, faces)
