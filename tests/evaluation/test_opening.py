@@ -5,15 +5,17 @@ import pytest
 from benchmarks.verdicts import by_band
 from toolkit.evaluation.baselines import score_baselines
 from toolkit.evaluation.report.opening import FOR_WHOM, HOW_FAR, SHADE, SLIDER, open_evaluation
+from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.results import Against, Evaluation
 from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.summary import summarise
+from toolkit.settings import Requirements
 
 LAB = np.repeat([[75.0, 8, 12], [30, 10, 14], [55, 10, 15]], [10, 8, 2], axis=0)
 SHADES = np.array([[lightness, 10, 14] for lightness in np.arange(20.0, 91, 2.5)])
 
 
-def opening(errors, shades=None, changes=None):
+def opening(errors, shades=None, changes=None, **limits):
     truth = Truth(LAB, np.arange(20).astype(object), shades=shades)
     mean, covariance = LAB + np.outer(errors, [1, 0, 0]), np.tile(9 * np.eye(3), (20, 1, 1))
     photos = score(truth, Predictions(mean, covariance, np.arange(20) < 5)).photos
@@ -32,7 +34,7 @@ def opening(errors, shades=None, changes=None):
             summary=summarise(photos),
             baselines={name: summarise(one.photos) for name, one in baselines.items()},
             verdict=verdict,
-            gates=[],
+            gates=judge(None, Requirements(**limits), verdicts=verdict),
             **counts,
         )
     )
@@ -64,6 +66,8 @@ def test_a_sound_model_is_told_only_whom_to_add():
         (0.3, 0.3, 1, "Cannot tell", "more people would settle it", "for now"),
         (0.3, 0.3, 1, "Cannot tell", "with dark skin", "for now"),
         (0, 0, 0, "Cannot tell", "too small to matter", "Either model"),
+        (0, 0.04, 0.03, "Cannot tell it", "dark skin, any difference is too small", "Either model"),
+        (0, 0.11, 0.03, "Cannot tell it", "worse for dark skin (+0.11)", "no worse for dark skin"),
     ],
 )
 def test_the_verdict_leads_and_decides_the_first_step(light, dark, wobble, headline, reason, step):
@@ -71,6 +75,12 @@ def test_the_verdict_leads_and_decides_the_first_step(light, dark, wobble, headl
     found = opening(np.ones(20), changes=changes)
     assert found.headline.startswith(headline)
     assert reason in " ".join(found.reasons) and step in found.steps[0]
+
+
+def test_a_loss_too_small_for_a_verdict_still_fails_a_limit_below_it():
+    found = opening(np.ones(20), changes=np.full(20, 0.08), no_worse_than=0.05)
+    assert found.headline.startswith("Cannot tell it from old")
+    assert "not passed --no-worse-than" in found.steps[0] and "or raise" in found.steps[1]
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from toolkit.domain.verdicts import Difference, Verdicts, Word
 
 RISK = 0.05  # of a false verdict overall; the bands share as much again
 NEGLIGIBLE = 0.05  # ΔE; a difference that is surely smaller gets no verdict, however steady
+UNSEEN = 0.1  # ΔE, a tenth of what can just be seen; rounding to int8 moves a colour about so far
 WORTH_FINDING = 0.25  # ΔE; nobody is asked to add people to find a smaller difference
 
 _POWER = 0.8  # the chance that the people asked for settle it
@@ -29,9 +30,12 @@ _BLOCK = 256  # people drawn at a time, so that memory stays flat
 
 
 def paired_difference(
-    old: ArrayLike, new: ArrayLike, people: ArrayLike, risk: float = RISK
+    old: ArrayLike, new: ArrayLike, people: ArrayLike, risk: float = RISK, least: float = 0
 ) -> Difference:
-    """Compare two models' errors, one a photo. `risk` is the chance of a false verdict."""
+    """Compare two models' errors, one a photo.
+
+    `risk` is the chance of a false verdict, and a mean difference under `least` gets none.
+    """
     errors = pd.DataFrame({"old": np.asarray(old, float), "new": np.asarray(new, float)})
     if errors.empty or not np.isfinite(errors.to_numpy()).all():
         raise ValueError("Both models need a finite error for each of one or more photos.")
@@ -39,7 +43,7 @@ def paired_difference(
     sums, counts = by_person.sum().to_numpy(), by_person.size().to_numpy(float)
     change = _interval(sums, counts, risk)
     verdict: Word = "cannot tell"
-    if change.low is not None and change.high is not None:
+    if change.low is not None and change.high is not None and abs(change.value) >= least:
         if change.high < 0 and change.low < -NEGLIGIBLE:
             verdict = "better"
         elif change.low > 0 and change.high > NEGLIGIBLE:
@@ -62,17 +66,21 @@ def paired_difference(
 
 
 def paired_verdicts(overall: pd.DataFrame, bands: Mapping[str, pd.DataFrame]) -> Verdicts:
-    """Each table has the columns `old`, `new` and `person`.
+    """The verdicts that users are told. Each table has the columns `old`, `new` and `person`.
 
     The bands that are large enough to be judged share one `RISK` (Bonferroni), or one of six would
     often look better or worse by chance.
     """
-    whole = paired_difference(overall["old"], overall["new"], overall["person"])
+
+    def compare(pairs: pd.DataFrame, risk: float) -> Difference:
+        return paired_difference(pairs["old"], pairs["new"], pairs["person"], risk, least=UNSEEN)
+
+    whole = compare(overall, RISK)
     judged = sum(part["person"].nunique() >= fewest_people(RISK) for part in bands.values())
     risk = RISK / max(judged, 1)
     found = {}
     for band, part in bands.items():
-        found[band] = one = paired_difference(part["old"], part["new"], part["person"], risk)
+        found[band] = one = compare(part, risk)
         if one.more_people is None and whole.change.low is not None:
             # So few people say little about how people vary, so all the people stand in for them.
             seen = one if one.people >= FEWEST_PEOPLE else whole

@@ -1,8 +1,8 @@
 """How to read each table."""
 
 _CHANGE = (
-    "A change below zero favours the new model. There is a verdict when the change's whole "
-    "interval is on one side of zero; a band needs stronger evidence and more people."
+    "A change below zero favours the new model. There is a verdict when the change is 0.1 or more "
+    "and its whole interval is on one side of zero; a band needs stronger evidence and more people."
 )
 VERDICT = {
     "accuracy": f"Both models' mean error on the same photos. {_CHANGE}",

@@ -80,8 +80,10 @@ def _choice(verdicts: Verdicts, result: Evaluation) -> str:
         return "Prefer the new model to the old one."
     if verdicts.obstacle:
         return "Compare the two models on people with readings."
-    shown = any(g.option == "--no-worse-than" and g.status == "passed" for g in result.gates)
-    if shown or verdicts.overall.more_people == 0:
+    gate = next((gate.status for gate in result.gates if gate.option == "--no-worse-than"), None)
+    if gate == "failed" and verdicts.overall.more_people == 0:
+        return "Keep the old model, or raise --no-worse-than if so small a loss does not matter."
+    if gate == "passed" or verdicts.overall.more_people == 0:
         if result.summary is None:
             return "The new model is about as steady as the old one. Let readings decide."
         return "Either model will do for people like these."
