@@ -11,7 +11,7 @@ from toolkit_export.base.console import track
 
 from toolkit.domain.colour import Floats
 from toolkit.domain.verdicts import Verdicts
-from toolkit.evaluation.paired import paired_verdicts
+from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.steadiness import compare_steadiness
 
 Study = Callable[[Generator, int], Verdicts]
@@ -24,17 +24,14 @@ def with_readings(random: Generator, people: int, gain: float = 0, skew: bool = 
     if skew:
         new = old + (random.exponential(1, people) - 1)[person] + random.normal(0, 1, len(person))
     band = random.choice(["light", "tan", "dark"], people, p=[0.5, 0.3, 0.2])[person]
-    return by_band(pd.DataFrame({"old": old, "new": new - gain, "person": person, "band": band}))
+    pairs = pd.DataFrame({"old": old, "new": new - gain, "person": person, "band": band})
+    return verdicts_by_band(pairs)
 
 
 def without_readings(random: Generator, people: int) -> Verdicts:
     person = np.repeat(np.arange(people), random.integers(2, 11, people))
     old, new = random.normal([58, 12, 16], [7, 2, 2], (people, 3))[person] + _errors(random, person)
     return compare_steadiness(old, new, person.astype(object))
-
-
-def by_band(photos: pd.DataFrame) -> Verdicts:
-    return paired_verdicts(photos, {str(band): part for band, part in photos.groupby("band")})
 
 
 def verdict_rates(study: Study, people: int, studies: int) -> tuple[float, float]:

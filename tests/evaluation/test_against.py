@@ -9,8 +9,8 @@ import pytest
 from markdown_it import MarkdownIt
 from toolkit_export.base.files import checksum
 
-from benchmarks.verdicts import by_band
 from toolkit.evaluation.evaluate import _old_source, evaluate
+from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.requirements import judge
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.predict.model import load
@@ -125,5 +125,5 @@ def test_the_gate_passes_only_what_is_shown_to_be_no_worse(light, dark, wobble, 
     change = np.repeat([light, dark], [22, 8]) + wobble * np.tile([1, -1], 15)
     bands = np.repeat(["light", "dark"], [22, 8])
     photos = pd.DataFrame({"old": 5.0, "new": 5 + change, "person": range(30), "band": bands})
-    [gate] = judge(None, Requirements(no_worse_than=0.5), verdicts=by_band(photos))
+    [gate] = judge(None, Requirements(no_worse_than=0.5), verdicts=verdicts_by_band(photos))
     assert (gate.status, words in gate.detail) == (status, True)

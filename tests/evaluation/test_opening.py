@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.verdicts import by_band
 from toolkit.evaluation.baselines import score_baselines
+from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.report.opening import FOR_WHOM, HOW_FAR, SHADE, SLIDER, open_evaluation
 from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.results import Against, Evaluation
@@ -15,29 +15,34 @@ LAB = np.repeat([[75.0, 8, 12], [30, 10, 14], [55, 10, 15]], [10, 8, 2], axis=0)
 SHADES = np.array([[lightness, 10, 14] for lightness in np.arange(20.0, 91, 2.5)])
 
 
-def opening(errors, shades=None, changes=None, **limits):
+def opened(pairs=None, basis="accuracy", agreement=None, limits=None, **accuracy):
+    """The opening for 20 people. The old model, if there are `pairs`, has an agreement of 0.6."""
+    old = {"old_model": "old", "old_may_have_seen_them": False, "old_agreement": {"value": 0.6}}
+    verdict = None
+    if pairs is not None:
+        verdict = Against(**dict(verdicts_by_band(pairs)), **old, basis=basis, colour_shift=1)
+    counts = {"people": 20, "photos": 40}
+    steady = counts | {"pairs": 20, "repeat": None, "spread": None, "pair_coverage_90": None}
+    result = Evaluation(
+        model="new",
+        verdict=verdict,
+        consistency={"overall": steady, "bands": {}, "groups": {}},
+        agreement={"studio": False, "overall": counts | {"agreement_l": agreement}, "groups": {}},
+        gates=judge(None, limits or Requirements(), verdicts=verdict),
+        **dict.fromkeys(["seen_people", "seen_photos", "photos_without_face"], 0),
+        **accuracy,
+    )
+    return open_evaluation(result)
+
+
+def opening(errors, shades=None, changes=None, limits=None):
     truth = Truth(LAB, np.arange(20).astype(object), shades=shades)
     mean, covariance = LAB + np.outer(errors, [1, 0, 0]), np.tile(9 * np.eye(3), (20, 1, 1))
     photos = score(truth, Predictions(mean, covariance, np.arange(20) < 5)).photos
-    baselines = score_baselines(truth, np.zeros((20, 3)), mean)
-    verdict = None
-    if changes is not None:
-        pairs = pd.DataFrame({"old": 9.0, "new": 9 + changes}).join(photos[["person", "band"]])
-        found = dict(by_band(pairs.astype({"band": str})))
-        verdict = Against(
-            **found, old_model="old", basis="accuracy", colour_shift=1, old_may_have_seen_them=False
-        )
-    counts = {"seen_people": 0, "seen_photos": 0, "photos_without_face": 0}
-    return open_evaluation(
-        Evaluation(
-            model="new",
-            summary=summarise(photos),
-            baselines={name: summarise(one.photos) for name, one in baselines.items()},
-            verdict=verdict,
-            gates=judge(None, Requirements(**limits), verdicts=verdict),
-            **counts,
-        )
-    )
+    scored = score_baselines(truth, np.zeros((20, 3)), mean)
+    baselines = {name: summarise(one.photos) for name, one in scored.items()}
+    pairs = None if changes is None else photos.assign(old=9.0, new=9 + changes)
+    return opened(pairs, limits=limits, summary=summarise(photos), baselines=baselines)
 
 
 def test_the_four_questions_get_the_figures_worked_by_hand():
@@ -78,7 +83,7 @@ def test_the_verdict_leads_and_decides_the_first_step(light, dark, wobble, headl
 
 
 def test_a_loss_too_small_for_a_verdict_still_fails_a_limit_below_it():
-    found = opening(np.ones(20), changes=np.full(20, 0.08), no_worse_than=0.05)
+    found = opening(np.ones(20), changes=np.full(20, 0.08), limits=Requirements(no_worse_than=0.05))
     assert found.headline.startswith("Cannot tell it from old")
     assert "not passed --no-worse-than" in found.steps[0] and "or raise" in found.steps[1]
 
@@ -94,24 +99,7 @@ def test_a_loss_too_small_for_a_verdict_still_fails_a_limit_below_it():
 )
 def test_steadiness_alone_does_not_choose_a_model_that_agrees_less(change, agreement, step):
     pairs = pd.DataFrame({"old": 3.0, "new": 3.0 + change, "person": range(20), "band": "tan"})
-    against = dict(by_band(pairs)) | {"old_model": "old", "basis": "consistency", "colour_shift": 1}
-    against |= {"old_may_have_seen_them": False, "old_agreement": {"value": 0.6}}
-    counts = {"people": 20, "photos": 40}
-    steady = counts | {"pairs": 20, "repeat": None, "spread": None, "pair_coverage_90": None}
     estimate = {"value": agreement, "low": agreement - 0.1, "high": agreement + 0.1}
-    found = open_evaluation(
-        Evaluation(
-            model="new",
-            verdict=against,
-            consistency={"overall": steady, "bands": {}, "groups": {}},
-            agreement={
-                "studio": False,
-                "overall": counts | {"agreement_l": estimate},
-                "groups": {},
-            },
-            gates=[],
-            **dict.fromkeys(["seen_people", "seen_photos", "photos_without_face"], 0),
-        )
-    )
+    found = opened(pairs, "consistency", estimate)
     assert step in found.steps[0]
     assert f"{agreement:.2f} for the new model and 0.60 for the old" in " ".join(found.reasons)

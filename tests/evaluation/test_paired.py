@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.verdicts import by_band, verdict_rates, with_readings, without_readings
-from toolkit.evaluation.paired import paired_difference
+from benchmarks.verdicts import verdict_rates, with_readings, without_readings
+from toolkit.evaluation.paired import paired_difference, verdicts_by_band
 
 
 @pytest.mark.parametrize("people", [15, 30])
@@ -51,7 +51,7 @@ def test_a_band_that_loses_shows_behind_an_overall_gain():
     photos = pd.DataFrame({"old": 5.0, "person": range(42)})
     photos["band"] = np.repeat(["light", "dark", "tan"], [32, 8, 2])
     photos["new"] = 5 + np.repeat([-2, 1, 3], [32, 8, 2]) + np.sin(np.arange(42)) / 2
-    found = by_band(photos)
+    found = verdicts_by_band(photos)
     assert found.overall.verdict == "better"
     assert {band: (one.verdict, one.more_people > 0) for band, one in found.bands.items()} == {
         "light": ("better", False),

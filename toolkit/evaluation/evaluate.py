@@ -17,6 +17,7 @@ from toolkit.evaluation.agreement import measure_agreement, references
 from toolkit.evaluation.answers import fixed_bar, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.consistency import distinct_photos, measure_consistency
+from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_evaluation
 from toolkit.evaluation.report.page_file import clear_destination
@@ -26,7 +27,7 @@ from toolkit.evaluation.scoring import score
 from toolkit.evaluation.steadiness import compare_steadiness
 from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
-from toolkit.evaluation.upgrade import compare_accuracy, measure_upgrade
+from toolkit.evaluation.upgrade import measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
 from toolkit.network.checkpoint import Checkpoint, load_source
 from toolkit.predict.model import Model, load
@@ -86,7 +87,8 @@ def evaluate(
             if old and earlier:
                 before = score(truth, earlier)
                 upgrade = measure_upgrade(old.name, before, scored, catalogue)
-                verdicts = compare_accuracy(before, scored)
+                errors = {"old": before.photos["delta_e"], "new": scored.photos["delta_e"]}
+                verdicts = verdicts_by_band(scored.photos.assign(**errors))
             baselines = score_baselines(truth, cheeks, predictions.mean, scored.bar_length)
             accuracy = {
                 "summary": summarise(scored.photos),

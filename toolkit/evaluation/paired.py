@@ -90,6 +90,12 @@ def paired_verdicts(overall: pd.DataFrame, bands: Mapping[str, pd.DataFrame]) ->
     return Verdicts(overall=whole, bands=found)
 
 
+def verdicts_by_band(pairs: pd.DataFrame) -> Verdicts:
+    """`paired_verdicts` of one table that has `band` too."""
+    bands = pairs.groupby("band", observed=True)
+    return paired_verdicts(pairs, {str(band): part for band, part in bands})
+
+
 def fewest_people(risk: float = RISK) -> int:
     """With fewer, everybody gains or everybody loses by chance more often than `risk`."""
     return math.ceil(math.log2(2 / risk))

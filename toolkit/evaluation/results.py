@@ -98,8 +98,8 @@ class Evaluation(Record):
     baselines: dict[str, Summary] = Field(default_factory=dict)
     wrong_bands: WrongBands | None = None
     upgrade: Upgrade | None = None
-    consistency: Consistency | None = None
-    agreement: Agreement | None = None
+    consistency: Consistency
+    agreement: Agreement
     gates: list[Gate]
 
     @property
@@ -127,3 +127,8 @@ class Comparison(Record):
     timed_on: str
     methods: dict[str, MethodResult]
     baselines: dict[str, Summary]
+
+    @property
+    def summaries(self) -> dict[str, Summary]:
+        """Those of the methods, and then of the baselines."""
+        return {name: method.summary for name, method in self.methods.items()} | self.baselines

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from toolkit.data.shades import Shades
-from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.intervals import mean_estimates
 from toolkit.evaluation.metrics import nearest_shade
-from toolkit.evaluation.paired import paired_verdicts
 from toolkit.evaluation.results import Change, ShadeChange, Upgrade
 from toolkit.evaluation.scoring import Scored
 
@@ -36,12 +34,6 @@ def measure_upgrade(old_name: str, old: Scored, new: Scored, shades: Shades | No
         bands={str(band): _change(part) for band, part in pairs.groupby("band", observed=True)},
         shade_changes=shade_changes,
     )
-
-
-def compare_accuracy(old: Scored, new: Scored) -> Verdicts:
-    pairs = new.photos[["person"]].assign(old=old.photos["delta_e"], new=new.photos["delta_e"])
-    bands = pairs.groupby(new.photos["band"], observed=True)
-    return paired_verdicts(pairs, {str(band): part for band, part in bands})
 
 
 def _change(pairs: pd.DataFrame) -> Change:

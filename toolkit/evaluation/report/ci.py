@@ -7,7 +7,6 @@ from toolkit_export.check.reports.markdown import OPENING, markdown_of
 
 from toolkit.evaluation.report.opening import open_evaluation
 from toolkit.evaluation.report.tables import verdict_table
-from toolkit.evaluation.report.text import describe_scope
 from toolkit.evaluation.results import Evaluation
 
 
@@ -29,6 +28,6 @@ def as_markdown(result: Evaluation) -> str:
         *opening.reasons,
         *(f"{question} {answer}" for question, answer in opening.answers.items()),
         "What next? " + " ".join(opening.steps),
-        *describe_scope(result),
+        *opening.scope,
     ]
     return markdown_of(f"{OPENING}: evaluation", status + opening.headline, tables, lines)

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Estimate, Summary
-from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.baselines import CHEEK_PIXELS, CONSTANT_COLOUR
 from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.report.verdict_text import listed
-from toolkit.evaluation.results import Evaluation
+from toolkit.evaluation.results import Against, Evaluation
 
 _LEAST_COVERAGE = 0.85  # of the 90% ellipsoid
 _MOST_FLAGGED = 0.4  # twice the default flag rate
@@ -55,17 +54,10 @@ def steps_for_accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> It
         yield f"Measure more people with {listed(thin)} skin before you rely on it for them."
 
 
-def compared_agreements(result: Evaluation) -> tuple[Estimate, Estimate] | None:
-    """The new and the old model's agreement in L*, where both were measured."""
-    new = result.agreement.overall.agreement_l if result.agreement else None
-    old = result.verdict.old_agreement if result.verdict else None
-    return (new, old) if new and old else None
-
-
-def _choice(verdicts: Verdicts, result: Evaluation) -> str:
+def _choice(verdicts: Against, result: Evaluation) -> str:
     losers = [name for name, band in verdicts.bands.items() if band.verdict == "worse"]
-    if result.summary is None and (agreements := compared_agreements(result)):
-        new, old = agreements
+    new, old = result.agreement.overall.agreement_l, verdicts.old_agreement
+    if result.summary is None and old:
         if (losers or verdicts.overall.verdict == "worse") and _above(new, old.value):
             return "The old model is steadier, but the new one agrees better. Let readings decide."
         if verdicts.overall.verdict == "better" and _below(new, old.value):

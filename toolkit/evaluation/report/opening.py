@@ -7,11 +7,11 @@ from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Estimate, Scores, Summary
 from toolkit.evaluation.agreement import FEWEST_COMPARED, Agreement
 from toolkit.evaluation.baselines import CHEEK_PIXELS, CONSTANT_COLOUR
-from toolkit.evaluation.consistency import ConsistencyScores
-from toolkit.evaluation.report.captions import REFERENCE
-from toolkit.evaluation.report.next_steps import compared_agreements, next_steps, steps_for_accuracy
+from toolkit.evaluation.consistency import Consistency, ConsistencyScores
+from toolkit.evaluation.report.next_steps import next_steps, steps_for_accuracy
+from toolkit.evaluation.report.tables import REFERENCE
 from toolkit.evaluation.report.verdict_text import describe_verdict, listed, persons
-from toolkit.evaluation.results import Comparison, Evaluation
+from toolkit.evaluation.results import Against, Comparison, Evaluation
 from toolkit.evaluation.summary import SMALL_GROUPS
 
 HOW_FAR = "How far off is it?"
@@ -20,9 +20,11 @@ SHADE = "Is the right shade among the first three?"
 SLIDER = "How often do users see the slider?"
 
 _DELTA_E = "ΔE is the distance between two colours, and a distance of 1 can just be seen."
-_MAY_HAVE_SEEN = (
-    "Whom the old model trained on is not known. If it has seen these people, it looks better "
-    "here than it is. Give --against-model its checkpoint to leave them out."
+_INTERVALS = (
+    "With each figure is its 95% interval, from resampling people; under 5 people give none."
+)
+_NO_READINGS = (
+    "The manifest has no readings, so these figures compare photos, and are never accuracy."
 )
 
 _Slices = Mapping[str, tuple[int, Estimate | None]]  # the people and the ΔE of each band or group
@@ -34,35 +36,32 @@ class Opening:
     reasons: list[str]
     answers: dict[str, str]  # by question
     steps: list[str]
+    scope: list[str]  # what was measured
+    notes: list[str]  # what a reader of the tables needs to know too
 
 
 def open_evaluation(result: Evaluation) -> Opening:
+    against, notes = result.verdict, [_INTERVALS]
+    whose = "either model" if against and not against.old_may_have_seen_them else "the model"
+    scope = [
+        f"Model: {result.model}.",
+        f"Left out: {result.seen_people:,} people ({result.seen_photos:,} photos) whom {whose} "
+        f"trained or calibrated on, and {result.photos_without_face:,} photos with no usable face.",
+    ]
     if result.summary is None:
-        assert result.consistency is not None
-        repeat = result.consistency.overall.repeat
-        verdict = ["Without readings, the model's accuracy is unknown."]
-        if repeat is not None:
-            verdict = [f"Two photos of one person differ by ΔE {repeat.value:.1f} on average."]
-        answers = _without_readings(result)
+        headline = "Without readings, the model's accuracy is unknown."
+        if repeat := result.consistency.overall.repeat:
+            headline = f"Two photos of one person differ by ΔE {repeat.value:.1f} on average."
+        answers = _without_readings(result.consistency, result.agreement)
+        scope.append(_NO_READINGS)
     else:
-        verdict = [f"The model is off by ΔE {result.summary.overall.delta_e.value:.1f} on average."]
+        overall = result.summary.overall
+        headline = f"The model is off by ΔE {overall.delta_e.value:.1f} on average."
         answers = _with_readings(result.summary, result.baselines)
-    if (against := result.verdict) is not None:
-        verdict = describe_verdict(against, against.old_model, labelled=result.summary is not None)
-        if against.basis == "consistency":
-            verdict.append(
-                f"The two models' colours for one photo are ΔE {against.colour_shift:.1f} apart. "
-                "Without readings, nothing says which is nearer to the truth."
-            )
-            if agreements := compared_agreements(result):
-                verdict.append(
-                    "Agreement in L*, which a model cannot gain by ignoring colour, is {:z.2f} for "
-                    "the new model and {:z.2f} for the old one.".format(
-                        *(a.value for a in agreements)
-                    )
-                )
-        verdict += [_MAY_HAVE_SEEN] if against.old_may_have_seen_them else []
-    return Opening(verdict[0], [*verdict[1:], _DELTA_E], answers, next_steps(result))
+        if overall.log_likelihood and not overall.auc:
+            notes.append("There is no AUC: it needs photos on both sides of ΔE 1.")
+    headline, *reasons = _verdict(against, result.agreement) if against else [headline]
+    return Opening(headline, [*reasons, _DELTA_E], answers, next_steps(result), scope, notes)
 
 
 def open_comparison(result: Comparison) -> Opening:
@@ -76,12 +75,41 @@ def open_comparison(result: Comparison) -> Opening:
         _DELTA_E,
     ]
     steps = [*steps_for_accuracy(euler.summary, result.baselines)]
+    overall = euler.summary.overall
+    scope = [
+        f"{result.folds}-fold cross-validation by person, of {overall.people:,} people in "
+        f"{overall.photos:,} photos; {result.photos_without_face:,} more had no usable face.",
+        f"Each network had {result.epochs} epochs of the {result.recipe} recipe, seed "
+        f"{result.seed}. none, dropout, sampling-free and constant covariance share one network.",
+        f"Times are for one aligned face, with {result.timed_on}.",
+    ]
     return Opening(
         f"The method that phones can run, euler, is off by ΔE {errors['euler']:.1f} on average.",
         reasons,
         _with_readings(euler.summary, result.baselines),
         [*steps, "Train the model to ship with toolkit train, whose default method is euler."],
+        scope,
+        [_INTERVALS],
     )
+
+
+def _verdict(against: Against, agreement: Agreement) -> Iterator[str]:
+    yield from describe_verdict(against, against.old_model, labelled=against.basis == "accuracy")
+    if against.basis == "consistency":
+        yield (
+            f"The two models' colours for one photo are ΔE {against.colour_shift:.1f} apart. "
+            "Without readings, nothing says which is nearer to the truth."
+        )
+        if (new := agreement.overall.agreement_l) and (old := against.old_agreement):
+            yield (
+                "Agreement in L*, which a model cannot gain by ignoring colour, is "
+                f"{new.value:z.2f} for the new model and {old.value:z.2f} for the old one."
+            )
+    if against.old_may_have_seen_them:
+        yield (
+            "Whom the old model trained on is not known. If it has seen these people, it looks "
+            "better here than it is. Give --against-model its checkpoint to leave them out."
+        )
 
 
 def _with_readings(summary: Summary, baselines: Mapping[str, Summary]) -> dict[str, str]:
@@ -112,19 +140,17 @@ def _with_readings(summary: Summary, baselines: Mapping[str, Summary]) -> dict[s
     }
 
 
-def _without_readings(result: Evaluation) -> dict[str, str]:
-    assert result.consistency is not None
-    overall = result.consistency.overall
+def _without_readings(consistency: Consistency, agreement: Agreement) -> dict[str, str]:
     bands, groups = (
         {name: (found.people, found.repeat) for name, found in part.items()}
-        for part in (result.consistency.bands, result.consistency.groups)
+        for part in (consistency.bands, consistency.groups)
     )
     worst = [*_worst_band(bands, "difference between two photos"), *_worst_group(groups)]
     return {
-        HOW_FAR: " ".join([*_steadiness(overall), *_agreement(result.agreement)]),
+        HOW_FAR: " ".join([*_steadiness(consistency.overall), *_agreement(agreement)]),
         FOR_WHOM: " ".join([*worst, "These skin tones are the model's own guesses."]),
         SHADE: "That is unknown without instrument readings.",
-        SLIDER: _slider(overall.flagged),
+        SLIDER: _slider(consistency.overall.flagged),
     }
 
 
@@ -137,9 +163,7 @@ def _steadiness(overall: ConsistencyScores) -> Iterator[str]:
         yield f"It puts people ΔE {overall.spread.value:.1f} from the average person."
 
 
-def _agreement(agreement: Agreement | None) -> Iterator[str]:
-    if agreement is None:
-        return
+def _agreement(agreement: Agreement) -> Iterator[str]:
     if (lightness := agreement.overall.agreement_l) is not None:
         yield (
             f"Its lightness agrees with {REFERENCE[agreement.studio]} at "

@@ -11,7 +11,6 @@ from toolkit.evaluation.report import plots, tables
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
 from toolkit.evaluation.report.opening import open_comparison, open_evaluation
 from toolkit.evaluation.report.page_file import clear_destination
-from toolkit.evaluation.report.text import describe_comparison, describe_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.network.heads import SQUARED_ERROR_METHODS
 
@@ -20,33 +19,28 @@ _PHOTOS_PLOTTED = 40
 
 def write_evaluation(path: Path, result: Evaluation, material: Material | None) -> None:
     """Photos without readings give no `material` for figures."""
-    shown, summary = tables.evaluation_tables(result), result.summary
-    if result.upgrade is not None and result.upgrade.shade_changes is not None:
-        shown.append(tables.changed_shades(result.upgrade.shade_changes))
+    summaries = {"model": result.summary, **result.baselines} if result.summary else None
     content = {
         "title": "Evaluation of a skin-colour model",
         "opening": open_evaluation(result),
         "verdict": result.verdict and result.verdict.overall.verdict,
-        "sentences": describe_evaluation(result),
         "gates": result.gates,
-        "tables": shown,
-        "slices": tables.slice_tables({"model": summary, **result.baselines}) if summary else [],
-        "consistency": result.consistency is not None,
+        "tables": tables.evaluation_tables(result, name_people=False),
+        "slices": [*tables.slice_tables(summaries)] if summaries else [],
+        "consistency": True,
     }
     _write(path, content, material)
 
 
 def write_comparison(path: Path, result: Comparison, material: Material) -> None:
-    summaries = {name: method.summary for name, method in result.methods.items()}
     content = {
         "title": "Six ways to estimate a skin colour's uncertainty",
         "opening": open_comparison(result),
         "verdict": None,
-        "sentences": describe_comparison(result),
         "gates": [],
         "consistency": False,
         "tables": tables.comparison_tables(result),
-        "slices": tables.slice_tables(summaries | result.baselines),
+        "slices": [*tables.slice_tables(result.summaries)],
     }
     _write(path, content, material)
 

@@ -1,7 +1,7 @@
 """Results as tables of text, which the terminal and the HTML page both show."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -11,16 +11,8 @@ from toolkit.domain.figures import Estimate, Scores, Summary
 from toolkit.evaluation.agreement import Agreement, AgreementScores
 from toolkit.evaluation.baselines import CHEEK_PIXELS
 from toolkit.evaluation.consistency import Consistency, ConsistencyScores
-from toolkit.evaluation.report import captions
-from toolkit.evaluation.results import (
-    Against,
-    Comparison,
-    Evaluation,
-    FailureScore,
-    ShadeChange,
-    Upgrade,
-    WrongBands,
-)
+from toolkit.evaluation.paired import UNSEEN
+from toolkit.evaluation.results import Against, Comparison, Evaluation, FailureScore, ShadeChange
 
 # The title and number format of each field of the results.
 MEASURES = {
@@ -74,34 +66,12 @@ MEASURES = {
     **{f"deviation_{part.lower()}": (f"SD of {part}*", ".1f") for part in LAB},
     "darkest_eighth": ("L* of the darkest eighth", ".1f"),
 }
-_PER_SLICE = (
-    "people",
-    "delta_e",
-    "lightness_bias",
-    "coverage_90",
-    "flagged",
-    "bar_reaches",
-    "cheek_delta_e",
-)
-_TABLE_2 = ("median_ms", "delta_e", "excess_error", "log_likelihood", "auc", "angle")
-_BEYOND_TABLE_2 = (
-    "delta_e2000",
-    "coverage_50",
-    "coverage_90",
-    "coverage_95",
-    "bar_reaches",
-    "bar_error",
-)
-_RECALL = [measure for measure in MEASURES if measure.startswith("surest_")]
-_TABLE_3 = (
-    "shade_delta_e",
-    "shade_log_likelihood",
-    "rank_by_likelihood",
-    "rank_by_distance",
-    "best_in_first_3",
-    "nearest_in_first_3",
-)
-_NOTICED = ("people", "colour_shift", "coverage_90_change", "flagged_change", "shade_changed")
+REFERENCE = {False: "the skin in each person's other photos", True: "the skin in the same photo"}
+_COMPARED = {
+    "accuracy": "Both models' mean error on the same photos.",
+    "consistency": "The ΔE between two photos of one person, with the new model scaled to the old "
+    "one's spread between people.",
+}
 
 Row = BaseModel | Mapping[str, object]
 
@@ -124,134 +94,162 @@ class Table:
     reading: str = ""  # how to read it
 
 
-def evaluation_tables(result: Evaluation) -> list[Table]:
-    against = result.verdict
-    tables = [verdict_table(against)] if against and not against.obstacle else []
-    if result.upgrade is not None:
-        tables.append(_upgrade(result.upgrade))
-    if result.summary is not None:
-        tables += _accuracy(result.summary, result.baselines)
-    if result.wrong_bands is not None:
-        tables.append(_wrong_bands(result.wrong_bands))
-    if result.agreement is not None and result.agreement.overall.photos:
-        tables += _agreement(result.agreement)
-    if result.consistency is not None:
-        tables += _consistency(result.consistency)
-    return tables
+def evaluation_tables(result: Evaluation, *, name_people: bool) -> Iterator[Table]:
+    if result.verdict and not result.verdict.obstacle:
+        yield verdict_table(result.verdict)
+    if upgrade := result.upgrade:
+        yield _table(
+            "What users would notice",
+            {"all": upgrade.overall, **upgrade.bands},
+            ["people", "colour_shift", "coverage_90_change", "flagged_change", "shade_changed"],
+            "What switching to the new model does, better or not: how far a photo's colour moves, "
+            "and the change in the share of readings covered and of photos that get the slider.",
+        )
+    if result.summary:
+        yield from filter(_has_figures, _accuracy(result.summary, result.baselines))
+    if wrong := result.wrong_bands:
+        yield _table(
+            f"Predictors of a wrong band, best first; the band is wrong in {wrong.share:.1%}",
+            wrong.predictors,
+            [*FailureScore.model_fields],
+            "How well each score warns that the skin-tone band is wrong. An AUROC of 0.5 is chance "
+            "and 1 is perfect; in the last column lower is better.",
+        )
+    if result.agreement.overall.photos:
+        yield from filter(_has_figures, _agreement(result.agreement))
+    yield from filter(_has_figures, _consistency(result.consistency))
+    if upgrade and upgrade.shade_changes is not None:
+        yield _shade_changes(upgrade.shade_changes, name_people)
 
 
 def verdict_table(against: Against) -> Table:
-    rows = {"all": against.overall, **against.bands}
-    measures = ("verdict", "change", "old", "new", "people", "more_people")
-    return _table(f"Against {against.old_model}", rows, measures, captions.VERDICT[against.basis])
+    return _table(
+        f"Against {against.old_model}",
+        {"all": against.overall, **against.bands},
+        ["verdict", "change", "old", "new", "people", "more_people"],
+        f"{_COMPARED[against.basis]} A change below zero favours the new model. There is a verdict "
+        f"when the change is {UNSEEN} or more and its whole interval is on one side of zero; a "
+        "band needs stronger evidence and more people.",
+    )
 
 
-def comparison_tables(result: Comparison) -> list[Table]:
-    rows = {name: dict(m) | dict(m.summary.overall) for name, m in result.methods.items()}
-    rows |= {name: dict(summary.overall) for name, summary in result.baselines.items()}
-    summaries = {name: method.summary for name, method in result.methods.items()}
+def comparison_tables(result: Comparison) -> Iterator[Table]:
+    methods = {name: dict(m) | dict(m.summary.overall) for name, m in result.methods.items()}
+    rows = methods | {name: dict(summary.overall) for name, summary in result.baselines.items()}
+    coverages = "coverage_50", "coverage_90", "coverage_95"
+    ranks = "rank_by_likelihood", "rank_by_distance", "best_in_first_3", "nearest_in_first_3"
     tables = [
-        _table("Accuracy and uncertainty (the paper's Table 2)", rows, _TABLE_2, captions.TABLE_2),
-        _table("Coverage and the colour bar", rows, _BEYOND_TABLE_2, captions.COVERAGE),
+        _table(
+            "Accuracy and uncertainty (the paper's Table 2)",
+            rows,
+            ["median_ms", "delta_e", "excess_error", "log_likelihood", "auc", "angle"],
+            "Lower is better for time, ΔE and angle, and higher for log-likelihood and AUC. The "
+            "last three rows are baselines, which a method has to beat.",
+        ),
+        _table(
+            "Coverage and the colour bar",
+            rows,
+            ["delta_e2000", *coverages, "bar_reaches", "bar_error"],
+            "An honest method's coverage is near the share in the column's name. The last column "
+            "is the error that is left if the slider is set perfectly.",
+        ),
         _table(
             "Error of the surest photos",
-            {m: rows[m] for m in result.methods},
-            _RECALL,
-            captions.RECALL,
+            methods,
+            [measure for measure in MEASURES if measure.startswith("surest_")],
+            "If a method knows when it is wrong, the error of its surest 25% is well below the "
+            "others.",
         ),
-        _table("Shade recommendation (the paper's Table 3)", rows, _TABLE_3, captions.TABLE_3),
-        _error_by_band(summaries | result.baselines),
+        _table(
+            "Shade recommendation (the paper's Table 3)",
+            rows,
+            ["shade_delta_e", "shade_log_likelihood", *ranks],
+            "How near the top each method puts the right shade. A rank of 1 is first.",
+        ),
+        _error_by_band(result.summaries),
     ]
-    return [table for table in tables if len(table.rows[0]) > 1]
+    return filter(_has_figures, tables)
 
 
-def slice_tables(summaries: Mapping[str, Summary]) -> list[Table]:
+def slice_tables(summaries: Mapping[str, Summary]) -> Iterator[Table]:
     """Every measure of every model, in one table for each band and each group."""
     first = next(iter(summaries.values()))
-    by_band = [
-        side_by_side(f"Band: {band}", {name: s.bands[band] for name, s in summaries.items()})
-        for band in first.bands
-    ]
-    by_group = [
-        side_by_side(f"Group: {group}", {name: s.groups[group] for name, s in summaries.items()})
-        for group in first.groups
-    ]
-    return by_band + by_group
+    for band in first.bands:
+        yield _side_by_side(f"Band: {band}", {m: s.bands[band] for m, s in summaries.items()})
+    for group in first.groups:
+        yield _side_by_side(f"Group: {group}", {m: s.groups[group] for m, s in summaries.items()})
 
 
-def side_by_side(title: str, scores: Mapping[str, Scores], reading: str = "") -> Table:
+def _side_by_side(title: str, scores: Mapping[str, Scores], reading: str = "") -> Table:
     """A column for each model, and a row for each measure."""
     first = next(iter(scores.values()))
+    title += f" (people: {first.people:,}, photos: {first.photos:,})"
     measures = [name for name in Scores.model_fields if name not in ("people", "photos")]
-    upright = _table(
-        f"{title} (people: {first.people:,}, photos: {first.photos:,})", scores, measures
+    return Table(title, list(zip(*_table(title, scores, measures).rows, strict=True)), reading)
+
+
+def _shade_changes(changes: Sequence[ShadeChange], name_people: bool) -> Table:
+    if name_people:
+        header = "Person", "Band", "Old", "New"
+        rows = [(change.person, change.band, change.old, change.new) for change in changes]
+    else:
+        header = "Band", "Old", "New", "People"
+        moves = Counter((change.band, change.old, change.new) for change in changes)
+        rows = [(*move, f"{count:,}") for move, count in moves.most_common()]
+    return Table(
+        f"People whose usual first shade changes: {len(changes):,}",
+        [[Cell(text) for text in row] for row in (header, *rows)],
+        "These people would usually be offered another shade first than they are today.",
     )
-    return Table(upright.title, list(zip(*upright.rows, strict=True)), reading)
 
 
-def changed_people(changes: Sequence[ShadeChange]) -> Table:
-    rows = [("Person", "Band", "Old", "New"), *((c.person, c.band, c.old, c.new) for c in changes)]
-    return _text_table(f"People whose usual first shade changes: {len(changes):,}", rows)
-
-
-def changed_shades(changes: Sequence[ShadeChange]) -> Table:
-    """`changed_people` without their identifiers."""
-    moves = Counter((change.band, change.old, change.new) for change in changes).most_common()
-    rows = [("Band", "Old", "New", "People"), *((*move, f"{count:,}") for move, count in moves)]
-    return _text_table(f"People whose usual first shade changes: {len(changes):,}", rows)
-
-
-def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> list[Table]:
-    summaries = {"model": summary, **baselines}
-    tables = [
-        side_by_side(
-            "All photos", {name: s.overall for name, s in summaries.items()}, captions.ALL_PHOTOS
+def _accuracy(summary: Summary, baselines: Mapping[str, Summary]) -> Iterator[Table]:
+    yield _side_by_side(
+        "All photos",
+        {name: one.overall for name, one in {"model": summary, **baselines}.items()},
+        "The model beside three simple baselines. Its ΔE should be below the first two's, its "
+        "angle below the third's, and each coverage near the share in its name.",
+    )
+    measures = "people", "delta_e", "lightness_bias", "coverage_90", "flagged", "bar_reaches"
+    for title, model, cheeks in (
+        ("By skin-tone band", summary.bands, baselines[CHEEK_PIXELS].bands),
+        ("By group", summary.groups, baselines[CHEEK_PIXELS].groups),
+    ):
+        yield _table(
+            title,
+            {name: dict(s) | {"cheek_delta_e": cheeks[name].delta_e} for name, s in model.items()},
+            [*measures, "cheek_delta_e"],
+            "Look for a row whose ΔE stands out. An L* bias above zero means answers that are too "
+            "light, and flagged photos get the slider.",
         )
-    ]
-    cheeks = baselines[CHEEK_PIXELS]
-    tables.append(_slices("By skin-tone band", summary.bands, cheeks.bands))
-    if summary.groups:
-        tables.append(_slices("By group", summary.groups, cheeks.groups))
-    return tables
 
 
-def _agreement(agreement: Agreement) -> list[Table]:
-    measures, title = [*AgreementScores.model_fields], captions.REFERENCE[agreement.studio]
-    tables = [
-        _table(f"Agreement with {title}", {"all": agreement.overall}, measures, captions.AGREEMENT),
-        _table("Agreement by group", agreement.groups, measures, captions.AGREEMENT_GROUPS),
-    ]
-    return [table for table in tables if len(table.rows) > 1]
+def _agreement(agreement: Agreement) -> Iterator[Table]:
+    measures = [*AgreementScores.model_fields]
+    reading = (
+        "A correlation: 1 is perfect, and a model that ignores the skin's colour gets little. An "
+        "SD near 0 means one answer for everybody."
+    )
+    title = f"Agreement with {REFERENCE[agreement.studio]}"
+    yield _table(title, {"all": agreement.overall}, measures, reading)
+    reading = (
+        "Agreement is lower among people who are alike. Near 0, the model does not tell them apart."
+    )
+    yield _table("Agreement by group", agreement.groups, measures, reading)
 
 
-def _consistency(consistency: Consistency) -> list[Table]:
-    measures, groups = [*ConsistencyScores.model_fields], consistency.groups
-    tables = [
-        _table("Consistency", {"all": consistency.overall}, measures, captions.CONSISTENCY),
-        _table(
-            "Consistency by the band of each person's mean answer",
-            consistency.bands,
-            measures,
-            captions.CONSISTENCY_BANDS,
-        ),
-        _table("Consistency by group", groups, measures, captions.CONSISTENCY_GROUPS),
-    ]
-    return [table for table in tables if len(table.rows) > 1]
-
-
-def _slices(title: str, model: Mapping[str, Scores], cheeks: Mapping[str, Scores]) -> Table:
-    rows = {name: dict(s) | {"cheek_delta_e": cheeks[name].delta_e} for name, s in model.items()}
-    return _table(title, rows, _PER_SLICE, captions.SLICES)
-
-
-def _wrong_bands(wrong: WrongBands) -> Table:
-    title = f"Predictors of a wrong band, best first; the band is wrong in {wrong.share:.1%}"
-    return _table(title, wrong.predictors, [*FailureScore.model_fields], captions.WRONG_BANDS)
-
-
-def _upgrade(upgrade: Upgrade) -> Table:
-    rows = {"all": upgrade.overall, **upgrade.bands}
-    return _table("What users would notice", rows, _NOTICED, captions.NOTICED)
+def _consistency(consistency: Consistency) -> Iterator[Table]:
+    measures = [*ConsistencyScores.model_fields]
+    reading = (
+        "A good model has a low repeat (one person, two photos) beside its spread (different "
+        "people). Ignoring the skin's colour is steady too, so read this beside agreement."
+    )
+    yield _table("Consistency", {"all": consistency.overall}, measures, reading)
+    title = "Consistency by the band of each person's mean answer"
+    reading = "Look for a band with a high repeat. The spread within a band is always small."
+    yield _table(title, consistency.bands, measures, reading)
+    reading = "Look for a group with a high repeat."
+    yield _table("Consistency by group", consistency.groups, measures, reading)
 
 
 def _error_by_band(summaries: Mapping[str, Summary]) -> Table:
@@ -260,7 +258,8 @@ def _error_by_band(summaries: Mapping[str, Summary]) -> Table:
         [Cell(name), *(_cell(scores.delta_e, ".2f") for scores in summary.bands.values())]
         for name, summary in summaries.items()
     ]
-    return Table("ΔE by skin-tone band", [header, *rows], captions.ERROR_BY_BAND)
+    reading = "Read along a row: a fair method has about the same error in every band."
+    return Table("ΔE by skin-tone band", [header, *rows], reading)
 
 
 def _table(
@@ -277,8 +276,8 @@ def _table(
     return Table(title, [header, *body], reading)
 
 
-def _text_table(title: str, rows: Sequence[Sequence[str]]) -> Table:
-    return Table(title, [[Cell(text) for text in row] for row in rows], captions.SHADE_CHANGES)
+def _has_figures(table: Table) -> bool:
+    return len(table.rows[0]) > 1
 
 
 def _cell(value: object, spec: str) -> Cell:

@@ -12,7 +12,6 @@ from toolkit_export.base.console import printable, show
 
 from toolkit.evaluation.report import tables
 from toolkit.evaluation.report.opening import Opening, open_comparison, open_evaluation
-from toolkit.evaluation.report.text import describe_comparison, describe_evaluation, describe_scope
 from toolkit.evaluation.results import Comparison, Evaluation
 
 LOG_WIDTH = 140  # of the tables
@@ -20,29 +19,23 @@ INLINE_INTERVAL_WIDTH = 26  # columns that a figure needs to have its interval o
 
 
 def print_evaluation(result: Evaluation, verbose: bool = False) -> None:
-    opening, shown = open_evaluation(result), tables.evaluation_tables(result)
-    if result.upgrade is not None and result.upgrade.shade_changes is not None:
-        shown.append(tables.changed_people(result.upgrade.shade_changes))
-    if verbose:
-        _print(opening, describe_evaluation(result), shown)
-        last = opening.headline  # again, since the tables scroll it away
-    else:
-        _print(opening, describe_scope(result), [])
-        last = "--verbose shows the tables, and --report FILE draws them."
+    opening = open_evaluation(result)
+    _print(opening, [*tables.evaluation_tables(result, name_people=True)] if verbose else [])
+    hint = "--verbose shows the tables, and --report FILE draws them."
     print()
-    for line in *result.gates, last:
+    for line in *result.gates, opening.headline if verbose else hint:  # tables scroll it away
         show(str(line))
 
 
 def print_comparison(result: Comparison) -> None:
-    _print(open_comparison(result), describe_comparison(result), tables.comparison_tables(result))
+    _print(open_comparison(result), [*tables.comparison_tables(result)])
 
 
 def print_json(result: Evaluation | Comparison) -> None:
     print(json.dumps(result.model_dump(mode="json"), indent=2))
 
 
-def _print(opening: Opening, sentences: Iterable[str], shown: Iterable[tables.Table]) -> None:
+def _print(opening: Opening, shown: list[tables.Table]) -> None:
     console = Console(file=sys.stdout, width=None if sys.stdout.isatty() else LOG_WIDTH)
 
     def paragraph(title: str, lines: Iterable[str]) -> None:
@@ -52,8 +45,9 @@ def _print(opening: Opening, sentences: Iterable[str], shown: Iterable[tables.Ta
 
     paragraph(opening.headline, opening.reasons)
     steps = [f"- {step}" for step in opening.steps]
+    scope = opening.scope + opening.notes if shown else opening.scope
     parts = {question: [answer] for question, answer in opening.answers.items()}
-    for title, lines in {**parts, "What to do next": steps, "What was measured": sentences}.items():
+    for title, lines in {**parts, "What to do next": steps, "What was measured": scope}.items():
         console.print()
         paragraph(title, lines)
     for table in shown:
