@@ -7,12 +7,10 @@ python -m benchmarks.finder [--marked MANIFEST]... [--fairface INDEX]... [--port
 A marked manifest has eye positions, and people whom the finder never trained on: MUCT's or
 London's. Of the other sets, only what recipes/train_finder.py left out is used. With --mesh, the
 faces are also measured under simulated covers. --choosing takes other FairFace, drawn and faceless
-pictures than the published figures do. --failures FOLDER saves what went wrong, to look at.
+pictures than the published figures do.
 """
 
-import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +35,7 @@ from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import Refusal, RefusedError
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
-from toolkit.photos.finder import BUILT_IN, Finder
+from toolkit.photos.finder import BUILT_IN
 from toolkit.simulator.faces import drawn_faces
 
 FOUND_WITHIN = 0.25  # eye distances from the marks
@@ -58,23 +56,11 @@ WORN: dict[str, covers.Maker] = {
 Row = dict[str, object]
 
 
-@dataclass(frozen=True)
-class Bench:
-    model: toolkit.Model
-    failures: Path | None
-
-    def check(self, name: str, pixels: Pixels, passed: bool) -> bool:
-        if self.failures and not passed:
-            self.failures.mkdir(parents=True, exist_ok=True)
-            digest = zlib.crc32(pixels.tobytes())
-            Image.fromarray(pixels).save(self.failures / f"{name} {digest:08x}.png")
-        return passed
-
-    def colour(self, pixels: Pixels) -> Array:
-        try:
-            return self.model.predict(pixels).lab
-        except RefusedError:
-            return np.full(3, np.inf)
+def colour_of(model: toolkit.Model, pixels: Pixels) -> Array:
+    try:
+        return model.predict(pixels).lab
+    except RefusedError:
+        return np.full(3, np.inf)
 
 
 def refusal_of(pixels: Pixels) -> Refusal | None:
@@ -101,27 +87,27 @@ def tilted(pixels: Pixels, marks: Array, degrees: int) -> tuple[Pixels, Array]:
     return np.asarray(moved), centre + (marks - centre) * np.exp(-1j * np.radians(degrees))
 
 
-def measure_photo(bench: Bench, pixels: Pixels, marks: Array, turned: bool) -> Row:
+def measure_photo(model: toolkit.Model, pixels: Pixels, marks: Array, turned: bool) -> Row:
     error, covered = eye_error(pixels, marks)
     dimmed = encode(DIMMED * decode(np.arange(256) / 255))[pixels]
     dim_error, dim_covered = eye_error(dimmed, marks)
     row: Row = {
-        "found": bench.check("missed", pixels, not np.isnan(error)),
-        "found, dimmed": bench.check("missed", dimmed, not np.isnan(dim_error)),
+        "found": not np.isnan(error),
+        "found, dimmed": not np.isnan(dim_error),
         "eye error": error,
-        "taken for covered": not bench.check("covered", pixels, not covered),
+        "taken for covered": covered,
         "taken for covered, dimmed": dim_covered,
     }
     for degrees in (-20, 20) if turned else ():
         tilted_error, _ = eye_error(*tilted(pixels, marks, degrees))
         row[f"found, tilted {degrees:+}°"] = not np.isnan(tilted_error)
-    if turned and np.isfinite(upright := bench.colour(pixels)).all():
-        moved = [norm(bench.colour(np.rot90(pixels, turns)) - upright) for turns in (1, 2, 3)]
-        row["all three turns within ΔE 1"] = bench.check("turned", pixels, bool(max(moved) <= 1))
+    if turned and np.isfinite(upright := colour_of(model, pixels)).all():
+        moved = [norm(colour_of(model, np.rot90(pixels, turns)) - upright) for turns in (1, 2, 3)]
+        row["all three turns within ΔE 1"] = max(moved) <= 1
     return row
 
 
-def measure_covers(bench: Bench, head: Head | None, rng: np.random.Generator) -> Row:
+def measure_covers(head: Head | None, rng: np.random.Generator) -> Row:
     """Masks and hands count where they hide the cheeks, and all count only on a colour photo."""
     row: Row = {}
     if head and refusal_of(head.pixels[..., :3]) != Refusal.NO_COLOUR:
@@ -129,20 +115,20 @@ def measure_covers(bench: Bench, head: Head | None, rng: np.random.Generator) ->
             cover, hides = maker(head, rng), maker in (covers.mask, covers.hands)
             if not hides or cover.share_of_cheeks > covers.COVERED_SHARE:
                 pixels = covers.wearing(head, cover, rng).pixels[..., :3]
-                answered = refusal_of(pixels) is None
-                bench.check(name, pixels, answered != hides)
-                row[f"gets a colour, simulated {name}"] = answered
+                row[f"gets a colour, simulated {name}"] = refusal_of(pixels) is None
     return row
 
 
-def report_faces(bench: Bench, name: str, rows: pd.DataFrame, mesh: FaceMesh | None) -> None:
+def report_faces(
+    model: toolkit.Model, name: str, rows: pd.DataFrame, mesh: FaceMesh | None
+) -> None:
     rng, measured = np.random.default_rng(1), []
     for index in track(range(len(rows)), name):
         photo = rows.iloc[index]
         pixels, marks = read_photo(photo["image"]), photo[[*EYES]].to_numpy(float).view(complex)
-        row = measure_photo(bench, pixels, marks, index % TURNED_EVERY == 0)
+        row = measure_photo(model, pixels, marks, index % TURNED_EVERY == 0)
         if mesh:
-            row |= measure_covers(bench, mesh.head(pixels, *marks), rng)
+            row |= measure_covers(mesh.head(pixels, *marks), rng)
         face = Face.at(*marks)
         cheeks = align(pixels, face.left_eye, face.right_eye)[68:80, np.r_[40:52, 76:88]]
         measured.append(row | {"photos": np.median(cheeks @ (0.2126, 0.7152, 0.0722))})
@@ -190,28 +176,20 @@ def composed(rows: pd.DataFrame, ratio: float, rng: np.random.Generator) -> tupl
                 return np.asarray(photo), heads[0][1] + complex(*corners[0])
 
 
-def report_pairs(bench: Bench, name: str, rows: pd.DataFrame, count: int) -> None:
-    """Whether all faces are counted and the largest is read, and how many views that takes."""
-    rng, views, table = np.random.default_rng(4), [], []
-
-    def watching(view: Pixels) -> Mapping[str, Array]:
-        views.append(view)
-        return BUILT_IN.graph(view)
-
+def report_pairs(name: str, rows: pd.DataFrame, count: int) -> None:
+    """Whether the largest face is read, and all are counted."""
+    rng, table = np.random.default_rng(4), []
     for ratio in track(SIZE_RATIOS, name):
-        measured = []
+        reads = counts = 0
         for _ in range(count):
             pixels, marks = composed(rows, ratio, rng)
-            views.clear()
-            faces = Finder(graph=watching).find(pixels)
-            reach = FOUND_WITHIN * abs(marks[1] - marks[0])
-            read = any(abs(one.face.eyes - marks).max() < reach for one in faces[:1])
-            counted = bench.check("pair", pixels, read and len(faces) == 1 + (ratio > 0))
-            measured.append((read, counted, len(views)))
-        reads, counts, taken = np.transpose(measured)
-        figures = f"{reads.sum()}", f"{counts.sum()}", f"{np.median(taken):.0f}"
-        table.append([f"Second face's size {ratio}" if ratio else "One face", *figures])
-    _print([f"{name}, of {count}", "largest read", "and all counted", "median views"], table)
+            faces, reach = BUILT_IN.find(pixels), FOUND_WITHIN * abs(marks[1] - marks[0])
+            if faces and abs(faces[0].face.eyes - marks).max() < reach:
+                reads += 1
+                counts += len(faces) == 1 + (ratio > 0)
+        kind = f"Second face's size {ratio}" if ratio else "One face"
+        table.append([kind, str(reads), str(counts)])
+    _print([f"{name}, of {count}", "largest read", "and all counted"], table)
 
 
 def faceless_pictures(
@@ -240,13 +218,8 @@ def faceless_pictures(
         yield "portraits from the mouth down", frame(lower)
 
 
-def report_answers(
-    bench: Bench, title: str, pictures: Iterable[tuple[str, Pixels]], wanted: bool
-) -> None:
-    answers = pd.DataFrame(
-        (kind, bench.check(title, pixels, (refusal_of(pixels) is None) == wanted) == wanted)
-        for kind, pixels in pictures
-    )
+def report_answers(title: str, pictures: Iterable[tuple[str, Pixels]]) -> None:
+    answers = pd.DataFrame((kind, refusal_of(pixels) is None) for kind, pixels in pictures)
     parts = {"all": answers[1]} | dict(list(answers[1].groupby(answers[0])))
     _print(
         [title, "gets a colour"],
@@ -273,27 +246,26 @@ def main(
     most: int = 700,
     pairs: int = 40,
     choosing: bool = False,
-    failures: Path | None = None,
 ) -> None:
     """Print Markdown tables."""
-    bench, marker = Bench(toolkit.load(), failures), FaceMesh(mesh) if mesh else None
+    model, marker = toolkit.load(), FaceMesh(mesh) if mesh else None
     for manifest in marked or []:
         rows = read_manifest(manifest, labelled=False).rows[:most]
-        report_faces(bench, str(manifest), rows, marker)
-        report_pairs(bench, str(manifest), rows, pairs)
+        report_faces(model, str(manifest), rows, marker)
+        report_pairs(str(manifest), rows, pairs)
     if fairface:
         rows = split_fairface(fairface)[1]
-        report_faces(bench, "FairFace", rows[-most:] if choosing else rows[:most], marker)
-        report_pairs(bench, "FairFace", rows, pairs)
+        report_faces(model, "FairFace", rows[-most:] if choosing else rows[:most], marker)
+        report_pairs("FairFace", rows, pairs)
     if portraits:
         rows = split_portraits(portraits)[1].rows
-        report_faces(bench, "Portraits", rows, None)
-        report_pairs(bench, "Portraits", rows, pairs)
+        report_faces(model, "Portraits", rows, None)
+        report_pairs("Portraits", rows, pairs)
     drawn = (("drawn", face) for face in drawn_faces(256, 2 if choosing else 3)[0])
-    report_answers(bench, "Drawn faces", drawn, wanted=True)
+    report_answers("Drawn faces", drawn)
     if faceless:
         pictures = track([*faceless_pictures(faceless, portraits, choosing)], "Faceless pictures")
-        report_answers(bench, "No face", pictures, wanted=False)
+        report_answers("No face", pictures)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from torch import Tensor, nn
 
-from benchmarks.tflite_timing import Call, inference, interleaved, profile
+from benchmarks.tflite_timing import Call, inference, interleaved
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import fuse
 from toolkit.network.heads import EulerHead
@@ -70,7 +70,7 @@ def float_call(model: Path | None, picture: NDArray[np.float32], folder: Path) -
     return inference((folder / "float.tflite").read_bytes(), picture)
 
 
-def main(bundle: Path, model: Path | None = None, rounds: int = 300, ops: int = 8) -> None:
+def main(bundle: Path, model: Path | None = None, rounds: int = 300) -> None:
     torch.set_num_threads(1)
     opened = open_bundle(bundle)
     content = opened.model_path("tflite").read_bytes()
@@ -79,12 +79,9 @@ def main(bundle: Path, model: Path | None = None, rounds: int = 300, ops: int = 
         calls = stock_calls(picture, Path(folder))
         calls["The same model, float32"] = float_call(model, picture, Path(folder))
         times = interleaved(calls | {DEFAULT: inference(content, picture)}, rounds)
-        by_op = profile(content, picture, ops)
 
     for name, microseconds in times.items():
         print(f"{name:40}{microseconds:8.1f} µs{times[STOCK] / microseconds:7.1f} times as fast")
-    for name, microseconds in by_op:
-        print(f"  op {name:35}{microseconds:8.1f} µs")
     for file in opened.record.files.values():
         print(f"{file.path}, {file.precision}: {file.size / 1000:.0f} KB")
 

@@ -41,22 +41,6 @@ def inference(content: bytes, picture: NDArray[np.float32]) -> Call:
     return call
 
 
-def profile(content: bytes, picture: NDArray[np.float32], ops: int) -> list[tuple[str, float]]:
-    """The microseconds that each of the first ops adds, found by cutting the graph after it."""
-    calls = {}
-    for count in range(1, ops + 1):
-        model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
-        graph = model.subgraphs[0]
-        graph.operators = graph.operators[:count]
-        last = graph.operators[-1]
-        graph.outputs, model.signatureDefs = last.outputs, []
-        shape = "x".join(map(str, graph.tensors[last.outputs[0]].shape[1:]))
-        name = f"{count} {flatbuffer_utils.opcode_to_name(model, last.opcodeIndex)} to {shape}"
-        calls[name] = inference(bytes(flatbuffer_utils.convert_object_to_bytearray(model)), picture)
-    totals = interleaved(calls, rounds=200)
-    return list(zip(totals, np.diff([0, *totals.values()]).tolist(), strict=True))
-
-
 def by_kind(content: bytes) -> dict[str, float]:
     """Microseconds of the thread's time for each kind of op, with every op run alone, on zeros.
 

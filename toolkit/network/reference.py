@@ -2,7 +2,7 @@
 
 The skin's colour in the photo, divided by the surface's, is a measurement of the skin that owes
 nothing to exposure or white balance. It is weighed against the skin model's Gaussian.
-docs/reference.md describes its tensors, and benchmarks/known_surface.py tests the constants.
+docs/reference.md describes its tensors, and benchmarks/unseen_cameras.py tests the constants.
 """
 
 import math
