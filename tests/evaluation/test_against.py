@@ -1,5 +1,4 @@
 import json
-import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -32,12 +31,8 @@ def few(rows, write_manifest):
 
 
 @pytest.fixture
-def orphan(starter_bundle, too_light, tmp_path):
-    """A bundle whose checkpoint is not the starter."""
-    bundle = shutil.copytree(starter_bundle("int8"), tmp_path / "bundle")
-    record = json.loads((bundle / "bundle.json").read_bytes())
-    (bundle / "bundle.json").write_text(json.dumps(record | {"source_sha256": checksum(too_light)}))
-    return bundle
+def orphan(bundle_from, too_light):
+    return bundle_from(too_light, "int8")
 
 
 def test_a_worse_model_fails_in_every_form(cli, too_light, rows, write_manifest, tmp_path):
@@ -96,20 +91,6 @@ def test_a_fine_tuned_model_knows_the_people_of_the_bundle_it_came_from(orphan, 
     origin = starter.info.provenance.model_copy(update={"starting_weights": checksum(too_light)})
     tuned = replace(starter, info=starter.info.model_copy(update={"provenance": origin}))
     assert _old_source(load(orphan), None, tuned) is tuned
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ("--no-worse-than 1", "Give --against"),
-        ("--against starter --no-worse-than -1", "0 or more"),
-        ("--report same --junit same", "Give each its own"),
-    ],
-)
-def test_options_that_make_no_sense_are_refused(cli, few, options, cause, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    outcome = cli("evaluate", "--data", few, *options.split())
-    assert (outcome.code, cause in outcome.err) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import json
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 import pytest
 from PIL import Image
 from scipy import stats
@@ -107,24 +106,3 @@ def test_readings_change_nothing_about_repeat(rows, unlabelled, write_manifest):
 def test_accuracy_is_not_passed_without_readings(cli, unlabelled, write_manifest, gate):
     outcome = cli("evaluate", "--data", write_manifest(unlabelled[:6]), gate, 1)
     assert (outcome.code, "needs instrument readings" in outcome.err) == (3, True)
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda rows: rows.drop(columns="b"), "lacks b"),
-        (lambda rows: rows.assign(a=pd.NA), "a is empty"),
-        (lambda rows: rows[["image"]], "lacks person"),
-        (lambda rows: rows.assign(light="A"), "another setting"),
-    ],
-)
-def test_a_faulty_manifest_is_not_taken_for_an_unlabelled_one(
-    cli, rows, write_manifest, change, cause
-):
-    outcome = cli("evaluate", "--data", write_manifest(change(rows)))
-    assert (outcome.code, cause in outcome.err) == (2, True)
-
-
-def test_an_option_that_needs_readings_is_refused(cli, unlabelled, write_manifest, shades):
-    outcome = cli("evaluate", "--data", write_manifest(unlabelled), "--shades", shades)
-    assert (outcome.code, "need instrument readings" in outcome.err) == (2, True)

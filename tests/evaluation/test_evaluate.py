@@ -1,14 +1,14 @@
 import json
-import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
-from toolkit_export.base.files import checksum
 
 import toolkit.predict.model
 from toolkit.evaluation.evaluate import evaluate
 from toolkit.network.checkpoint import load_checkpoint
+from toolkit.simulator.people import SHADES
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +47,6 @@ def test_a_manifest_of_seen_people_only_is_refused(cli, plain_model, rows, write
     assert "nobody can be scored" in result.err
 
 
-def test_one_person_is_too_few_for_the_baselines(cli, rows, write_manifest):
-    result = cli("evaluate", "--data", write_manifest(rows[:3]))
-    assert (result.code, "at least two" in result.err) == (2, True)
-
-
 def test_photos_without_a_face_are_counted(rows, write_manifest, tmp_path):
     (tmp_path / "empty.jpg").touch()
     damaged = rows[:9].assign(image=[str(tmp_path / "empty.jpg"), *rows["image"][1:9]])
@@ -84,12 +79,6 @@ def test_an_upgrade_is_scored_on_people_whom_neither_model_saw(cli, plain_model,
     assert result.upgrade.shade_changes[0].person in printed
 
 
-def test_a_best_shade_outside_the_catalogue_is_named(cli, rows, write_manifest, shades):
-    mistyped = rows.assign(best_shade=["", "Wram 06", *rows["best_shade"][2:]])
-    result = cli("evaluate", "--data", write_manifest(mistyped), "--shades", shades)
-    assert (result.code, "'Wram 06' (row 3)" in result.err) == (2, True)
-
-
 @pytest.mark.parametrize("file", ["", "app/models/SkinTone.onnx"])
 def test_an_exported_file_scores_as_its_checkpoint(starter, starter_bundle, manifest, file):
     result = evaluate(starter_bundle("float16") / file, data=manifest)
@@ -102,21 +91,40 @@ def test_an_exported_file_scores_as_its_checkpoint(starter, starter_bundle, mani
 
 
 def test_a_bundle_needs_the_checkpoint_that_it_names(
-    cli, starter_bundle, plain_model, manifest, tmp_path
+    cli, starter_bundle, bundle_from, plain_model, manifest
 ):
-    bundle = shutil.copytree(starter_bundle("float16"), tmp_path / "bundle")
-    wrong = cli("evaluate", bundle, "--data", manifest, "--model", plain_model)
+    wrong = cli("evaluate", starter_bundle("float16"), "--data", manifest, "--model", plain_model)
     assert (wrong.code, "was not exported from" in wrong.err) == (2, True)
-    record = json.loads((bundle / "bundle.json").read_bytes())
-    (bundle / "bundle.json").write_text(
-        json.dumps(record | {"source_sha256": checksum(plain_model)})
-    )
+    bundle = bundle_from(plain_model, "float16")
     without = cli("evaluate", bundle, "--data", manifest)
     assert (without.code, "Give --model" in without.err) == (2, True)
     assert evaluate(bundle, data=manifest, checkpoint=plain_model).seen_people > 0
 
 
-def test_a_model_file_outside_a_bundle_is_refused(cli, manifest, tmp_path):
+def mistyped_shade(rows):
+    return rows.assign(best_shade=["", "Wram 06", *rows["best_shade"][2:]])
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (lambda rows: rows[:3], [], "at least two"),  # one person is too few for the baselines
+        (lambda rows: rows.drop(columns="b"), [], "lacks b"),  # it is not taken for unlabelled
+        (lambda rows: rows.assign(a=pd.NA), [], "a is empty"),
+        (lambda rows: rows[["image"]], [], "lacks person"),
+        (lambda rows: rows.assign(light="A"), [], "another setting"),
+        (lambda rows: rows[["image", "person"]], ["--shades", SHADES], "need instrument readings"),
+        (mistyped_shade, ["--shades", SHADES], "'Wram 06' (row 3)"),
+        (None, ["model.tflite"], "not a model file of a bundle"),
+        (None, ["--no-worse-than", 1], "Give --against"),
+        (None, ["--against", "starter", "--no-worse-than", -1], "0 or more"),
+        (None, ["--report", "same", "--junit", "same"], "Give each its own"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused_with_its_cause(
+    cli, rows, write_manifest, tmp_path, monkeypatch, change, options, cause
+):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "model.tflite").touch()
-    result = cli("evaluate", tmp_path / "model.tflite", "--data", manifest)
-    assert (result.code, "not a model file of a bundle" in result.err) == (2, True)
+    outcome = cli("evaluate", "--data", write_manifest(change(rows) if change else rows), *options)
+    assert (outcome.code, cause in outcome.err) == (2, True)

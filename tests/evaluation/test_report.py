@@ -51,19 +51,15 @@ def test_each_bar_reaches_further_than_the_papers_and_starts_at_the_prediction(p
 
 
 def test_faces_appear_on_request_in_place_of_an_earlier_report(cli, page, manifest, tmp_path):
-    (tmp_path / "report.html").write_text(page, encoding="utf-8")
-    result = cli(
-        "evaluate", "--data", manifest, "--report", tmp_path / "report.html", "--show-faces"
-    )
+    (report := tmp_path / "report.html").write_text(page, encoding="utf-8")
+    result = cli("evaluate", "--data", manifest, "--report", report, "--show-faces")
     assert (result.code, "shows people's faces" in result.err) == (0, True)
-    assert b"data:image/jpeg" in (tmp_path / "report.html").read_bytes()
+    assert b"data:image/jpeg" in report.read_bytes()
 
 
 def test_a_model_without_uncertainty_still_gets_a_report(plain_model, manifest, tmp_path):
-    evaluate(plain_model, data=manifest, report=tmp_path / "report.html")
-    assert re.findall(rb"<span>(Figure.*?)<", (tmp_path / "report.html").read_bytes()) == [
-        b"Figures 7 and 8"
-    ]
+    evaluate(plain_model, data=manifest, report=(report := tmp_path / "report.html"))
+    assert re.findall(rb"<span>(Figure.*?)<", report.read_bytes()) == [b"Figures 7 and 8"]
 
 
 @pytest.mark.parametrize("command", ["evaluate", "compare"])
@@ -80,11 +76,7 @@ def test_no_output_names_a_small_group(cli, rows, write_manifest, tmp_path, form
     data, report = write_manifest(rows[:24].assign(group=groups)), tmp_path / "report.html"
     printed = cli("evaluate", "--data", data, "--report", report, form).out
     for text in printed, report.read_text(encoding="utf-8"):
-        assert ("clinic" in text, "(smaller groups)" in text, "only-" in text) == (
-            True,
-            True,
-            False,
-        )
+        assert "clinic" in text and "(smaller groups)" in text and "only-" not in text
 
 
 @pytest.mark.parametrize(

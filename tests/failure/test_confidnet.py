@@ -115,27 +115,22 @@ def test_segmentation_confidence_beats_chance_per_pixel(stride):
             return nn.functional.interpolate(super().forward(maps), scale_factor=stride)
 
     def task(count):
-        inputs, labels = marked(count, (16, 16))
-        return inputs[..., ::stride, ::stride], labels[..., ::stride, ::stride]
-
-    def enlarged(inputs, labels):
-        for axis in (-1, -2):
-            inputs, labels = (v.repeat_interleave(stride, axis) for v in (inputs, labels))
-        return inputs, labels
+        """Inputs and labels that are alike within each square of `stride` pixels."""
+        kept = torch.arange(16) // stride * stride
+        return [maps[..., kept, :][..., kept] for maps in marked(count, (16, 16))]
 
     classifier = sign_classifier(nn.AvgPool2d(stride), nn.Conv2d(2, 2, 1))
     classifier.head = Enlarged(classifier.head)
-    inputs, labels = enlarged(*task(64))
+    inputs, labels = task(64)
     labels[:, :3] = labels[:8] = 255
-    data = batches(inputs, labels, 4), batches(*enlarged(*task(8)))
+    data = batches(inputs, labels, 4), batches(*task(8))
     options = {"epochs": 5, "fine_tuning_epochs": 1, "learning_rate": 2e-3, "ignore_index": 255}
     network = train_confidnet(classifier, *data, **options)
-    test = enlarged(*task(16))
+    test = task(16)
     outputs = network(test[0])
     assert outputs["confidence"].shape == (16, 1, 16, 16)
     score, baseline = auroc(network, *test), outputs["probability"].detach()
     softmax = failure_metrics(baseline.amax(1), baseline.argmax(1) == test[1]).auroc
-    print(f"AUROC {score:.2f}, maximum class probability {softmax:.2f}")
     assert score > 0.85 and softmax < 0.6
 
 

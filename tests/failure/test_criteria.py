@@ -18,8 +18,6 @@ from toolkit.failure.criteria import (
 )
 from toolkit.failure.trust import TrustScore, high_density_set
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
-
 
 @st.composite
 def predictions(draw):
@@ -30,28 +28,15 @@ def predictions(draw):
     return torch.tensor(weights / weights.sum(1, keepdims=True)), torch.tensor(labels)
 
 
-@seeded
+@settings(derandomize=True, database=None, deadline=None, max_examples=180)
 @given(predictions())
-def test_a_true_class_probability_above_a_half_means_a_right_prediction(case):
+def test_the_true_class_probability_tells_right_predictions_from_wrong_ones(case):
     probability, labels = case
-    above = true_class_probability(probability, labels) > 1 / 2
-    assert (probability.argmax(1) == labels)[above].all()
-
-
-@seeded
-@given(predictions())
-def test_a_true_class_probability_below_one_over_k_means_a_wrong_prediction(case):
-    probability, labels = case
-    below = true_class_probability(probability, labels) < 1 / probability.shape[1]
-    assert (probability.argmax(1) != labels)[below].all()
-
-
-@seeded
-@given(predictions())
-def test_the_normalised_form_is_one_when_right_and_below_one_only_when_wrong(case):
-    probability, labels = case
+    right, true = probability.argmax(1) == labels, true_class_probability(probability, labels)
+    assert right[true > 1 / 2].all()
+    assert not right[true < 1 / probability.shape[1]].any()
     ratio = normalised_true_class_probability(probability, labels)
-    assert (ratio[probability.argmax(1) == labels] == 1).all() and (ratio <= 1).all()
+    assert (ratio[right] == 1).all() and (ratio <= 1).all()
 
 
 def test_criteria_on_a_worked_example():
