@@ -220,7 +220,7 @@ class _Job:
     ) -> tuple[ModelFile, Path]:
         name = self._model.contract.name + FORMATS[target].suffix
         subject = f"{self._title} {target}".lstrip()
-        conversion = Conversion(self._source, target, self._options.verbose, labelled=True)
+        conversion = Conversion(self._source, target, self._options.verbose)
         rejected: dict[Precision, ToolkitError] = {}
         for precision in self._precisions():
             if rejected:
@@ -307,8 +307,8 @@ def _fit_to_store(error: ToolkitError) -> str:
 def _passing_verdicts(path: Path, file: FileLabel, judges: Sequence[Judge]) -> list[Verdict]:
     lane, verdicts = HostLane(), []
     for judge in judges:
-        for mode in lane.modes_to_judge(file.target, file.precision):
-            verdict = judge.verdict(lane.run(path, mode, judge.cases.inputs), file)
+        for driver in lane.drivers_to_judge(file.target, file.precision):
+            verdict = judge.verdict(lane.run(path, driver, judge.cases.inputs), file)
             if verdict.status != "passed":
                 causes = verdict.failures or [f"Not run: {verdict.why_not_run}"]
                 raise GateError("\n  ".join([f"On the {verdict.judged_on}:", *causes]))

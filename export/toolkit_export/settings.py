@@ -17,7 +17,6 @@ Task = Literal["classification", "embedding", "segmentation", "tensors"]
 TASKS: tuple[Task, ...] = get_args(Task)
 IOS_VERSIONS = (16, 17, 18)
 LARGEST_SIDE = 4096
-PHONE_WAIT = 300.0  # seconds
 
 
 def require_targets(targets: Sequence[str]) -> None:
@@ -149,9 +148,7 @@ class CheckSettings(LaneSettings):
     listen: Annotated[
         str | None, Option("With --on phone: where to listen for it.", "ADDRESS[:PORT]")
     ] = None
-    wait: Annotated[float, Option("With --on phone: how long to wait for it.", "SECONDS")] = (
-        PHONE_WAIT
-    )
+    wait: Annotated[float, Option("With --on phone: how long to wait for it.", "SECONDS")] = 300.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -162,6 +159,8 @@ class CheckSettings(LaneSettings):
         for name in "max_latency_ms", "max_slowdown":
             if (limit := getattr(self, name)) is not None and not 0 <= limit < math.inf:
                 raise InputError(f"{flag(name)} is {limit:g}; give a number of 0 or more.")
+        if not 0 < self.wait < math.inf:
+            raise InputError(f"--wait is {self.wait:g}; give a number of seconds above 0.")
 
     def require_runs_here(self, option: str) -> None:
         """`option` chooses other cases than all of the bundle's own."""

@@ -214,7 +214,7 @@ def test_every_compute_unit_of_the_host_lane_is_one_of_core_mls(monkeypatch):
 
     monkeypatch.setattr(coremltools.models, "MLModel", refuse)
     on_a_mac = runpy.run_path(formats.__file__, run_name=formats.__name__)["FORMATS"]["coreml"]
-    for driver in on_a_mac.cpu, *on_a_mac.accelerators.values():
+    for driver in on_a_mac.cpu, *on_a_mac.accelerators:
         with pytest.raises(UnavailableError):
             open_runner(Path("m.mlpackage"), driver)
     units = coremltools.ComputeUnit

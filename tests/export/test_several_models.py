@@ -117,7 +117,7 @@ def test_bench_and_the_latency_gates_cover_every_model(two_models, toy_bundle, g
 def test_a_results_file_must_answer_for_every_model(two_models, gates, tmp_path):
     def results_of(model):
         lane = HostLane()
-        run = lane.run(model.model_path("tflite"), *lane.modes("tflite"), model.inputs())
+        run = lane.run(model.model_path("tflite"), *lane.drivers("tflite"), model.inputs())
         ids = {"model_id": model.record.model_id, "inputs_sha256": model.inputs_sha256()}
         return ModelResults(**ids, runs=[run])
 

@@ -474,11 +474,11 @@ def test_memory_follows_one_case(desk, tmp_path, monkeypatch):
     source, path = Source(model.module, model.contract), tmp_path / "net.onnx"
     convert(source, "onnx", "float32", path)
     lane, case_bytes = HostLane(), 4 * 150 * 32 * 32
-    lane.run(path, lane.modes("onnx")[0], {"image": model.cases["image"][:1]})  # for its imports
+    lane.run(path, lane.drivers("onnx")[0], {"image": model.cases["image"][:1]})  # for its imports
 
     tracemalloc.start()
     expected = source.reference(model.cases)
-    run = lane.run(path, lane.modes("onnx")[0], model.cases)
+    run = lane.run(path, lane.drivers("onnx")[0], model.cases)
     judge = Judge(model.contract, Cases(model.cases, expected, "cases"), model.gates)
     verdict = judge.verdict(run, FileLabel(target="onnx", precision="float32"))
     peak = tracemalloc.get_traced_memory()[1]

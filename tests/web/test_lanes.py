@@ -54,7 +54,7 @@ def test_a_file_that_the_runtime_cannot_open_is_a_refusal(bundle, tmp_path):
     (tmp_path / "cut.tflite").write_bytes(bundle.model_path("tflite").read_bytes()[:5000])
     lane = LANES["browser"]
     with pytest.raises(RuntimeRefusal, match="LiteRT could not run the model"):
-        lane.run(tmp_path / "cut.tflite", *lane.modes("tflite"), bundle.inputs())
+        lane.run(tmp_path / "cut.tflite", *lane.drivers("tflite"), bundle.inputs())
 
 
 @pytest.mark.parametrize(

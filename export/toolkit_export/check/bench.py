@@ -1,26 +1,26 @@
 """Load time, latency, memory and size of a bundle's files, each in a process of its own."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from toolkit_export.base.batches import unstacked
+from toolkit_export.base.batches import Named, unstacked
 from toolkit_export.base.console import say, track
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Setting
 from toolkit_export.check.checking import chosen_targets, lane_jobs
-from toolkit_export.formats import Target
+from toolkit_export.formats import Driver, Target
 from toolkit_export.run.lanes.browser import BrowserLane
-from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.host import HostLane
-from toolkit_export.run.lanes.lane import Lane, Loaded, Mode, is_timed
+from toolkit_export.run.lanes.lane import Lane, is_timed
+from toolkit_export.run.results import Timings
 from toolkit_export.run.runners.host import resolve
-from toolkit_export.run.runners.remote import Python, RemoteRunner, launch
+from toolkit_export.run.runners.remote import RemoteRunner
 from toolkit_export.settings import BenchSettings
 
 _SECONDS = 1.0  # of timing for each file
@@ -57,51 +57,59 @@ def measure_bundle(bundle: Bundle, settings: BenchSettings) -> list[Measurement]
             f"No lane that was given runs {' or '.join(sorted(left_out))}. "
             "Add --on host, or choose another --target."
         )
-    for lane, target in [job for job in jobs if isinstance(job[0], HostLane)]:
+    for lane, target in [job for job in jobs if isinstance(job[0], _FreshHost)]:
         try:
-            resolve(lane.modes(target)[0].driver, bundle.model_path(target))
+            resolve(lane.drivers(target)[0], bundle.model_path(target))
         except UnavailableError as error:  # the other files can still be measured
             jobs.remove((lane, target))
             if target in settings.targets or not jobs:
                 raise
             say(f"Not run: {error}")
     return [
-        _measure(model, lane, target, mode)
+        _measure(model, lane, target, driver)
         for model in bundle.models.values()
         for lane, target in track(jobs, "Timing")
-        for mode in lane.modes(target)
+        for driver in lane.drivers(target)
     ]
 
 
-class _FreshHost(HostLane):
-    """No earlier file has warmed this one's runtime or raised its peak memory."""
+@dataclass(frozen=True)
+class _FreshHost(Lane):
+    """The host's runtimes in a worker, which no earlier file has warmed or made larger."""
 
-    @contextmanager
-    def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
-        with launch(Python(), mode.driver, path) as runner:
-            setting = self.setting(runner, mode, this_machine(), mode.driver.execution)
-            yield Loaded(runner, setting, runner.load_ms)
+    name = HostLane.name
+    threads: int
+
+    def drivers(self, target: Target) -> list[Driver]:
+        cpu, *accelerators = HostLane().drivers(target)
+        if "threads" in cpu.options:
+            cpu = replace(cpu, options={**cpu.options, "threads": self.threads})
+        return [cpu, *accelerators]
 
 
-def _measure(model: BundledModel, lane: Lane, target: Target, mode: Mode) -> Measurement:
-    size, case = model.record.files[target].size, unstacked(model.inputs())[0]
+def _measure(model: BundledModel, lane: Lane, target: Target, driver: Driver) -> Measurement:
+    case = unstacked(model.inputs())[0]
+    setting, timings, peak_bytes = _timed(lane, model.model_path(target), driver, case)
+    figures = {}
+    if timings:
+        median, p95 = np.percentile(timings.inference_ms, (50, 95)).tolist()
+        figures = timings.model_dump(exclude={"inference_ms"}) | {
+            "median_ms": median,
+            "p95_ms": p95,
+        }
+    label, size = model.record.label(target), model.record.files[target].size
+    return Measurement(**dict(label), size=size, setting=setting, peak_bytes=peak_bytes, **figures)
+
+
+def _timed(
+    lane: Lane, path: Path, driver: Driver, case: Named
+) -> tuple[Setting, Timings | None, int | None]:
     if isinstance(lane, BrowserLane):  # its page does the timing, and cannot see its memory
-        batch = {name: values[None] for name, values in case.items()}
-        run = lane.run(model.model_path(target), mode, batch)
-        assert run.timings
-        return Measurement(
-            **dict(model.record.label(target)),
-            size=size,
-            setting=Setting(**run.model_dump(include={*Setting.model_fields})),
-            load_ms=run.timings.load_ms,
-            first_ms=run.timings.first_ms,
-            median_ms=float(np.median(run.timings.inference_ms)),
-            p95_ms=float(np.percentile(run.timings.inference_ms, 95)),
-        )
-    with lane.load(model.model_path(target), mode) as loaded:
-        untimed = Measurement(**dict(model.record.label(target)), size=size, setting=loaded.setting)
+        run = lane.run(path, driver, {name: values[None] for name, values in case.items()})
+        return run.setting, run.timings, None
+    with lane.load(path, driver) as loaded:
         if not is_timed(loaded.setting):
-            return untimed
+            return loaded.setting, None, None
         runner = loaded.runner
         assert isinstance(runner, RemoteRunner)
         first_ms = runner.timed(case, _REPEATS)[1][0]
@@ -109,8 +117,5 @@ def _measure(model: BundledModel, lane: Lane, target: Target, mode: Mode) -> Mea
         end = time.perf_counter() + _SECONDS
         while time.perf_counter() < end:
             times += runner.timed(case, _REPEATS)[1]
-        median, p95 = np.percentile(times, (50, 95)).tolist()
-        figures = {"load_ms": loaded.load_ms, "first_ms": first_ms, "median_ms": median}
-        return untimed.model_copy(
-            update=figures | {"p95_ms": p95, "peak_bytes": runner.added_bytes}
-        )
+        timings = Timings(load_ms=loaded.load_ms, first_ms=first_ms, inference_ms=times)
+        return loaded.setting, timings, runner.added_bytes

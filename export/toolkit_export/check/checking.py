@@ -14,7 +14,7 @@ from toolkit_export.check.reports.report import LatencyVerdict, Report
 from toolkit_export.formats import Target
 from toolkit_export.run.lanes.choices import lanes_named
 from toolkit_export.run.lanes.lane import Lane
-from toolkit_export.run.lanes.phone import Phone, PhoneLane
+from toolkit_export.run.lanes.phone import PhoneLane, listening_place
 from toolkit_export.run.results import ModelResults, Results, Timings, read_results
 from toolkit_export.run.runners.host import RuntimeRefusal
 from toolkit_export.run.web.visit import ANSWER
@@ -49,7 +49,9 @@ def judge_bundle(
     companions: Collection[str] = (),
 ) -> Report:
     """`main_cases` replace the main model's own. A baseline may lack the `companions`."""
-    phone, chosen = Phone(settings.listen, settings.wait), chosen_targets(bundle, settings.targets)
+    if settings.listen:
+        listening_place(settings.listen)  # a mistake in it is refused before any work
+    chosen = chosen_targets(bundle, settings.targets)
     jobs = lane_jobs(settings.on or ([] if settings.results else ["host"]), chosen)
     baseline = open_bundle(settings.baseline) if settings.baseline else None
     if baseline:
@@ -60,7 +62,7 @@ def judge_bundle(
     outcomes = [o for file in files.items() for o in _from_file(bundle, judges, *file, chosen)]
     for lane, _ in jobs:
         if isinstance(lane, PhoneLane):  # one visit runs every model
-            outcomes += _from_phone(bundle, judges, lane, phone)
+            outcomes += _from_phone(bundle, judges, lane, settings)
     jobs = [job for job in jobs if not isinstance(job[0], PhoneLane)]
     for name, model in models.items():
         outcomes += [o for job in jobs for o in _from_lane(model, judges[name], *job)]
@@ -117,7 +119,7 @@ def lane_jobs(names: Sequence[str], targets: Sequence[Target]) -> list[tuple[Lan
     """Each named lane with each of the targets that it has a runtime for."""
     jobs = []
     for lane in lanes_named(names):
-        its_own = [(lane, target) for target in targets if lane.modes(target)]
+        its_own = [(lane, target) for target in targets if lane.drivers(target)]
         if not its_own and lane.name in names:
             raise UnavailableError(
                 f"The {lane.name} lane runs no {' or '.join(targets)} file. "
@@ -146,29 +148,32 @@ def _judges(
 def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) -> Iterator[Outcome]:
     file, path = model.record.label(target), model.model_path(target)
     modules, cases = model.record.files[target].modules, unstacked(judge.cases.inputs)
-    for mode in lane.modes_to_judge(target, file.precision):
+    for driver in lane.drivers_to_judge(target, file.precision):
         try:
-            run = lane.run(path, mode, judge.cases.inputs)
+            run = lane.run(path, driver, judge.cases.inputs)
         except UnavailableError as error:
             yield _not_run(file, lane.name, str(error))
             return
         except RuntimeRefusal as error:
-            faults = [f"{mode}: {error}", *lane.locate(path, mode, modules, cases[0], str(error))]
+            faults = [
+                f"{driver}: {error}",
+                *lane.locate(path, driver, modules, cases[0], str(error)),
+            ]
             yield Verdict(**dict(file), lane=lane.name, faults=faults), None
             continue
         verdict = judge.verdict(run, file)
         if failed := [finding for finding in verdict.findings if not finding.passed]:
             worst = cases[judge.cases.position(failed[0].worst_case)]
-            faults = [*verdict.faults, *lane.locate(path, mode, modules, worst)]
+            faults = [*verdict.faults, *lane.locate(path, driver, modules, worst)]
             verdict = verdict.model_copy(update={"faults": faults})
         yield verdict, run.timings
 
 
 def _from_phone(
-    bundle: Bundle, judges: Mapping[str, Judge], lane: PhoneLane, phone: Phone
+    bundle: Bundle, judges: Mapping[str, Judge], lane: PhoneLane, settings: CheckSettings
 ) -> list[Outcome]:
     try:
-        results = lane.visit([*bundle.models.values()], phone)
+        results = lane.visit([*bundle.models.values()], settings)
     except (UnavailableError, RuntimeRefusal) as error:
         return [_not_run(m.label("tflite"), lane.name, str(error)) for m in bundle.record.models]
     return _from_file(bundle, judges, ANSWER, results, ["tflite"])

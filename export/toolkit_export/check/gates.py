@@ -8,7 +8,7 @@ import numpy as np
 
 from toolkit_export.base.batches import MOST_BYTES_IN_MEMORY, Array, Arrays
 from toolkit_export.base.errors import InputError
-from toolkit_export.bundle.verdict import FileLabel, Finding, Setting, Verdict
+from toolkit_export.bundle.verdict import FileLabel, Finding, Verdict
 from toolkit_export.contract import Contract, Precision, coarser
 from toolkit_export.run.results import Run
 
@@ -111,7 +111,7 @@ class Judge:
         verdict = Verdict(
             **dict(file),
             lane=run.lane,
-            setting=Setting(**{name: getattr(run, name) for name in Setting.model_fields}),
+            setting=run.setting,
             judged_on=self.cases.description,
             faults=run.faults,
             placement=run.placement,

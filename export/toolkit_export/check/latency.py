@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,10 @@ from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel
 from toolkit_export.bundle.verdict import FileLabel, Finding, Setting, Verdict
 from toolkit_export.check.reports.report import LatencyVerdict
-from toolkit_export.formats import Target
+from toolkit_export.formats import Driver, Target
 from toolkit_export.formats.runner import Runner
 from toolkit_export.run.lanes.host import HostLane
-from toolkit_export.run.lanes.lane import Mode, is_timed
+from toolkit_export.run.lanes.lane import is_timed
 from toolkit_export.run.results import Timings
 from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
 
@@ -57,25 +58,25 @@ def against_baseline(
     model: BundledModel, baseline: BundledModel | None, target: Target, max_slowdown: float
 ) -> Iterator[LatencyVerdict]:
     """Time the two models' files in turns on this machine, so that its noise falls on both."""
-    lane = HostLane()
-    file = LatencyVerdict(**dict(model.record.label(target)), lane=lane.name)
-    modes = [mode for mode in lane.modes(target) if mode.driver.execution == "native"]
-    if not modes:
-        yield file.model_copy(update={"why_not_run": UNTIMED, "has_latency": False})
+    lane, file = HostLane(), model.record.label(target)
+    verdict = partial(LatencyVerdict, **dict(file), lane=lane.name)
+    drivers = [driver for driver in lane.drivers(target) if driver.execution == "native"]
+    if not drivers:
+        yield verdict(why_not_run=UNTIMED, has_latency=False)
         return
     if not baseline or target not in baseline.record.files:
         lacking = f"{file.model} {target}".lstrip()
         why = f"The baseline has no {lacking} file. Export that too, or choose a --target."
-        yield file.model_copy(update={"why_not_run": why})
+        yield verdict(why_not_run=why)
         return
     sides = [(side.model_path(target), unstacked(side.inputs())[0]) for side in (model, baseline)]
-    for mode in modes:
+    for driver in drivers:
         try:
-            setting, rounds = _rounds(lane, mode, sides)
+            setting, rounds = _rounds(lane, driver, sides)
         except UnavailableError as error:
-            yield file.model_copy(update={"why_not_run": str(error)})
+            yield verdict(why_not_run=str(error))
         except RuntimeRefusal as error:
-            yield file.model_copy(update={"faults": [str(error)]})
+            yield verdict(faults=[str(error)])
         else:
             ratio = Finding(
                 output="latency",
@@ -85,8 +86,13 @@ def against_baseline(
             )
             pairs = np.concatenate(rounds)
             now, before = np.median(pairs, axis=0).tolist()
-            measured = {"setting": setting, "cases": len(pairs), "findings": [ratio]}
-            yield file.model_copy(update=measured | {"median_ms": now, "baseline_ms": before})
+            yield verdict(
+                setting=setting,
+                cases=len(pairs),
+                findings=[ratio],
+                median_ms=now,
+                baseline_ms=before,
+            )
 
 
 def median_times(paths: Sequence[Path], case: Named) -> list[float]:
@@ -101,13 +107,13 @@ def slowdown(rounds: Sequence[Array]) -> float:
 
 
 def _rounds(
-    lane: HostLane, mode: Mode, sides: Sequence[tuple[Path, Named]]
+    lane: HostLane, driver: Driver, sides: Sequence[tuple[Path, Named]]
 ) -> tuple[Setting, list[Array]]:
     rounds = []
     for number in track(range(_ROUNDS), "Timing against the baseline"):
         order = -1 if number % 2 else 1  # neither file is always loaded first, or run first
         (first_path, first_case), (second_path, second_case) = sides[::order]
-        with lane.load(first_path, mode) as first, lane.load(second_path, mode) as second:
+        with lane.load(first_path, driver) as first, lane.load(second_path, driver) as second:
             pairs = _in_turns([(first.runner, first_case), (second.runner, second_case)])
         rounds.append(pairs[:, ::order])
     return first.setting, rounds

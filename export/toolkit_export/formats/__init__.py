@@ -8,7 +8,7 @@ imports a maker's library, so that each is loaded only when, and where, it is us
 import platform
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 Target: TypeAlias = str  # a key of FORMATS
@@ -16,20 +16,20 @@ Target: TypeAlias = str  # a key of FORMATS
 
 @dataclass(frozen=True)
 class Driver:
-    """A runner's class by name, and how to open a file with it."""
+    """One way to run a file: a runner's class by name, and how to open the file with it."""
 
     runner: str  # "folder.module:Class"
     options: Mapping[str, str | int] = field(default_factory=dict)
     execution: Literal["native", "emulated", "interpreted"] = "native"
+    accelerator: str = "cpu"
+    forces_half: bool = False  # every float operation is asked to be half precision
+
+    def __str__(self) -> str:
+        return f"{self.accelerator} float16" if self.forces_half else self.accelerator
 
     @property
     def import_path(self) -> str:
         return f"{__name__}.{self.runner}"
-
-    def on_threads(self, threads: int) -> "Driver":
-        """Itself, if its runtime takes no number of threads."""
-        options = {**self.options, "threads": threads}
-        return replace(self, options=options) if "threads" in self.options else self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +39,13 @@ class Format:
     platforms: str  # where all of those have a build
     runtime: str  # the package that runs a file
     cpu: Driver
-    accelerators: Mapping[str, Driver] = field(default_factory=dict)  # those of this machine
+    accelerators: Sequence[Driver] = ()  # those of this machine
     emulations: Mapping[str, Driver] = field(default_factory=dict)  # of a precision, by its name
     portable: bool = True  # its runtime is light, and has builds for x86-64 and ARM Linux
 
 
-def core_ml_driver(compute_units: str) -> Driver:
-    return Driver("coreml.run:CoreMLRunner", {"compute_units": compute_units})
+def core_ml_driver(units: str, accelerator: str = "cpu") -> Driver:
+    return Driver("coreml.run:CoreMLRunner", {"compute_units": units}, accelerator=accelerator)
 
 
 _INTERPRETER = Driver("coreml.interpreter:InterpretedRunner", execution="interpreted")
@@ -59,7 +59,7 @@ FORMATS: dict[Target, Format] = {
         platforms="macOS and Linux x86-64",
         runtime="coremltools",
         cpu=core_ml_driver("CPU_ONLY") if sys.platform == "darwin" else _INTERPRETER,
-        accelerators={name: core_ml_driver(units) for name, units in _COMPUTE_UNITS.items()},
+        accelerators=[core_ml_driver(units, name) for name, units in _COMPUTE_UNITS.items()],
         portable=False,
     ),
     "tflite": Format(

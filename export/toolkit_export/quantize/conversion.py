@@ -39,13 +39,10 @@ class Converter(Protocol):
 
 
 class Conversion:
-    """One model for one target. Its files' metadata names their precision, if `labelled`."""
+    """One model for one target. Its files' metadata names their precision."""
 
-    def __init__(
-        self, source: Source, target: Target, verbose: bool = False, labelled: bool = False
-    ) -> None:
-        self._source, self._target = source, target
-        self._verbose, self._labelled = verbose, labelled
+    def __init__(self, source: Source, target: Target, verbose: bool = False) -> None:
+        self._source, self._target, self._verbose = source, target, verbose
         self._converter: Converter | None = None
 
     @property
@@ -60,7 +57,7 @@ class Conversion:
     def write(self, precision: Precision, path: Path, plan: Plan = PLAIN) -> Saved:
         """Write the file, reopen it, and return what it says about itself."""
         begun, failed = self._begun(), f"The {self._target} converter failed in {precision}"
-        metadata = self._source.metadata | ({"precision": precision} if self._labelled else {})
+        metadata = {"precision": precision} | self._source.metadata
         with explained(failed, self._source, self._verbose):
             saved = begun.write(precision, plan, path, metadata)
         hold_to_contract(saved, replace(self._source, metadata=metadata), precision)

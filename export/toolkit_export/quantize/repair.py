@@ -18,6 +18,7 @@ from toolkit_export.bundle.repair import Harm, Repair, describe_ranking
 from toolkit_export.bundle.verdict import FileLabel, Verdict
 from toolkit_export.check.gates import Cases, Gates, Judge
 from toolkit_export.check.latency import median_times
+from toolkit_export.formats import FORMATS
 from toolkit_export.formats.saved import Saved
 from toolkit_export.graph.failures import explained
 from toolkit_export.graph.layer_graph import LayerGraph
@@ -123,14 +124,14 @@ class Repairer:
         return high
 
     def _trial(self, plan: Plan) -> Verdict:
-        lane, judge, path = HostLane(), self.diagnosis.judge, self._beside("trial")
+        judge, path = self.diagnosis.judge, self._beside("trial")
         with step(f"Trying {self.label.file} with {_count(plan)}"):
             self.conversion.write("int8", path, plan)
-            run = lane.run(path, lane.modes(self.label.target)[0], judge.cases.inputs)
+            run = HostLane().run(path, FORMATS[self.label.target].cpu, judge.cases.inputs)
         return judge.verdict(run, self.label)
 
     def _times(self, plain: Path) -> dict[str, float]:
-        if not HostLane().is_native(self.label.target):
+        if FORMATS[self.label.target].cpu.execution != "native":
             return {}
         with step(f"Timing {self.label.file} beside plain int8 and float32"):
             self.conversion.write("float32", self._beside("float32"))

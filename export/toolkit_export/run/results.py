@@ -65,6 +65,10 @@ class Run(Setting):
     faults: list[str] = Field(default_factory=list)  # each one fails the run, whatever its outputs
     placement: dict[str, str] = Field(default_factory=dict)  # operation to compute unit
 
+    @property
+    def setting(self) -> Setting:
+        return Setting(**{name: getattr(self, name) for name in Setting.model_fields})
+
 
 class ModelResults(Record):
     model_id: str

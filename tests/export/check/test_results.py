@@ -116,7 +116,9 @@ def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
             "model_id": model.record.model_id,
             "inputs_sha256": model.inputs_sha256(),
             "runs": [
-                HostLane().run(model.model_path("onnx"), *HostLane().modes("onnx"), model.inputs())
+                HostLane().run(
+                    model.model_path("onnx"), *HostLane().drivers("onnx"), model.inputs()
+                )
             ],
         }
         for model in bundle.models.values()

@@ -18,7 +18,7 @@ from toolkit_export.run.lanes.lane import is_timed
 )
 def test_only_a_gpu_known_to_be_real_is_timed(log, timed, monkeypatch, tmp_path):
     worker = SimpleNamespace(log=lambda: log, runtime="LiteRT", arithmetic="float32", load_ms=1)
-    monkeypatch.setattr("toolkit_export.run.lanes.gpu.launch", lambda *_: nullcontext(worker))
+    monkeypatch.setattr("toolkit_export.run.lanes.lane.launch", lambda *_: nullcontext(worker))
     lane = GpuLane()
-    with lane.load(tmp_path / "m.tflite", lane.modes("tflite")[0]) as loaded:
+    with lane.load(tmp_path / "m.tflite", lane.drivers("tflite")[0]) as loaded:
         assert is_timed(loaded.setting) == timed

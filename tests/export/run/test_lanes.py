@@ -1,6 +1,7 @@
 """The starter on every lane, and what the lanes exist to catch."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +13,6 @@ from toolkit_export.formats.embedded import embedded_metadata
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.lanes.choices import LANES
-from toolkit_export.run.lanes.lane import Mode
 from torch import nn
 
 import toolkit
@@ -27,7 +27,10 @@ from toolkit.network.tail import Tail
 pytestmark = pytest.mark.mobile
 
 HALF_PRECISION = [
-    (name, mode) for name in LANES for mode in LANES[name].modes("tflite") if mode.forces_half
+    (name, driver)
+    for name in LANES
+    for driver in LANES[name].drivers("tflite")
+    if driver.forces_half
 ]
 
 
@@ -61,12 +64,12 @@ def test_a_confidence_head_passes_every_lane(tmp_path, cli):
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
-@pytest.mark.parametrize(("lane", "mode"), HALF_PRECISION)
-def test_half_precision_is_finite_on_black_white_and_noise(lane, mode, precision, starter_bundle):
+@pytest.mark.parametrize(("lane", "driver"), HALF_PRECISION)
+def test_half_precision_is_finite_on_black_white_and_noise(lane, driver, precision, starter_bundle):
     noise = np.random.default_rng(0).integers(0, 256, (128, 128, 3))
     pictures = np.uint8([0 * noise, 0 * noise + 255, noise, noise // 128 * 255])
     run = LANES[lane].run(
-        open_bundle(starter_bundle(precision)).model_path("tflite"), mode, {"image": pictures}
+        open_bundle(starter_bundle(precision)).model_path("tflite"), driver, {"image": pictures}
     )
     assert run.faults == []
     assert all(np.isfinite(values).all() for values in run.outputs.values())
@@ -92,8 +95,8 @@ def test_half_precision_is_finite_at_extreme_sigmas_with_a_shade_100_away(tmp_pa
     sigmas = [(0.25, 0.25, 0.25), (50, 50, 50), (50, 0.25, 0.25), (0.25, 0.25, 50)]
     cases = np.float32([(20, 10, 10, *sigma, 0.1, 0.2, 0.3) for sigma in sigmas])
     assert len(HALF_PRECISION) == 2
-    for lane, mode in HALF_PRECISION:
-        got = LANES[lane].run(tmp_path / "tail.tflite", mode, {"x": cases}).outputs
+    for lane, driver in HALF_PRECISION:
+        got = LANES[lane].run(tmp_path / "tail.tflite", driver, {"x": cases}).outputs
         assert all(np.isfinite(values).all() for values in got.values()), lane
         assert got["shade_score"].argmin(axis=1).tolist() == [2] * 4
         assert got["det"][1] == 60_000
@@ -129,7 +132,7 @@ def test_a_textbook_tail_passes_on_the_host_and_fails_on_the_gpu(starter_bundle,
 
 def test_a_float16_run_that_stays_in_float32_fails(starter_bundle):
     bundle, gpu = open_bundle(starter_bundle("float32")), LANES["gpu"]
-    pretence = Mode(gpu.modes("tflite")[0].driver, "gpu", forces_half=True)
+    pretence = replace(gpu.drivers("tflite")[0], forces_half=True)
     cases = {"image": bundle.inputs()["image"][:2]}
     (fault,) = gpu.run(bundle.model_path("tflite"), pretence, cases).faults
     assert "stayed in float32" in fault

@@ -69,17 +69,17 @@ def test_the_phone_is_given_the_private_address_of_a_real_network(monkeypatch):
     others = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "utun3": "10.8.0.2"}
     others |= {"unplugged": "192.168.0.9", "eth0": "203.0.113.7"}
     machine_with(monkeypatch, **others, wlan0="172.20.10.2")
-    assert phone.Phone().place() == ("172.20.10.2", 0)
-    assert phone.Phone(":8000").place() == ("172.20.10.2", 8000)
+    assert phone.listening_place(None) == ("172.20.10.2", 0)
+    assert phone.listening_place(":8000") == ("172.20.10.2", 8000)
     machine_with(monkeypatch, **others)
     with pytest.raises(UnavailableError, match="no private network"):
-        phone.Phone().place()
+        phone.listening_place(None)
 
 
 @pytest.mark.parametrize("listen", ["0.0.0.0", "localhost", "127.0.0.1:70000", "::1"])
 def test_an_address_that_makes_no_link_is_refused(listen):
     with pytest.raises(InputError, match="--listen"):
-        phone.Phone(listen)
+        phone.listening_place(listen)
 
 
 @pytest.fixture

@@ -16,6 +16,10 @@ from toolkit_export.base.errors import UnavailableError
 from toolkit_export.formats.coreml.operations import OPERATIONS
 from toolkit_export.formats.coreml.operations.arrays import tensor
 
+# Parameters that change no value. Indices are always validated, every result is held to its
+# declared shape and type, and `topk` may sort when it is not asked to.
+_INERT = {"validate_indices", "output_shape", "output_indices_dtype", "sort"}
+
 
 class Function:
     """Decodes the weights once, and refuses at once what it could not compute."""
@@ -60,7 +64,7 @@ def _require_known(op: Any) -> None:
         raise _unknown(f"the operation `{op.op_type}`")
     signature = inspect.signature(OPERATIONS[op.op_type])
     try:
-        signature.bind(**op.inputs)
+        signature.bind(**dict.fromkeys(op.inputs.keys() - _INERT))
     except TypeError:
         raise _unknown(f"`{op.op_type}` with the parameters {', '.join(op.inputs)}") from None
     for name, parameter in signature.parameters.items():
@@ -74,6 +78,7 @@ def _results(op: Any, values: dict[str, Any]) -> dict[str, Array]:
     arguments = {
         key: [values[v.name] for v in var] if isinstance(var, list | tuple) else values[var.name]
         for key, var in op.inputs.items()
+        if key not in _INERT
     }
     try:
         computed = OPERATIONS[op.op_type](**arguments)

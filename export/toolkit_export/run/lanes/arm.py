@@ -1,21 +1,20 @@
 """The `arm-*` lanes: the makers' aarch64 wheels, natively on an ARM host and else under qemu."""
 
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 
 from toolkit_export.bundle.verdict import Execution
 from toolkit_export.formats import FORMATS, Driver, Target
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.kits import Kit, require_installed, require_linux
-from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
-from toolkit_export.run.runners.remote import Python, launch
+from toolkit_export.run.lanes.lane import Lane
+from toolkit_export.run.runners.remote import Python, RemoteRunner
 
 _QEMU = Kit("qemu", "x86_64", ("qemu-execve-aarch64>=10",))  # qemu 7 crashes on these wheels
-_HALF_PRECISION = Driver("tflite.run_compiled:HalfPrecisionCpuRunner", {"threads": 1})
+_HALF_PRECISION = Driver(
+    "tflite.run_compiled:HalfPrecisionCpuRunner", {"threads": 1}, forces_half=True
+)
 
 
 @dataclass(frozen=True)
@@ -24,23 +23,13 @@ class ArmLane(Lane):
     cpu: str  # qemu's name for it
     has_half_precision: bool
 
-    def modes(self, target: Target) -> list[Mode]:
-        if not FORMATS[target].portable:
-            return []
-        modes = [Mode(FORMATS[target].cpu)]
+    def drivers(self, target: Target) -> list[Driver]:
         if target == "tflite" and self.has_half_precision:
-            modes.append(Mode(_HALF_PRECISION, forces_half=True))
-        return modes
+            return [FORMATS[target].cpu, _HALF_PRECISION]
+        return [FORMATS[target].cpu] if FORMATS[target].portable else []
 
-    @contextmanager
-    def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
-        execution: Execution
-        if _host_is_arm():
-            python, device, execution = Python(), this_machine(), "native"
-        else:
-            python, device, execution = self._emulated_python(), f"{self.cpu} in qemu", "emulated"
-        with launch(python, mode.driver, path) as runner:
-            yield Loaded(runner, self.setting(runner, mode, device, execution), runner.load_ms)
+    def place(self, worker: RemoteRunner, driver: Driver) -> tuple[str, Execution]:
+        return (this_machine(), "native") if _host_is_arm() else (f"{self.cpu} in qemu", "emulated")
 
     def install(self) -> None:
         if not _host_is_arm():
@@ -48,7 +37,9 @@ class ArmLane(Lane):
             _QEMU.install()
             _arm_kit().install()
 
-    def _emulated_python(self) -> Python:
+    def python(self) -> Python:
+        if _host_is_arm():
+            return Python()
         require_linux(self.name)
         arm = _arm_kit()
         require_installed(self.name, _QEMU, arm)

@@ -5,16 +5,17 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 from toolkit_export.base.batches import Arrays
 from toolkit_export.base.console import say, step
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.base.records import MOST_BYTES
-from toolkit_export.formats import FORMATS, Target
+from toolkit_export.formats import Driver
 from toolkit_export.run.lanes.hardware import this_machine
-from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
+from toolkit_export.run.lanes.lane import Lane
 from toolkit_export.run.results import Run
 from toolkit_export.run.web import runtime
 from toolkit_export.run.web.server import LOOPBACK, serving
@@ -43,10 +44,7 @@ _PATIENCE = 120  # seconds without a finished case
 class PageLane(Lane):
     """A page runs a file's cases from first to last, so no loaded file is ever at hand."""
 
-    def modes(self, target: Target) -> list[Mode]:
-        return [Mode(FORMATS[target].cpu)] if target == "tflite" else []
-
-    def load(self, path: Path, mode: Mode) -> AbstractContextManager[Loaded]:
+    def load(self, path: Path, driver: Driver) -> NoReturn:
         raise UnavailableError(
             f"The {self.name} lane is timed by its check. "
             f"Run `toolkit check --on {self.name} --max-latency-ms MS`."
@@ -64,7 +62,7 @@ class BrowserLane(PageLane):
         """Only once it is set up, since the toolkit cannot install a browser."""
         return runtime.is_installed() and find_chromium() is not None
 
-    def run(self, path: Path, mode: Mode, inputs: Arrays) -> Run:
+    def run(self, path: Path, driver: Driver, inputs: Arrays) -> Run:
         site = self_test_site([Job(path, inputs)], self.name, MOST_BYTES)
         with step(f"Running {path.name} in a browser"), serving(site) as url, _opened(url) as watch:
             try:

@@ -15,13 +15,15 @@ from toolkit_export.bundle.verdict import Execution
 from toolkit_export.formats import Driver, Target
 from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.kits import Kit
-from toolkit_export.run.lanes.lane import Lane, Loaded, Mode
+from toolkit_export.run.lanes.lane import Lane, Loaded
 from toolkit_export.run.runners.host import RuntimeRefusal
-from toolkit_export.run.runners.remote import Python, WorkerStopped, launch
+from toolkit_export.run.runners.remote import Python, RemoteRunner, WorkerStopped
 
 # Older releases of Mesa offer no adapter that LiteRT takes, and SwiftShader has no half precision.
 _VULKAN = Kit("vulkan", platform.machine(), ("mesa-lavapipe>=26", "libvulkan-loader"))
 _RUNNER = "tflite.run_compiled:GpuRunner"
+_FLOAT32 = Driver(_RUNNER, {"arithmetic": "float32"}, accelerator="gpu")
+_FLOAT16 = Driver(_RUNNER, {"arithmetic": "float16"}, accelerator="gpu", forces_half=True)
 _ADAPTER = re.compile(r"Selected adapter: (?P<name>.+?), arch=.*adapterType=(?P<kind>.*)")
 _REFUSED = re.compile(r"not supported by GPU delegate:\n(.+?run on the CPU)", re.DOTALL)
 
@@ -29,20 +31,37 @@ _REFUSED = re.compile(r"not supported by GPU delegate:\n(.+?run on the CPU)", re
 class GpuLane(Lane):
     name = "gpu"
 
-    def modes(self, target: Target) -> list[Mode]:
-        if target != "tflite":
-            return []
-        return [
-            Mode(Driver(_RUNNER, {"arithmetic": "float32"}), "gpu"),
-            Mode(Driver(_RUNNER, {"arithmetic": "float16"}), "gpu", forces_half=True),
-        ]
+    def drivers(self, target: Target) -> list[Driver]:
+        return [_FLOAT32, _FLOAT16] if target == "tflite" else []
+
+    def python(self) -> Python:
+        if not _VULKAN.is_installed:
+            return Python()
+        icd = next(_VULKAN.folder.glob("share/vulkan/icd.d/lvp_icd*.json"))
+        libraries = filter(None, [str(_VULKAN.folder / "lib"), os.environ.get("LD_LIBRARY_PATH")])
+        # Added to the machine's own drivers, so that a real GPU is still found and preferred.
+        return Python(
+            variables={"VK_ADD_DRIVER_FILES": str(icd), "LD_LIBRARY_PATH": ":".join(libraries)}
+        )
+
+    def place(self, worker: RemoteRunner, driver: Driver) -> tuple[str, Execution]:
+        """Only LiteRT's log tells which device it chose."""
+        adapter = _ADAPTER.search(log := worker.log())
+        if not adapter and "Created a Metal device" in log:  # Metal has no software renderer
+            return f"Metal on {this_machine()}", "native"
+        if not adapter:  # not known to be real, so never timed
+            return "a GPU that LiteRT did not name", "emulated"
+        if "Software" not in adapter["kind"]:
+            return adapter["name"], "native"
+        if sys.platform == "linux" and not _VULKAN.is_installed:
+            raise _no_gpu()
+        return adapter["name"], "emulated"
 
     @contextmanager
-    def load(self, path: Path, mode: Mode) -> Iterator[Loaded]:
+    def load(self, path: Path, driver: Driver) -> Iterator[Loaded]:
         try:
-            with launch(_python(), mode.driver, path) as runner:
-                device, execution = _adapter(runner.log())
-                yield Loaded(runner, self.setting(runner, mode, device, execution), runner.load_ms)
+            with super().load(path, driver) as loaded:
+                yield loaded
         except WorkerStopped as stop:
             if "No adapters found" in stop.log:
                 raise _no_gpu() from None
@@ -52,47 +71,22 @@ class GpuLane(Lane):
             raise
 
     def locate(
-        self, path: Path, mode: Mode, modules: Mapping[str, str], case: Named, refusal: str = ""
+        self, path: Path, driver: Driver, modules: Mapping[str, str], case: Named, refusal: str = ""
     ) -> list[str]:
         # LiteRT has no build for some platforms.
         from toolkit_export.run.lanes.gpu_faults import Suspect
 
         def on_gpu(file: Path) -> Named:
-            with self.load(file, mode) as loaded:
+            with self.load(file, driver) as loaded:
                 return loaded.runner.run_one(case)
 
-        with step(f"Finding the operator that fails on the {mode}"):
+        with step(f"Finding the operator that fails on the {driver}"):
             suspect = Suspect(path, modules, case, on_gpu)
             return suspect.refused(refusal) if refusal else suspect.miscomputed()
 
     def install(self) -> None:
         if sys.platform == "linux":  # elsewhere LiteRT uses the system's Metal or Direct3D
             _VULKAN.install()
-
-
-def _python() -> Python:
-    if not _VULKAN.is_installed:
-        return Python()
-    driver = next(_VULKAN.folder.glob("share/vulkan/icd.d/lvp_icd*.json"))
-    libraries = filter(None, [str(_VULKAN.folder / "lib"), os.environ.get("LD_LIBRARY_PATH")])
-    # Added to the machine's own drivers, so that a real GPU is still found and preferred.
-    return Python(
-        variables={"VK_ADD_DRIVER_FILES": str(driver), "LD_LIBRARY_PATH": ":".join(libraries)}
-    )
-
-
-def _adapter(log: str) -> tuple[str, Execution]:
-    """The device that LiteRT chose. Only its log tells."""
-    adapter = _ADAPTER.search(log)
-    if not adapter and "Created a Metal device" in log:  # Metal has no software renderer
-        return f"Metal on {this_machine()}", "native"
-    if not adapter:
-        return "a GPU that LiteRT did not name", "emulated"  # not known to be real, so never timed
-    if "Software" not in adapter["kind"]:
-        return adapter["name"], "native"
-    if sys.platform == "linux" and not _VULKAN.is_installed:
-        raise _no_gpu()
-    return adapter["name"], "emulated"
 
 
 def _no_gpu() -> UnavailableError:

@@ -47,7 +47,6 @@ class Kit:
 
     def install(self) -> None:
         """Conda environments cannot be moved, so this builds in place and marks the end."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.folder}.lock"):
             if self.is_installed:
                 return

@@ -1,8 +1,7 @@
 """The interface of every lane, and running a file on one."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,22 +12,12 @@ from toolkit_export.base.console import track
 from toolkit_export.base.files import checksum
 from toolkit_export.bundle.verdict import Execution, Setting
 from toolkit_export.contract import Precision
-from toolkit_export.formats import Driver, Target
+from toolkit_export.formats import FORMATS, Driver, Target
 from toolkit_export.formats.runner import Runner
+from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.results import Run, Timings
 from toolkit_export.run.runners.host import target_of
-
-
-@dataclass(frozen=True)
-class Mode:
-    """One way in which a lane runs a file."""
-
-    driver: Driver
-    accelerator: str = "cpu"
-    forces_half: bool = False  # every float operation is asked to be half precision
-
-    def __str__(self) -> str:
-        return f"{self.accelerator} float16" if self.forces_half else self.accelerator
+from toolkit_export.run.runners.remote import Python, RemoteRunner, launch
 
 
 @dataclass(frozen=True)
@@ -38,48 +27,60 @@ class Loaded:
     load_ms: float
 
 
-class Lane(ABC):
+class Lane:
+    """By default it runs TFLite files on this machine's CPU, each in a worker process."""
+
     name: str
 
     @property
     def is_part_of_all(self) -> bool:
         return True
 
-    @abstractmethod
-    def modes(self, target: Target) -> list[Mode]:
-        """Empty for a format that the lane has no runtime for."""
-
-    def modes_to_judge(self, target: Target, precision: Precision) -> list[Mode]:
-        """`modes`, and any that only show how a file of that precision behaves elsewhere."""
-        return self.modes(target)
-
-    @abstractmethod
-    def load(self, path: Path, mode: Mode) -> AbstractContextManager[Loaded]:
-        """Raises UnavailableError if the lane cannot run, RuntimeRefusal if the file cannot."""
-
-    @abstractmethod
     def install(self) -> None:
         """Put what the lane needs into the user's cache, unless it is there."""
 
+    def drivers(self, target: Target) -> list[Driver]:
+        """Empty for a format that the lane has no runtime for."""
+        return [FORMATS[target].cpu] if target == "tflite" else []
+
+    def drivers_to_judge(self, target: Target, precision: Precision) -> list[Driver]:
+        """`drivers`, and any that only show how a file of that precision behaves elsewhere."""
+        return self.drivers(target)
+
+    def python(self) -> Python:
+        """The worker's interpreter."""
+        return Python()
+
+    def place(self, worker: RemoteRunner, driver: Driver) -> tuple[str, Execution]:
+        """The device that the worker computes on, and whether that is real."""
+        return this_machine(), driver.execution
+
+    @contextmanager
+    def load(self, path: Path, driver: Driver) -> Iterator[Loaded]:
+        """Raises UnavailableError if the lane cannot run, RuntimeRefusal if the file cannot."""
+        with launch(self.python(), driver, path) as worker:
+            setting = self.setting(worker, driver, *self.place(worker, driver))
+            yield Loaded(worker, setting, worker.load_ms)
+
     def locate(
-        self, path: Path, mode: Mode, modules: Mapping[str, str], case: Named, refusal: str = ""
+        self, path: Path, driver: Driver, modules: Mapping[str, str], case: Named, refusal: str = ""
     ) -> list[str]:
         """The operators to blame for a refusal, or else for a wrong answer. Few lanes tell."""
         return []
 
-    def setting(self, runner: Runner, mode: Mode, device: str, execution: Execution) -> Setting:
+    def setting(self, runner: Runner, driver: Driver, device: str, execution: Execution) -> Setting:
         return Setting(
             lane=self.name,
             device=device,
             runtime=runner.runtime,
-            accelerator=mode.accelerator,
+            accelerator=driver.accelerator,
             arithmetic=runner.arithmetic,
             execution=execution,
-            threads=int(mode.driver.options.get("threads", 0)) or None,
+            threads=int(driver.options.get("threads", 0)) or None,
         )
 
-    def run(self, path: Path, mode: Mode, inputs: Arrays) -> Run:
-        with self.load(path, mode) as loaded:
+    def run(self, path: Path, driver: Driver, inputs: Arrays) -> Run:
+        with self.load(path, driver) as loaded:
             setting, runner = loaded.setting, loaded.runner
             doing = f"{target_of(path)} on {self.name}, {setting.accelerator} {setting.arithmetic}"
             cases, times = unstacked(inputs), []
@@ -100,7 +101,7 @@ class Lane(ABC):
             model_sha256=checksum(path),
             outputs=outputs,
             timings=timings,
-            faults=_precision_faults(outputs) if mode.forces_half else [],
+            faults=_precision_faults(outputs) if driver.forces_half else [],
             placement=placement,
         )
 

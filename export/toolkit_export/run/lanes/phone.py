@@ -7,7 +7,7 @@ import re
 import socket
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 
 import psutil
 
@@ -18,7 +18,7 @@ from toolkit_export.run.lanes.browser import PageLane
 from toolkit_export.run.results import Results
 from toolkit_export.run.web.server import serving
 from toolkit_export.run.web.visit import Job, await_results, self_test_site
-from toolkit_export.settings import PHONE_WAIT
+from toolkit_export.settings import CheckSettings
 
 # Likeliest to be the Wi-Fi first. Containers and VPNs have such addresses too, but no phones.
 _NETWORKS = tuple(map(ipaddress.ip_network, ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")))
@@ -26,39 +26,11 @@ _VIRTUAL = re.compile(r"docker|br-|bridge|veth|virbr|vmnet|vbox|lxc|lxd|cni|u?tu
 _SPARE_BYTES = 100_000  # of a model's results beside its outputs
 
 
-@dataclass(frozen=True)
-class Phone:
-    """Where the lane listens, as ADDRESS or ADDRESS:PORT, and for how many seconds."""
-
-    listen: str | None = None  # by default, this machine's private address and any free port
-    wait: float = PHONE_WAIT
-
-    def __post_init__(self) -> None:
-        if not 0 < self.wait < math.inf:
-            raise InputError(f"--wait is {self.wait:g}; give a number of seconds above 0.")
-        if self.listen is not None:
-            self.place()
-
-    def place(self) -> tuple[str, int]:
-        address, _, port = (self.listen or "").partition(":")
-        try:
-            if (address and ipaddress.IPv4Address(address).is_unspecified) or not (
-                0 <= int(port or 0) < 2**16
-            ):
-                raise ValueError
-        except ValueError:
-            raise InputError(
-                f"--listen is {self.listen!r}; give the IPv4 address at which the phone reaches "
-                "this machine, such as 192.168.1.20 or 192.168.1.20:8000."
-            ) from None
-        return address or private_address(), int(port or 0)
-
-
 class PhoneLane(PageLane):
     name = "phone"
     is_part_of_all = False
 
-    def visit(self, models: Sequence[BundledModel], phone: Phone) -> Results:
+    def visit(self, models: Sequence[BundledModel], settings: CheckSettings) -> Results:
         """Show the link, and listen until one phone has answered."""
         jobs = [
             Job(m.model_path("tflite"), m.inputs(), m.record.model_id, m.inputs_sha256())
@@ -67,21 +39,34 @@ class PhoneLane(PageLane):
         values = sum(array.size for model in models for array in model.expected().values())
         most_bytes = math.ceil(values * 4 * 4 / 3) + _SPARE_BYTES * len(models)  # in base64
         site = self_test_site(jobs, self.name, most_bytes)
-        with serving(site, *phone.place()) as url:
+        with serving(site, *listening_place(settings.listen)) as url:
             _show_code(url)
             say(f"On a phone in the same network, scan the code or open {url}")
             try:
                 with step("Waiting for the phone"):
-                    return await_results(site, phone.wait)
+                    return await_results(site, settings.wait)
             except TimeoutError:
                 raise UnavailableError(
-                    f"No phone answered for {phone.wait:g} seconds. Check that it is in this "
+                    f"No phone answered for {settings.wait:g} seconds. Check that it is in this "
                     "machine's network and that no firewall is between them. --listen chooses "
                     "another address or port."
                 ) from None
 
 
-def private_address() -> str:
+def listening_place(listen: str | None) -> tuple[str, int]:
+    """From ADDRESS[:PORT]. By default, this machine's private address and any free port."""
+    address, _, port = (listen or "").partition(":")
+    with suppress(ValueError):
+        is_unspecified = address and ipaddress.IPv4Address(address).is_unspecified
+        if not is_unspecified and 0 <= int(port or 0) < 2**16:
+            return address or _private_address(), int(port or 0)
+    raise InputError(
+        f"--listen is {listen!r}; give the IPv4 address at which the phone reaches "
+        "this machine, such as 192.168.1.20 or 192.168.1.20:8000."
+    )
+
+
+def _private_address() -> str:
     """This machine's address in a home or office network. A public one is never chosen."""
     running = {name for name, state in psutil.net_if_stats().items() if state.isup}
     addresses = [

@@ -42,7 +42,6 @@ def is_installed() -> bool:
 
 def install() -> None:
     folder = _folder()
-    folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if is_installed():
             return

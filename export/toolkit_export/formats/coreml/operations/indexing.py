@@ -40,15 +40,11 @@ def _written(data: Array, index: Any, updates: Array, mode: _Mode) -> Array:
     return result
 
 
-def _gather(
-    x: Array, indices: Array, axis: int, batch_dims: Literal[0], validate_indices: bool = False
-) -> Any:
+def _gather(x: Array, indices: Array, axis: int, batch_dims: Literal[0]) -> Any:
     return x.take(indices, axis)
 
 
-def _gather_nd(
-    x: Array, indices: Array, batch_dims: Literal[0], validate_indices: bool = False
-) -> Any:
+def _gather_nd(x: Array, indices: Array, batch_dims: Literal[0]) -> Any:
     return x[*np.moveaxis(indices, -1, 0)]
 
 
@@ -59,30 +55,16 @@ def _along_axis(indices: Array, axis: int) -> tuple[Array, ...]:
 
 
 def _scatter_along_axis(
-    data: Array,
-    indices: Array,
-    updates: Array,
-    axis: int,
-    mode: _Mode,
-    validate_indices: bool = False,
+    data: Array, indices: Array, updates: Array, axis: int, mode: _Mode
 ) -> Array:
     return _written(data, _along_axis(indices, axis), updates, mode)
 
 
-def _scatter_nd(
-    data: Array, indices: Array, updates: Array, mode: _Mode, validate_indices: bool = False
-) -> Array:
+def _scatter_nd(data: Array, indices: Array, updates: Array, mode: _Mode) -> Array:
     return _written(data, tuple(np.moveaxis(indices, -1, 0)), updates, mode)
 
 
-def _scatter(
-    data: Array,
-    indices: Array,
-    updates: Array,
-    axis: int,
-    mode: _Mode,
-    validate_indices: bool = False,
-) -> Array:
+def _scatter(data: Array, indices: Array, updates: Array, axis: int, mode: _Mode) -> Array:
     return _written(data, (*[slice(None)] * (axis % data.ndim), indices), updates, mode)
 
 
@@ -95,9 +77,7 @@ def _one_hot(
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "gather": _gather,
-    "gather_along_axis": lambda x, indices, axis, validate_indices=False: x[
-        _along_axis(indices, axis)
-    ],
+    "gather_along_axis": lambda x, indices, axis: x[_along_axis(indices, axis)],
     "gather_nd": _gather_nd,
     "one_hot": _one_hot,
     "scatter": _scatter,

@@ -29,15 +29,7 @@ def _argsort(x: Array, axis: int, ascending: bool) -> Any:
     return tensor(x).argsort(dim=int(axis), descending=not ascending, stable=True).numpy()
 
 
-def _topk(
-    x: Array,
-    k: int,
-    axis: int,
-    ascending: bool,
-    sort: bool = True,  # any order will do when this is false
-    return_indices: bool = True,
-    output_indices_dtype: str | None = None,
-) -> Any:
+def _topk(x: Array, k: int, axis: int, ascending: bool, return_indices: bool = True) -> Any:
     indices = _argsort(x, axis, ascending).take(range(k), axis)
     values = np.take_along_axis(x, indices, axis)
     return (values, indices) if return_indices else values

@@ -56,7 +56,6 @@ def _conv_transpose(
     pad_type: Literal["valid", "custom"],
     pad: Array | None = None,
     bias: Array | None = None,
-    output_shape: Array | None = None,  # the declared shape, which every result is held to
 ) -> Any:
     convolve = getattr(functional, f"conv_transpose{x.ndim - 2}d")
     whole = convolve(
