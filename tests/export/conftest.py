@@ -9,11 +9,10 @@ import toolkit_export as export
 import torch
 from torch import nn
 
-CONTRACT = export.Contract(
-    name="Toy",
-    input=export.Image(name="picture", shape=(16, 16, 3)),
-    outputs=(export.Tensor(name="probability", shape=(4,)), export.Tensor(name="top", shape=(1,))),
-)
+from tests.export.toys import contract_of
+
+PICTURE = export.Image(name="picture", shape=(16, 16, 3))
+CONTRACT = contract_of(PICTURE, probability=(4,), top=(1,))
 
 
 class Toy(nn.Module):
@@ -78,9 +77,9 @@ class Toys:
         gates = export.within({"float32": 2e-5, "float16": 1e-2, "int8": 5e-2})
         return export.Exportable(Pair(seed), Pair.contract, cases, gates, "body", cases)
 
-    def export(self, out, targets=("onnx",), seed=0, **options):
+    def export(self, out, targets=("onnx",), seed=0, module=None, contract=CONTRACT, **options):
         options = {"cases": self.cases, "gates": self.gates, "trunk": "body"} | options
-        return export.export_bundle(Toy(seed), CONTRACT, out, targets=targets, **options)
+        return export.export_bundle(module or Toy(seed), contract, out, targets=targets, **options)
 
 
 @pytest.fixture(scope="session")

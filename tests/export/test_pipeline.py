@@ -1,8 +1,6 @@
 import re
-import runpy
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +8,15 @@ import toolkit_export as export
 import torch
 from toolkit_export.base.errors import GateError, InputError, UnavailableError
 from toolkit_export.check.reports.layout import circumstances
+from toolkit_export.formats.coreml.interpreter import InterpretedRunner
+from toolkit_export.formats.coreml.operations import OPERATIONS
 from toolkit_export.formats.saved import hold_to_contract
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert, converter
 from toolkit_export.run.runners.host import open_runner
 from torch import nn
+
+from tests.export.toys import Applying, contract_of
 
 
 def test_a_toy_classifier_is_exported_to_all_formats_and_checked(toys, tmp_path):
@@ -49,9 +51,8 @@ class PartlyQuantizable(nn.Module):
     ],
 )
 def test_an_int8_file_says_which_layers_stayed_in_float(target, kept, toys, tmp_path):
-    options = {"targets": [target], "precision": "int8", "trunk": "body", "gates": toys.gates}
-    options |= {"cases": toys.cases, "calibration": toys.cases}
-    export.export_bundle(PartlyQuantizable(), toys.contract, tmp_path / "b", **options)
+    options = {"module": PartlyQuantizable(), "precision": "int8", "calibration": toys.cases}
+    toys.export(tmp_path / "b", [target], **options)
     report = export.check_bundle(export.open_bundle(tmp_path / "b"), toys.gates)
     words = f"108 of its 1,804 weights are int8; float32 layers: {kept}"
     assert report.finer_layers == {target: words}
@@ -84,14 +85,6 @@ def test_a_converter_without_a_build_says_so(toys, tmp_path, monkeypatch):
         toys.export(tmp_path / "b", ("onnx", "tflite"))
 
 
-def test_a_module_that_breaks_its_contract_is_named(toys, tmp_path):
-    wrong = toys.contract.model_copy(update={"outputs": (export.Tensor(name="top", shape=(2,)),)})
-    with pytest.raises(InputError, match="`top` has shape"):
-        export.export_bundle(
-            toys.module(0), wrong, tmp_path / "b", cases=toys.cases, gates=toys.gates
-        )
-
-
 class Maps(nn.Module):
     def __init__(self, finish):
         super().__init__()
@@ -102,24 +95,22 @@ class Maps(nn.Module):
 
 
 def export_maps(toys, out, finish, shape, **options):
-    mask = export.Tensor(name="mask", shape=shape)
-    contract = toys.contract.model_copy(update={"outputs": (mask,)})
-    options = {"cases": toys.cases, "gates": toys.gates, "targets": ["onnx"]} | options
-    return export.export_bundle(Maps(finish), contract, out, **options)
+    contract = contract_of(*toys.contract.inputs, mask=shape)
+    return toys.export(out, module=Maps(finish), contract=contract, trunk="", **options)
 
 
 @pytest.mark.parametrize(
     ("finish", "shape", "found"),
     [
+        (lambda maps: maps.mean((1, 2, 3))[:, None], (2,), "(1,)"),
         (lambda maps: maps, (16, 16, 4), "(4, 16, 16)"),
         (lambda maps: maps.flatten(1), (16, 16, 4), "(1024,)"),
         (lambda maps: maps.mean((2, 3)).T, (4,), "(4, 24) for a batch of 24"),
     ],
 )
-def test_the_right_number_of_values_in_another_layout_is_refused(
-    finish, shape, found, toys, tmp_path
-):
-    with pytest.raises(InputError, match=re.escape(f"{found}, and the contract says {shape}")):
+def test_an_output_of_another_size_or_layout_is_refused(finish, shape, found, toys, tmp_path):
+    message = f"`mask` has shape {found}, and the contract says {shape}"
+    with pytest.raises(InputError, match=re.escape(message)):
         export_maps(toys, tmp_path / "b", finish, shape)
 
 
@@ -164,23 +155,11 @@ def test_a_saved_file_is_held_to_the_contract(toys, toy_bundle):
         hold_to_contract(replace(saved, precision="int8"), source, "int8")
 
 
-class Unusual(nn.Module):
-    def forward(self, x):
-        return {"y": torch.cumsum(x, 1)}
-
-
-UNUSUAL = export.Contract(
-    name="Unusual",
-    input=export.Features(name="x", shape=(3,)),
-    outputs=(export.Tensor(name="y", shape=(3,)),),
-)
+SUMS = Source(Applying(lambda x: {"y": torch.cumsum(x, 1)}), contract_of((3,), y=(3,)))
 
 
 def test_an_operation_that_the_interpreter_does_not_know_is_an_error(tmp_path, monkeypatch):
-    from toolkit_export.formats.coreml.interpreter import InterpretedRunner
-    from toolkit_export.formats.coreml.operations import OPERATIONS
-
-    convert(Source(Unusual(), UNUSUAL), "coreml", "float32", tmp_path / "m.mlpackage")
+    convert(SUMS, "coreml", "float32", tmp_path / "m.mlpackage")
     monkeypatch.delitem(OPERATIONS, "cumsum")
     with pytest.raises(UnavailableError, match="`cumsum`"):
         InterpretedRunner(tmp_path / "m.mlpackage")
@@ -189,33 +168,4 @@ def test_an_operation_that_the_interpreter_does_not_know_is_an_error(tmp_path, m
 def test_an_operator_too_new_for_the_oldest_runtime_is_refused(tmp_path, monkeypatch):
     monkeypatch.setitem(converter("tflite").NEWEST_VERSIONS, "CUMSUM", 0)
     with pytest.raises(GateError, match=r"2\.14 has no CUMSUM of version 1"):
-        convert(Source(Unusual(), UNUSUAL), "tflite", "float32", tmp_path / "m.tflite")
-
-
-def test_the_interpreter_rounds_to_half_precision(toys, tmp_path):
-    from toolkit_export.formats.coreml.interpreter import InterpretedRunner
-
-    convert(Source(toys.module(0), toys.contract), "coreml", "float16", tmp_path / "m.mlpackage")
-    values = InterpretedRunner(tmp_path / "m.mlpackage")(toys.cases)["probability"]
-    np.testing.assert_array_equal(values, values.astype(np.float16))
-
-
-def test_every_compute_unit_of_the_host_lane_is_one_of_core_mls(monkeypatch):
-    import coremltools
-    from toolkit_export import formats
-
-    monkeypatch.setattr("sys.platform", "darwin")
-    monkeypatch.setattr("platform.machine", lambda: "arm64")
-    asked = []
-
-    def refuse(path, compute_units):
-        asked.append(compute_units)
-        raise UnavailableError
-
-    monkeypatch.setattr(coremltools.models, "MLModel", refuse)
-    on_a_mac = runpy.run_path(formats.__file__, run_name=formats.__name__)["FORMATS"]["coreml"]
-    for driver in on_a_mac.cpu, *on_a_mac.accelerators:
-        with pytest.raises(UnavailableError):
-            open_runner(Path("m.mlpackage"), driver)
-    units = coremltools.ComputeUnit
-    assert asked == [units.CPU_ONLY, units.CPU_AND_GPU, units.CPU_AND_NE]
+        convert(SUMS, "tflite", "float32", tmp_path / "m.tflite")

@@ -20,9 +20,9 @@ from toolkit_export.check.reports.table import print_measurements
 from toolkit_export.formats import TARGETS
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
-from toolkit_export.run.lanes.host import HostLane
-from toolkit_export.run.results import ModelResults, Results
 from toolkit_export.run.runners.host import open_runner
+
+from tests.export.toys import host_results
 
 ONNX = export.Options(targets=["onnx"], precision="float32")
 
@@ -115,17 +115,12 @@ def test_bench_and_the_latency_gates_cover_every_model(two_models, toy_bundle, g
 
 
 def test_a_results_file_must_answer_for_every_model(two_models, gates, tmp_path):
-    def results_of(model):
-        lane = HostLane()
-        run = lane.run(model.model_path("tflite"), *lane.drivers("tflite"), model.inputs())
-        ids = {"model_id": model.record.model_id, "inputs_sha256": model.inputs_sha256()}
-        return ModelResults(**ids, runs=[run])
-
     def judged(*others):
-        write_record(tmp_path / "results.json", Results(**dict(toy), other_models=others))
+        write_record(tmp_path / "results.json", toy.model_copy(update={"other_models": [*others]}))
         return export.check_bundle(two_models, gates, results=[tmp_path / "results.json"])
 
-    toy, pair = map(results_of, two_models.models.values())
+    toy = host_results(two_models, "tflite")
+    (pair,) = toy.other_models
     assert [(v.model, v.status) for v in judged(pair).verdicts] == [
         ("Toy", "passed"),
         ("Pair", "passed"),

@@ -16,8 +16,8 @@ from toolkit_export.check.latency import slowdown
 from toolkit_export.check.reports.files import ReportFiles
 from toolkit_export.check.reports.junit import as_junit
 from toolkit_export.check.reports.markdown import as_markdown
-from toolkit_export.run.lanes.host import HostLane
-from toolkit_export.run.results import Results
+
+from tests.export.toys import host_results
 
 INPUTS = "verify/inputs.npy"
 
@@ -42,10 +42,8 @@ def judged(toys, toy_bundle, tmp_path):
         results = {"format": 1, "model_id": record.model_id, "runs": [run]}
         results["inputs_sha256"] = record.checksums[INPUTS]
         change(results, run)
-        (tmp_path / "results.json").write_text(json.dumps(results))
-        return export.check_bundle(
-            toy_bundle, toys.gates, results=[tmp_path / "results.json"], **options
-        )
+        (path := tmp_path / "results.json").write_text(json.dumps(results))
+        return export.check_bundle(toy_bundle, toys.gates, results=[path], **options)
 
     return judge
 
@@ -111,19 +109,7 @@ def test_an_accelerator_that_the_phone_lacks_is_listed(judged):
 
 def test_a_named_target_that_nothing_ran_exits_3(starter_bundle, cli, tmp_path):
     bundle = export.open_bundle(starter_bundle("int8"))
-    main, *others = (
-        {
-            "model_id": model.record.model_id,
-            "inputs_sha256": model.inputs_sha256(),
-            "runs": [
-                HostLane().run(
-                    model.model_path("onnx"), *HostLane().drivers("onnx"), model.inputs()
-                )
-            ],
-        }
-        for model in bundle.models.values()
-    )
-    write_record(tmp_path / "results.json", Results(**main, other_models=others))
+    write_record(tmp_path / "results.json", host_results(bundle, "onnx"))
     arguments = "check", bundle.folder, "--results", tmp_path / "results.json", "--target", "onnx"
     assert cli(*arguments).code == 0
     outcome = cli(*arguments, "--target", "tflite")
@@ -145,10 +131,11 @@ def test_a_budget_needs_the_times_of_every_run_that_has_a_latency(judged):
     assert judged(second_run(execution="emulated"), max_latency_ms=100).exit_code == 0
 
 
-def test_a_file_that_the_baseline_lacks_exits_3(toys, toy_bundle, toy_copy):
+def test_a_baseline_is_timed_in_turns_and_a_file_that_it_lacks_exits_3(toys, toy_bundle, toy_copy):
     both = toys.export(toy_copy, ("tflite",), precision="float32")
     report = export.check_bundle(both, toys.gates, baseline=toy_bundle, max_slowdown=1e6)
     assert [verdict.status for verdict in report.latency] == ["passed", "not run"]
+    assert report.latency[0].cases >= 66 and report.latency[0].findings[0].limit == 10_001
     assert report.exit_code == 3
 
 
@@ -169,13 +156,6 @@ def test_the_slowdown_ignores_noise_that_falls_on_both_files_and_stray_pauses():
         machine = rng.lognormal(0, 0.5, (11, 50, 1))
         pauses = np.where(rng.random((11, 50, 2)) < 0.1, 10, 1)
         assert slowdown(machine * pauses * (true, 1)) == pytest.approx(true)
-
-
-def test_a_baseline_is_timed_in_turns_with_the_bundle(toys, toy_bundle):
-    report = export.check_bundle(toy_bundle, toys.gates, baseline=toy_bundle, max_slowdown=1e6)
-    (verdict,) = report.latency
-    assert verdict.status == "passed" and verdict.cases >= 66
-    assert verdict.findings[0].limit == 10_001
 
 
 def test_a_lane_that_is_not_installed_exits_3_and_names_its_command(starter_bundle, cli):

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from toolkit_export.base.errors import InputError
 from toolkit_export.check.tasks import MASK, TaskGates, stored_gates
-from toolkit_export.contract import PRECISIONS, Contract, Features, Tensor
+from toolkit_export.contract import PRECISIONS
 from toolkit_export.settings import TASKS
+
+from tests.export.toys import contract_of
 
 
 def measures(task, actual, expected, level="int8", **settings):
@@ -93,11 +95,8 @@ def test_integers_are_compared_for_equality():
 
 def test_a_bundle_is_held_to_its_own_stored_limits(capfd):
     def stored(gates):
-        tensors = {
-            "input": Features(name="x", shape=(1,)),
-            "outputs": [Tensor(name="y", shape=(1,))],
-        }
-        return stored_gates(Contract(name="N", metadata={"gates": gates}, **tensors))
+        contract = contract_of((1,), y=(1,))
+        return stored_gates(contract.model_copy(update={"metadata": {"gates": gates}}))
 
     gates = TaskGates(task="tensors", output="y").model_dump(mode="json")
     gates["limits"]["int8"]["error"]["worst"] = 0.125

@@ -8,19 +8,12 @@ import toolkit_export as export
 import torch
 from torch import nn
 
+from tests.export.toys import Applying, contract_of
+
 pytestmark = pytest.mark.mobile
 
 CASES = np.random.default_rng(0).uniform(-1, 1, (8, 4, 6, 6)).astype(np.float32)
 GATES = export.within({"float32": 1e-3, "float16": 0.1, "int8": 0.1})
-
-
-class Step(nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, x):
-        return self.function(x)
 
 
 class Around(nn.Module):
@@ -28,7 +21,9 @@ class Around(nn.Module):
         super().__init__()
         torch.manual_seed(0)
         self.stem = nn.Sequential(nn.Conv2d(4, 4, 1), nn.ReLU(), nn.Conv2d(4, 4, 1))
-        self.steps = nn.ModuleList([Step(torch.tanh), Step(function), Step(torch.sigmoid)])
+        self.steps = nn.ModuleList(
+            [Applying(torch.tanh), Applying(function), Applying(torch.sigmoid)]
+        )
         self.head = nn.Conv2d(4, 4, 1)
 
     def forward(self, x):
@@ -39,11 +34,7 @@ class Around(nn.Module):
 
 
 def failures_on_the_gpu(function, out, precision="float32"):
-    contract = export.Contract(
-        name="Around",
-        input=export.Features(name="x", shape=(4, 6, 6)),
-        outputs=(export.Tensor(name="y", shape=(4, 6, 6)),),
-    )
+    contract = contract_of((4, 6, 6), y=(4, 6, 6))
     options = {"cases": CASES, "calibration": CASES, "gates": GATES, "trunk": "stem"}
     options |= {"targets": ["tflite"], "precision": precision}
     export.export_bundle(Around(function), contract, out, **options)
@@ -65,7 +56,7 @@ def test_among_many_of_its_kind_the_refused_operator_is_found(tmp_path):
         def forward(self, x):
             return x.reshape(-1, 2, 2, 2, 3, 2, 3).cumsum(4).reshape(-1, 4, 6, 6)
 
-    steps = nn.Sequential(Step(shuffled), Wide(), Step(shuffled))
+    steps = nn.Sequential(Applying(shuffled), Wide(), Applying(shuffled))
     failures, _ = failures_on_the_gpu(steps, tmp_path / "b")
     assert re.search(r"first refused: RESHAPE \(operator \d+\) in steps\.1\.function\.1", failures)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
 from toolkit_export.formats import FORMATS, TARGETS
 from toolkit_export.formats.coreml.lowering import lowered
@@ -15,21 +14,13 @@ from toolkit_export.run.runners.host import open_runner
 from torch import nn
 from torch.nn import functional
 
+from tests.export.toys import Applying, contract_of
+
 CASES = np.float32([[2, 0, 0, 3], [1, 4, 5, 0]])
 
 
-class Applying(nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, x):
-        return self.function(x)
-
-
 def source_of(function):
-    tensors = {"input": export.Features(name="x", shape=(4,))}
-    contract = export.Contract(name="N", outputs=[export.Tensor(name="y", shape=(4,))], **tensors)
+    contract = contract_of((4,), y=(4,))
     return Source(nn.Sequential(Applying(function), Applying(lambda y: {"y": y})), contract)
 
 

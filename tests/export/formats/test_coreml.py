@@ -1,12 +1,16 @@
 """Core ML packages from the real converter, interpreted and compared with PyTorch."""
 
 import gc
+import runpy
 import weakref
+from pathlib import Path
 
+import coremltools
 import numpy as np
 import pytest
 import toolkit_export as export
 import torch
+from toolkit_export import formats
 from toolkit_export.base.errors import GateError, InputError, UnavailableError
 from toolkit_export.formats import core_ml_driver
 from toolkit_export.formats.coreml.interpreter import InterpretedRunner
@@ -17,11 +21,9 @@ from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
 from torch import nn
 from torch.nn import functional
 
-CONTRACT = export.Contract(
-    name="Balanced",
-    input=export.Image(name="picture", shape=(16, 16, 3)),
-    outputs=(export.Tensor(name="y", shape=(4,)),),
-)
+from tests.export.toys import Applying, contract_of
+
+CONTRACT = contract_of(export.Image(name="picture", shape=(16, 16, 3)), y=(4,))
 _RANDOM = np.random.default_rng(0)
 _EXPOSURES = np.linspace(0.2, 1, 24).reshape(-1, 1, 1, 1)
 CASES = (_RANDOM.integers(0, 256, (24, 16, 16, 3)) * _EXPOSURES).astype(np.uint8)
@@ -193,10 +195,6 @@ def test_a_package_that_macos_cannot_load_is_refused_when_opened(
 def test_macos_never_holds_the_last_reference_to_an_input_array(tmp_path, monkeypatch):
     lent = []
 
-    class Doubler(nn.Module):
-        def forward(self, x):
-            return {"y": 2 * x}
-
     class AppleRuntime:
         maximum_supported_specification_version = staticmethod(lambda: 9)
 
@@ -210,15 +208,35 @@ def test_macos_never_holds_the_last_reference_to_an_input_array(tmp_path, monkey
         def get_load_duration_in_nano_seconds(self):
             return 0
 
-    contract = export.Contract(
-        name="Features",
-        input=export.Features(name="x", shape=(3,)),
-        outputs=(export.Tensor(name="y", shape=(3,)),),
-    )
+    doubler = Source(Applying(lambda x: {"y": 2 * x}), contract_of((3,), y=(3,)))
     cases = np.arange(6, dtype=np.float32).reshape(2, 3)
-    convert(Source(Doubler().eval(), contract, ""), "coreml", "float32", tmp_path / "m.mlpackage")
+    convert(doubler, "coreml", "float32", tmp_path / "m.mlpackage")
     monkeypatch.setattr("coremltools.models.model._MLModelProxy", AppleRuntime)
     outputs = open_runner(tmp_path / "m.mlpackage", core_ml_driver("CPU_ONLY"))(cases)
     gc.collect()
     np.testing.assert_array_equal(outputs["y"], 2 * cases)
     assert [array() is not None for array in lent] == [True, True]
+
+
+def test_the_interpreter_rounds_to_half_precision(toys, tmp_path):
+    convert(Source(toys.module(0), toys.contract), "coreml", "float16", tmp_path / "m.mlpackage")
+    values = InterpretedRunner(tmp_path / "m.mlpackage")(toys.cases)["probability"]
+    np.testing.assert_array_equal(values, values.astype(np.float16))
+
+
+def test_every_compute_unit_of_the_host_lane_is_one_of_core_mls(monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr("platform.machine", lambda: "arm64")
+    asked = []
+
+    def refuse(path, compute_units):
+        asked.append(compute_units)
+        raise UnavailableError
+
+    monkeypatch.setattr(coremltools.models, "MLModel", refuse)
+    on_a_mac = runpy.run_path(formats.__file__, run_name=formats.__name__)["FORMATS"]["coreml"]
+    for driver in on_a_mac.cpu, *on_a_mac.accelerators:
+        with pytest.raises(UnavailableError):
+            open_runner(Path("m.mlpackage"), driver)
+    units = coremltools.ComputeUnit
+    assert asked == [units.CPU_ONLY, units.CPU_AND_GPU, units.CPU_AND_NE]

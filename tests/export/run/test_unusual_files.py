@@ -1,8 +1,8 @@
 import pytest
 import toolkit_export as export
 
-from tests.export.convert import test_failures as failures
-from tests.export.convert.test_repair import GATES, Planted, exported
+from tests.export.graph import test_failures as failures
+from tests.export.quantize.test_repair import GATES, Planted, exported
 
 pytestmark = pytest.mark.mobile
 
@@ -15,7 +15,7 @@ def test_dynamic_range_layers_are_right_on_the_oldest_runtime_and_on_phones(tmp_
 
 
 def test_one_tensor_under_two_names_is_given_twice_by_every_runtime(tmp_path):
-    module = failures.Applying(lambda y: {"y": y, "twin": y})
+    module = failures.Finishing(lambda y: {"y": y, "twin": y})
     bundle = failures.exported(module, tmp_path / "b", ("y", "twin"), targets=["tflite"])
     report = export.check_bundle(bundle, failures.GATES, ["tflite-2.14", "gpu"])
     assert [verdict.status for verdict in report.verdicts] == ["passed"] * 3

@@ -19,11 +19,9 @@ from toolkit_export.quantize.harm import measure
 from toolkit_export.quantize.plans import ranking
 from torch import nn
 
-CONTRACT = export.Contract(
-    name="Planted",
-    input=export.Features(name="x", shape=(4, 6, 6)),
-    outputs=(export.Tensor(name="y", shape=(4,)),),
-)
+from tests.export.toys import Applying, contract_of
+
+CONTRACT = contract_of((4, 6, 6), y=(4,))
 CALIBRATION, CASES = np.random.default_rng(0).uniform(-1, 1, (2, 48, 4, 6, 6)).astype(np.float32)
 GATES = export.within({"float32": 1e-4, "float16": 0.02, "int8": 0.05})
 MULTIPLY_ADDS = 5 * (6 * 6 * 4 * 4 * 9) + 144 * 4
@@ -60,18 +58,9 @@ class Planted(nn.Module):
         return {"y": self.head(x.flatten(1))}
 
 
-class Wrapper(nn.Module):
-    def __init__(self, network):
-        super().__init__()
-        self.network = network
-
-    def forward(self, x):
-        return self.network(x)
-
-
-def exported(module, out, **options):
+def exported(module, out, contract=CONTRACT, **options):
     options = {"cases": CASES, "gates": GATES, "calibration": CALIBRATION} | options
-    return export.export_bundle(module, CONTRACT, out, **options)
+    return export.export_bundle(module, contract, out, **options)
 
 
 @pytest.fixture(scope="module")
@@ -118,9 +107,9 @@ def test_a_torch_export_program_has_its_bad_weights_kept_by_their_own_name(tmp_p
     program = torch.export.export(
         Planted("weights").eval(), (torch.zeros(2, 4, 6, 6),), None, dynamic_shapes=batch
     )
-    module = Wrapper(torch.export.unflatten(program))
-    module.network.check_input_constraints = False
-    bundle = exported(module, tmp_path / "b", trunk="network", root="network")
+    module = Applying(torch.export.unflatten(program))
+    module.function.check_input_constraints = False
+    bundle = exported(module, tmp_path / "b", trunk="function", root="function")
     for target in TARGETS:
         repair = bundle.record.files[target].repair
         assert (repair.in_float, repair.float_activations) == (["blocks.3.conv"], []), target
@@ -190,10 +179,9 @@ class Sharing(nn.Module):
 
 
 def test_onnx_rounds_nothing_outside_the_trunk(tmp_path):
-    outputs = tuple(export.Tensor(name=name, shape=(4, 6, 6)) for name in ("y", "scaled", "twin"))
-    contract = CONTRACT.model_copy(update={"outputs": outputs})
-    options = {"cases": CASES, "calibration": CASES, "gates": GATES, "trunk": "trunk"}
-    bundle = export.export_bundle(Sharing(), contract, tmp_path / "b", targets=["onnx"], **options)
+    contract = contract_of((4, 6, 6), **dict.fromkeys(("y", "scaled", "twin"), (4, 6, 6)))
+    options = {"targets": ["onnx"], "calibration": CASES, "trunk": "trunk"}
+    bundle = exported(Sharing(), tmp_path / "b", contract, **options)
     errors = {f.output: f.value for f in bundle.record.files["onnx"].parity[0].findings[:3]}
     assert max(errors["scaled"], errors["twin"]) < 1e-6 < 1e-4 < errors["y"]
 

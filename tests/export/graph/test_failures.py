@@ -15,11 +15,13 @@ from toolkit_export.quantize.conversion import convert, converter
 from toolkit_export.run.runners.host import open_runner
 from torch import nn
 
+from tests.export.toys import contract_of
+
 CASES = np.random.default_rng(0).normal(size=(4, 3, 3)).astype(np.float32)
 GATES = export.within({"float32": 1e-4, "float16": 0.02, "int8": 0.1})
 
 
-class Applying(nn.Module):
+class Finishing(nn.Module):
     def __init__(self, finish):
         super().__init__()
         self.body, self.finish = nn.Linear(3, 3), finish
@@ -38,16 +40,9 @@ class Dividing(nn.Module):
         return {"y": self.head(y / (y + y.flip(2) + 1e-4)).tanh()}
 
 
-def contract_of(names=("y",), input_name="x"):
-    return export.Contract(
-        name="Odd",
-        input=export.Features(name=input_name, shape=(3, 3)),
-        outputs=tuple(export.Tensor(name=name, shape=(3, 3)) for name in names),
-    )
-
-
 def exported(module, out, names=("y",), input_name="x", **options):
-    contract = contract_of(names, input_name)
+    taken = export.Features(name=input_name, shape=(3, 3))
+    contract = contract_of(taken, "Odd", **dict.fromkeys(names, (3, 3)))
     return export.export_bundle(module, contract, out, cases=CASES, gates=GATES, **options)
 
 
@@ -82,7 +77,7 @@ def branching(y):
 )
 def test_a_failure_names_the_operation_and_the_line(target, finish, operation, code, tmp_path):
     with pytest.raises(ConverterError) as raised:
-        exported(Applying(finish), tmp_path / "b", targets=[target])
+        exported(Finishing(finish), tmp_path / "b", targets=[target])
     opening, place, *_ = str(raised.value).splitlines()
     assert operation in opening
     assert f"{__file__}, line {finish.__code__.co_firstlineno + 1}: " in place and code in place
@@ -91,7 +86,7 @@ def test_a_failure_names_the_operation_and_the_line(target, finish, operation, c
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_torch_export_program_remembers_the_line(target, tmp_path):
     batch = ({0: torch.export.Dim.AUTO},)
-    program = torch.export.export(Applying(special), (torch.tensor(CASES),), dynamic_shapes=batch)
+    program = torch.export.export(Finishing(special), (torch.tensor(CASES),), dynamic_shapes=batch)
     module = torch.export.unflatten(program)
     module.check_input_constraints = False
     with pytest.raises(ConverterError, match=r"zeta`.*\n.*test_failures\.py, line \d+"):
@@ -109,7 +104,7 @@ def test_a_failure_in_the_native_part_of_tflites_converter_names_the_line(tmp_pa
 
 
 def test_an_operator_that_old_phones_lack_is_named_with_its_module(tmp_path):
-    module = nn.Sequential(OrderedDict(stem=nn.Tanh(), head=Applying(scattered)))
+    module = nn.Sequential(OrderedDict(stem=nn.Tanh(), head=Finishing(scattered)))
     with pytest.raises(GateError, match=r"no STABLEHLO_SCATTER of version 1, needed in head\."):
         exported(module, tmp_path / "b", targets=["tflite"], precision="float32")
 
@@ -123,13 +118,13 @@ def test_a_file_that_fails_as_it_runs_gives_way_to_the_next_precision(tmp_path, 
 
 
 def test_a_divisor_that_int8_rounds_to_zero_does_not_stop_tflite(tmp_path):
-    source = Source(Dividing(), contract_of(), calibration=CASES)
+    source = Source(Dividing(), contract_of((3, 3), y=(3, 3)), calibration=CASES)
     assert convert(source, "tflite", "int8", tmp_path / "m.tflite").precision == "int8"
     assert np.isfinite(open_runner(tmp_path / "m.tflite")(CASES)["y"]).all()
 
 
 def test_an_assignment_through_whole_slices_reaches_core_ml(tmp_path):
-    bundle = exported(Applying(assigned), tmp_path / "b", targets=["coreml"])
+    bundle = exported(Finishing(assigned), tmp_path / "b", targets=["coreml"])
     assert (open_runner(bundle.model_path("coreml"))(CASES)["y"][:, :, ::2] == 1).all()
 
 
@@ -139,7 +134,7 @@ def test_auto_goes_on_when_a_quantizer_fails_and_stores_no_path(tmp_path, monkey
 
     converter("onnx")
     monkeypatch.setattr("onnxruntime.quantization.quantize_static", broken)
-    module = Applying(lambda y: {"y": y})
+    module = Finishing(lambda y: {"y": y})
     bundle = exported(module, tmp_path / "b", targets=["onnx"], calibration=CASES)
     file = bundle.record.files["onnx"]
     assert file.precision == "float16"
@@ -150,7 +145,7 @@ def test_auto_goes_on_when_a_quantizer_fails_and_stores_no_path(tmp_path, monkey
 
 def test_reserved_names_and_one_tensor_under_two_are_bound_by_the_contract(tmp_path):
     names = "state", "twin", "state_workaround"
-    module = Applying(lambda y: {"state": y, "twin": y, "state_workaround": -y})
+    module = Finishing(lambda y: {"state": y, "twin": y, "state_workaround": -y})
     bundle = exported(module, tmp_path / "b", names, "tensor", calibration=CASES)
     expected = module.body(torch.tensor(CASES)).detach().numpy()
     for target in TARGETS:

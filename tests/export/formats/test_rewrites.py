@@ -4,7 +4,6 @@ import random
 from collections import OrderedDict
 
 import pytest
-import toolkit_export as export
 import torch
 from toolkit_export.graph.layer_graph import LayerGraph
 from toolkit_export.graph.plan import Level, Plan
@@ -16,6 +15,7 @@ from torch.nn import functional as F
 
 from tests.export import operations
 from tests.export.operations import KINDS, SHAPE, Draws
+from tests.export.toys import contract_of
 
 TARGETS = "tflite", "onnx"
 REWRITTEN = operations.convolutions, operations.pools, operations.resizes, operations.blocks
@@ -33,11 +33,7 @@ class Numbered(nn.Module):
 def source_of(module, **options):
     with torch.no_grad():
         results = module.eval()(torch.zeros(SHAPE))
-    contract = export.Contract(
-        name="Drawn",
-        input=export.Features(name="x", shape=SHAPE[1:]),
-        outputs=tuple(export.Tensor(name=name, shape=y.shape[1:]) for name, y in results.items()),
-    )
+    contract = contract_of(SHAPE[1:], **{name: y.shape[1:] for name, y in results.items()})
     return Source(module, contract, **options)
 
 

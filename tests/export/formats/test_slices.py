@@ -7,6 +7,8 @@ from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.runners.host import open_runner
 from torch import nn
 
+from tests.export.toys import contract_of
+
 
 class Cuts(nn.Module):
     def forward(self, picture):
@@ -21,11 +23,8 @@ class Cuts(nn.Module):
 def test_a_cut_along_several_axes_is_one_slice_of_the_same_values(tmp_path):
     pictures = np.random.default_rng(0).integers(0, 256, (4, 10, 8, 3)).astype(np.float32)
     wanted = Cuts()(torch.tensor(pictures))
-    contract = export.Contract(
-        name="Cuts",
-        input=export.Image(name="picture", shape=(10, 8, 3)),
-        outputs=tuple(export.Tensor(name=name, shape=v.shape[1:]) for name, v in wanted.items()),
-    )
+    picture = export.Image(name="picture", shape=(10, 8, 3))
+    contract = contract_of(picture, **{name: v.shape[1:] for name, v in wanted.items()})
     path = tmp_path / "cuts.tflite"
     convert(Source(Cuts().eval(), contract), "tflite", "float32", path)
 
