@@ -73,7 +73,7 @@ def test_python_writes_to_a_console_before_and_after_it_is_silenced(console, tmp
 def test_export_writes_a_bundle_and_prints_its_table(console, tmp_path):
     code, shown = console("-m", "toolkit", "export", "--target", "onnx", "--precision", "float32")
     assert code == 0, shown
-    assert "ΔE" in shown and "passed" in shown and "SkinTone.onnx: float32" in shown
+    assert "ΔE" in shown and "passed" in shown and "SkinTone.onnx float32" in shown
     assert [*open_bundle(tmp_path / "bundle").record.files] == ["onnx"]
     assert not [*tmp_path.glob(".*.partial*")]
 
