@@ -90,7 +90,7 @@ private func compare(_ format: String, _ pixels: some Pixels, rounds: Int) throw
   let stock = StockRoute()
   let ours = Estimator(
     skinTone: LiteRTEngine("SkinTone"), faceFinder: LiteRTEngine("FaceFinder"),
-    skinReference: { LiteRTEngine("SkinReference") })
+    photoQuality: LiteRTEngine("PhotoQuality"), skinReference: { LiteRTEngine("SkinReference") })
   let (found, theirs) = (try ours.estimate(frame).get().eyes, stock.eyes(in: frame))
   precondition(found.middle.minus(theirs.middle).length < found.distance / 4, "The eyes differ.")
   let routes: [(String, () throws -> Ranking)] = [

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from recipes.finder.views import Batch, Views
 from toolkit.domain.finder_contract import CELLS, VIEW, VIEW_EYES
-from toolkit.network.finder import FinderNetwork
+from toolkit.network.finder_net import FinderNetwork
 
 BATCH = 96
 

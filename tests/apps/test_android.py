@@ -99,7 +99,7 @@ def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
 def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, bundle, cli):
     outcome = cli("check", bundle.folder, "--results", built / "debug/skin-alone.json", "--json")
     statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
-    others = "FaceFinder", "SkinReference"
+    others = "FaceFinder", "SkinReference", "PhotoQuality"
     assert statuses == {("SkinTone", "passed"), *((name, "not run") for name in others)}
 
 

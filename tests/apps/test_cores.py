@@ -9,7 +9,6 @@ import shutil
 from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -25,7 +24,7 @@ from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
 from toolkit.domain.bands import BANDS
 from toolkit.domain.bar import colour_bar
-from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.advice import Advice
 from toolkit.photos.align import align
 from toolkit.photos.face import Face
 from toolkit.predict.session import MAX_FRAMES
@@ -79,7 +78,7 @@ def photos():
         (noise, (100.0, 300.0), (800.0, 330.0)),  # past the densest sampling
         (face, *eyes),
         (face // 6, *eyes),
-        (np.maximum(face, np.uint8([255, 0, 0])), *eyes),
+        (np.uint8(np.minimum(face * 2.0, 255)), *eyes),
         (np.full_like(face, 140), *eyes),
         *((np.uint8(sepia + kept * (face - sepia)), *eyes) for kept in (0, 0.05, 0.1, 0.2, 0.4)),
     ]
@@ -283,31 +282,23 @@ def test_check_fails_a_core_with_red_and_blue_swapped(core, bundle, cli):
     assert "lab: mean" in outcome.out + outcome.err
 
 
-def apps_crop(pixels, eyes):
-    """The contract's where the starter and the advice look, and one sample a pixel around that."""
-    with mock.patch("toolkit.photos.align.MAX_SAMPLES", 1):
-        crop = align(pixels, *eyes)
-    for area in np.s_[28:106, 31:97], np.s_[44:96, 40:88]:
-        crop[area] = align(pixels, *eyes)[area]
-    return crop
-
-
 def test_crop_advice_and_colour_for_given_eyes_are_pythons(core, bundle):
     model, seen = toolkit.load(bundle.folder), set()
+    window = tuple(slice(*ends) for ends in bundle.contract.metadata["window"])
     for index, (pixels, *eyes) in enumerate(photos()):
         crop, advice, (word, *lab) = answers(core, f"photo-{index}")
         crop = np.array(crop, dtype=np.uint8).reshape(128, 128, 3)
-        difference = crop.astype(int) - apps_crop(pixels, eyes)
+        difference = crop[window].astype(int) - align(pixels, *eyes)[window]
         assert np.abs(difference).max() <= 1
         assert np.mean(difference != 0) < 0.01  # only near halves may round the other way
-        assert advice == list(retake_advice(crop, np.inf))
         expected = answer(model, pixels, Face(*eyes))
-        assert word == expected.get("reason", bundle.record.model_id)
+        assert advice == expected.get("advice", [])
+        assert word == expected.get("reason", model.colour_id)
         np.testing.assert_allclose(np.float64(lab), expected.get("lab", []), atol=0.15)
         if lab and eyes == sorted(eyes):
             np.testing.assert_allclose(np.float64(lab), model.run(crop[None])["lab"][0], atol=1e-3)
         seen.update(advice, [word])
-    assert seen >= set(Advice)
+    assert seen >= {*Advice, "no_colour", "too_small"}
 
 
 def test_a_known_surface_gives_pythons_whole_answer_or_refusal(core, bundle):

@@ -156,7 +156,7 @@ def test_a_buffer_whose_colours_are_unknown_is_refused(built):
 def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, bundle, cli):
     outcome = cli("check", bundle.folder, "--results", built / "skin-alone.json", "--json")
     statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
-    others = "FaceFinder", "SkinReference"
+    others = "FaceFinder", "SkinReference", "PhotoQuality"
     assert statuses == {("SkinTone", "passed"), *((name, "not run") for name in others)}
 
 

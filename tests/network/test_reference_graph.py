@@ -20,8 +20,8 @@ def flat(lab, light, shape):
 
 
 def corrected(image, patch, lab=(55, 12, 17), covariance=VAGUE):
-    inputs = dict(enumerate(np.array([one]) for one in (image, patch, lab, covariance, GREY)))
-    return {name: values[0] for name, values in SkinReference().run(inputs).items()}
+    inputs = (torch.tensor(np.float32([one])) for one in (image, patch, lab, covariance, GREY))
+    return {name: values[0].numpy() for name, values in SkinReference()(*inputs).items()}
 
 
 def test_linear_light_becomes_lab():

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.advice import Advice
 from toolkit.photos.align import align
 from toolkit.photos.crop import crop_face
 from toolkit.photos.face import Face
+from toolkit.photos.finder import BUILT_IN
 from toolkit.simulator.faces import drawn_faces
 
 EYES = np.array([122 + 150j, 205 + 147j])  # the pupils, model-labelled from an enlargement
@@ -29,8 +30,9 @@ def test_reducing_does_not_alias():
 def test_dark_skin_in_good_light_is_not_called_a_dark_photo():
     face = np.full((128, 128, 3), (50, 33, 26), np.uint8)
     face[52:56, 40:52] = face[52:56, 76:88] = (130, 120, 115)
-    assert retake_advice(face, 100) == ()
-    assert retake_advice(face // 4, 23) == (Advice.TOO_DARK, Advice.TOO_SMALL)
+    aligned = Face((0.36 * 128, 0.42 * 128), (0.64 * 128, 0.42 * 128))
+    assert crop_face(face, aligned).advice == ()
+    assert crop_face(face // 4, aligned).advice == (Advice.TOO_DARK,)
 
 
 def test_the_eyes_may_be_given_in_either_order(clean):
@@ -45,4 +47,4 @@ def test_warm_or_dim_light_on_a_face_that_fills_the_photo_is_not_one_hue(light, 
 
 
 def test_drawn_faces_before_plain_walls_are_not_one_hue():
-    assert not any(Advice.NO_COLOUR in retake_advice(face, 36) for face in drawn_faces(200, 0)[0])
+    assert BUILT_IN.quality(drawn_faces(200, 0)[0])["no_colour"].max() <= 1

@@ -2,19 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image, ImageDraw
 from sklearn.datasets import load_sample_images
 
 import toolkit
 from toolkit.domain.colour import encode
-from toolkit.domain.finder_contract import FINDER_CONTRACT
-from toolkit.network.finder import load_finder
-from toolkit.photos import packaged_graph, yunet
+from toolkit.photos import yunet
 from toolkit.photos.crop import crop_face
 from toolkit.photos.face import Face
 from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.photos.finding import examine
+from toolkit.photos.graphs import Graph
 from toolkit.simulator import canvas
 from toolkit.simulator.drawing import draw_head
 from toolkit.simulator.faces import drawn_faces
@@ -51,7 +49,7 @@ def test_an_untagged_sideways_photo_gives_the_upright_colour(turns, clean, model
 def test_a_forehead_upside_down_is_not_taken_for_a_mask(model):
     upright = drawn_faces(1, 225)[0][0]
     turned = np.rot90(upright, 2)
-    assert examine(turned, packaged_graph.run, (47 + 76j, 82 + 76j)).covered
+    assert examine(turned, BUILT_IN.graph, (47 + 76j, 82 + 76j)).covered
     eyes, turned_eyes = (np.array(model.predict(p).crop.face.eyes) for p in (upright, turned))
     assert abs(128 + 128j - turned_eyes - eyes).max() < 0.25  # pixels
 
@@ -59,7 +57,7 @@ def test_a_forehead_upside_down_is_not_taken_for_a_mask(model):
 def test_a_masked_face_is_not_taken_for_a_bare_one_upside_down():
     picture = masked(drawn_faces(1, 8)[0][0], (240, 240, 240))
     (found,) = BUILT_IN.find(picture)
-    assert not examine(picture, packaged_graph.run, found.face.eyes[::-1]).covered
+    assert not examine(picture, BUILT_IN.graph, found.face.eyes[::-1]).covered
     assert refusal(picture) == "cheeks_covered"
 
 
@@ -75,7 +73,7 @@ def test_a_face_is_found_anywhere_in_a_large_photo(size, place, clean):
 def test_an_upright_selfie_takes_three_passes_at_any_size(clean):
     for scale in (1, 9):
         views = []
-        counting = Finder(graph=lambda view, to=views: to.append(view) or packaged_graph.run(view))
+        counting = Finder(graph=lambda view, to=views: to.append(view) or BUILT_IN.graph(view))
         found = eyes_in(clean.resize((320 * scale, 360 * scale)), counting)
         assert len(views) == 3 and abs(found / scale - EYES).max() < 9
 
@@ -116,7 +114,7 @@ def test_the_larger_face_is_read_where_the_whole_photo_shows_only_the_smaller(cl
 
 def test_looking_for_company_takes_a_camera_frame_two_more_passes(clean):
     views = []
-    counting = Finder(graph=lambda view: views.append(view) or packaged_graph.run(view))
+    counting = Finder(graph=lambda view: views.append(view) or BUILT_IN.graph(view))
     assert len(counting.find(np.asarray(beside((640, 480), (clean, 1.1, 150 + 50j))))) == 1
     assert len(views) == 5
 
@@ -124,7 +122,7 @@ def test_looking_for_company_takes_a_camera_frame_two_more_passes(clean):
 @pytest.mark.parametrize(("belief", "count"), [(0.99, 1), (0.9999, 2)])
 def test_covered_company_counts_only_if_it_is_surely_a_face(belief, count, clean):
     def covering(view):
-        outputs = packaged_graph.run(view)
+        outputs = BUILT_IN.graph(view)
         face = np.where(outputs["face"] > 0.9, belief, 0)
         return outputs | {"face": face, "covered": np.ones(1)}
 
@@ -181,19 +179,11 @@ def test_another_detectors_eyes_are_moved_onto_the_pupils(clean, monkeypatch):
     assert abs(eyes_in(clean, Finder("yunet.onnx")) - eyes_in(clean)).max() < 1.5
 
 
-def test_numpy_computes_what_pytorch_does(clean):
-    views = [np.asarray(clean.resize((64, 64))), *drawn_faces(4, 0)[0][:, ::2, ::2]]
-    with torch.no_grad():
-        expected = load_finder()(torch.tensor(np.stack(views)).float())
-    for tensor in FINDER_CONTRACT.outputs:
-        found = np.concatenate([packaged_graph.run(view[None])[tensor.name] for view in views])
-        assert found.shape[1:] == tensor.shape
-        np.testing.assert_allclose(found, expected[tensor.name], atol=1e-3)
-
-
-def test_the_caches_key_follows_the_weights(tmp_path):
-    other = replace(BUILT_IN, weights=tmp_path / "finder.safetensors")
-    other.weights.write_bytes(BUILT_IN.weights.read_bytes())
+@pytest.mark.parametrize("name", ["graph", "quality"])
+def test_the_caches_key_follows_each_graph(name, tmp_path):
+    content, copy = getattr(BUILT_IN, name).file.read_bytes(), tmp_path / "graph.onnx"
+    other = replace(BUILT_IN, **{name: Graph(copy)})
+    copy.write_bytes(content)
     assert other.fingerprint() == BUILT_IN.fingerprint()
-    other.weights.write_bytes(BUILT_IN.weights.read_bytes()[:-1] + b"!")
+    copy.write_bytes(content[:-1] + b"!")
     assert other.fingerprint() != BUILT_IN.fingerprint()

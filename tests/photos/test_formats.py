@@ -135,7 +135,7 @@ def claiming_900_megapixels(picture):
         (lambda picture: encoded(picture.convert("L").point(lambda v: v // 5)), "greyscale"),
         (lambda picture: encoded(picture.convert("LA"), "PNG", icc_profile=b"grey"), "greyscale"),
         (lambda picture: encoded(in_16_bit_grey(picture), "PNG"), "greyscale"),
-        (lambda picture: encoded(picture.convert("L").crop((0, 300, 320, 360))), "greyscale"),
+        (lambda picture: encoded(picture.convert("L").crop((0, 300, 320, 360))), "No face"),
         (lambda picture: encoded(picture.reduce(5), "PNG"), "too small to judge"),
         (lambda picture: encoded(picture.crop((0, 300, 320, 360))), "No face"),
         (claiming_900_megapixels, "limit is 250 megapixels"),

@@ -110,19 +110,21 @@ def test_a_bundle_corrects_as_pytorch_does(target, model, clean, starter_bundle)
     bundled = toolkit.load(starter_bundle("int8"), target=target)
     ours, theirs = (one.predict(holding(clean), reference=SHEET) for one in (bundled, model))
     assert np.linalg.norm(ours.lab - theirs.lab) < 0.5
-    assert bundled.reference_file.stem == "SkinReference"
+    assert bundled.surface_graph.file == bundled.source.models["SkinReference"].model_path(target)
 
 
-def test_a_bundle_without_the_graph_still_corrects_and_is_still_a_baseline(
+def test_a_bundle_without_the_later_graphs_still_corrects_advises_and_is_still_a_baseline(
     model, clean, starter_bundle, tmp_path
 ):
     older = shutil.copytree(starter_bundle("int8"), tmp_path / "older")
     record = json.loads((older / "bundle.json").read_bytes())
+    assert record["other_models"].pop()["contract"]["name"] == "PhotoQuality"
     assert record["other_models"].pop()["contract"]["name"] == "SkinReference"
     (older / "bundle.json").write_text(json.dumps(record))
     bundled = toolkit.load(older)
     ours, theirs = (one.predict(holding(clean), reference=SHEET) for one in (bundled, model))
-    assert bundled.reference_file is None and np.linalg.norm(ours.lab - theirs.lab) < 0.5
+    assert np.linalg.norm(ours.lab - theirs.lab) < 0.5
+    assert bundled.predict(np.asarray(clean) // 6).advice == ("too_dark",)
     options = {"targets": ["tflite"], "cases": 1, "max_slowdown": 1e6}
     assert toolkit.check(starter_bundle("int8"), baseline=older, **options).status == "passed"
 

@@ -13,10 +13,10 @@ from toolkit_export.quantize.conversion import convert
 
 import toolkit
 from toolkit.domain.finder_contract import FINDER_CONTRACT
-from toolkit.network.finder import load_finder
+from toolkit.network.finder_net import load_finder
 from toolkit.photos.finder import BUILT_IN
-from toolkit.shipping.finder import VIEWS, exportable_finder
-from toolkit.shipping.finder_gates import finder_gates
+from toolkit.shipping.side_models import face_finder
+from toolkit.shipping.side_models.face_finder import VIEWS, exportable, gates
 from toolkit.simulator.faces import drawn_faces
 from toolkit.simulator.scenes import room, selfie
 
@@ -32,7 +32,7 @@ def expected(bundle):
 
 
 def failing(actual, expected, level):
-    return {one.output for one in finder_gates(actual, expected, level) if not one.passed}
+    return {one.output for one in gates(actual, expected, level) if not one.passed}
 
 
 def test_it_is_small_and_judged_on_views_of_every_kind(bundle, expected):
@@ -94,9 +94,9 @@ def test_a_whole_search_ends_within_a_pixel_of_the_packaged_finders(target, bund
 
 def test_it_takes_a_finer_precision_rather_than_fail_the_export(tmp_path, monkeypatch):
     def strict(actual, expected, level):
-        return finder_gates(actual, expected, "float32")
+        return gates(actual, expected, "float32")
 
-    monkeypatch.setattr("toolkit.shipping.finder.finder_gates", strict)
+    monkeypatch.setattr(face_finder, "gates", strict)
     options = export.Options(targets=["onnx"], precision="float16")
-    file = export.export_models([exportable_finder()], tmp_path / "b", options).record.files["onnx"]
+    file = export.export_models([exportable()], tmp_path / "b", options).record.files["onnx"]
     assert (file.precision, [*file.rejected]) == ("float32", ["float16"])

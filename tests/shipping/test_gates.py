@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from toolkit.domain.contract import skin_contract
 from toolkit.network.tail import Tail
-from toolkit.shipping.gates import skin_gates
 from toolkit.shipping.limits import LIMITS
+from toolkit.shipping.skin_gates import skin_gates
 
 CASES = 200
 SHADES = [(lightness, 11, 16) for lightness in range(30, 75, 3)]

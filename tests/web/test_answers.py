@@ -24,7 +24,7 @@ from toolkit.data.shades import Shades
 from toolkit.domain.bar import colour_bar
 from toolkit.domain.colour import lab_to_srgb, sigma_along
 from toolkit.domain.reference_contract import PAPER_LAB
-from toolkit.photos.advice import Advice, retake_advice
+from toolkit.photos.advice import Advice
 from toolkit.photos.align import align
 from toolkit.photos.decode import decode_photo
 from toolkit.photos.errors import Refusal
@@ -93,8 +93,8 @@ def assert_pythons(actual, model, pixels):
     if "eyes" in expected and "eyes" in actual:
         assert np.linalg.norm(np.subtract(actual["eyes"], expected["eyes"]), axis=1).max() < 0.5
         assert np.linalg.norm(np.subtract(actual["lab"], expected["lab"])) < 1
-        found = Found(Face(*map(tuple, actual["eyes"])))
-        finder = SimpleNamespace(find=lambda _: [found] * expected["faces_found"])
+        faces = [Found(Face(*map(tuple, actual["eyes"])))] * expected["faces_found"]
+        finder = SimpleNamespace(find=lambda _: faces, quality=model.finder.quality, model=None)
         expected = answer(replace(model, finder=finder), pixels)
     assert_same(actual, expected)
 
@@ -193,7 +193,7 @@ def test_a_mistaken_reference_is_an_error(change, cause, page):
     assert cause in page.evaluate(script, {"x": 0, "y": 0, "width": 20, "height": 20} | change)
 
 
-def test_the_crop_and_its_advice_are_pythons(page):
+def test_the_crop_and_its_advice_are_pythons(page, model):
     noise = np.random.default_rng(0).integers(0, 256, (500, 701, 3), dtype=np.uint8)
     head, eyes = whole_photos()["head"], ((122.5, 151), (203, 148.25))
     sepia = head.mean(axis=2, keepdims=True) * (1, 0.86, 0.68)
@@ -206,20 +206,19 @@ def test_the_crop_and_its_advice_are_pythons(page):
     ]
     script = """async ([file, [[a, b], [c, d]]]) => {
       const { align } = await import("./skin/alignment.js");
-      const { retakeAdvice } = await import("./skin/advice.js");
       const eyes = { left: { x: a, y: b }, right: { x: c, y: d } };
-      const crop = align(await readPicture(blob(file)), eyes);
-      return [crop.toBase64(), retakeAdvice(crop, Math.hypot(c - a, d - b)).map((a) => a.reason)];
+      return align(await readPicture(blob(file)), eyes).toBase64();
     }"""
     advised = set()
     for pixels, eyes in cases:
-        packed, advice = page.evaluate(script, [text(png(pixels)), eyes])
+        packed = page.evaluate(script, [text(png(pixels)), eyes])
         crop = np.frombuffer(base64.b64decode(packed), np.uint8).reshape(128, 128, 3)
         difference = crop.astype(int) - align(pixels, *eyes)
         assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
-        assert advice == list(retake_advice(crop, Face(*eyes).eye_distance))
-        advised.update(advice)
-    assert advised == set(Advice)
+        actual, expected = estimate(page, png(pixels), *eyes), answer(model, pixels, Face(*eyes))
+        assert all(actual.get(key) == expected.get(key) for key in ("advice", "reason"))
+        advised.update(actual.get("advice", [actual.get("reason")]))
+    assert advised == {*Advice, "no_colour", "too_small"}
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -397,7 +396,7 @@ def assert_same_colour(actual, expected, tolerance):
     np.testing.assert_allclose(bar, expected.bar_srgb, atol=1e-3)
     assert actual["logDet"] == pytest.approx(expected.log_det, abs=tolerance)
     assert [one["reason"] for one in actual["advice"]] == [*expected.advice]
-    assert actual["uncertain"] == expected.uncertain
+    assert (actual["uncertain"], actual["colourId"]) == (expected.uncertain, expected.colour_id)
 
 
 def test_a_session_is_pythons(page, model):
@@ -437,7 +436,7 @@ def test_a_session_keeps_a_fixed_bar(bundle, model, serve, chromium, tmp_path):
     record.contract.metadata["bar_length"] = 7.0
     copy = shutil.copytree(bundle.folder, tmp_path / "fixed", ignore=shutil.ignore_patterns("web"))
     write_web_package(copy, record)
-    fixed = SimpleNamespace(contract=record.contract, shades=None)
+    fixed = SimpleNamespace(contract=record.contract, shades=None, colour_id=model.colour_id)
     with chromium.new_page() as page:
         page.goto(serve(files_below(copy / "app/web", "") | {"index.html": b""}))
         page.evaluate("async () => { Object.assign(window, await import('./skin/session.js')) }")

@@ -1,10 +1,12 @@
 """What the skin model takes and gives, in every format."""
 
+import hashlib
 from collections.abc import Sequence
 
 from pydantic import JsonValue
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.folder import Bundle
+from toolkit_export.bundle.record import ModelRecord
 from toolkit_export.contract import Contract, Image, Tensor
 
 from toolkit.domain.bands import BANDS
@@ -49,6 +51,7 @@ def skin_contract(
     confidence: bool = False,
     web_colours: bool = False,
     bar_length: float | None = None,
+    colour_id: str = "",
 ) -> Contract:
     outputs: dict[str, tuple[tuple[int, ...], str]] = dict(_OUTPUTS)
     metadata: dict[str, JsonValue] = {
@@ -67,6 +70,8 @@ def skin_contract(
             f"--bar-length is {bar_length:g}; give a ΔE from {_BAR_LENGTHS[0]:g} to "
             f"{_BAR_LENGTHS[1]:g}, or leave it out for a bar that follows the model's σ."
         )
+    if colour_id:
+        metadata["colour_id"] = colour_id
     if window:
         metadata["window"] = [[part.start, part.stop] for part in window]
     if offsets:
@@ -93,6 +98,15 @@ def skin_contract(
         ),
         metadata=metadata,
     )
+
+
+def short_digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def colour_id_of(record: ModelRecord) -> str:
+    """An older bundle has none. Its apps stored `model_id`, so that stands in."""
+    return str(record.contract.metadata.get("colour_id", record.model_id))
 
 
 def require_skin_model(bundle: Bundle) -> None:

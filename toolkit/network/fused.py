@@ -9,6 +9,7 @@ from toolkit.data.shades import Shades
 from toolkit.domain.contract import skin_contract
 from toolkit.network.band_probability import BandProbability
 from toolkit.network.checkpoint import Checkpoint
+from toolkit.network.colour_id import colour_id
 from toolkit.network.heads import EulerHead
 from toolkit.network.skin_net import INFERENCE_BATCH
 from toolkit.network.tail import Offset, Tail
@@ -33,6 +34,7 @@ class Fused(nn.Module):
         self.corrections = network.corrections
         rescaled = calibration.beta_offsets
         self.log_beta = Offset(rescaled, copies=3) if rescaled else None
+        self.id = colour_id(checkpoint)
         self.contract = skin_contract(
             calibration.threshold,
             shades.names if shades else (),
@@ -43,6 +45,7 @@ class Fused(nn.Module):
             confidence=self.confidence is not None,
             web_colours=bool(shades and shades.web_colours),
             bar_length=bar_length,
+            colour_id=self.id,
         )
         self.tail = Tail(
             calibration.beta,

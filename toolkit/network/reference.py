@@ -11,7 +11,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from toolkit_export.base.batches import Arrays
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -94,12 +93,6 @@ class SkinReference(nn.Module):
             "uneven": self.mean(unevenness) / _MOST_UNEVEN,
             "mismatched": self.total(strange * strange).clamp(max=2.0),
         }
-
-    @torch.inference_mode()
-    def run(self, inputs: Arrays) -> Arrays:
-        """The outputs for a batch of each input, in the contract's order."""
-        outputs = self(*(torch.tensor(values, dtype=torch.float32) for values in inputs.values()))
-        return {name: values.numpy() for name, values in outputs.items()}
 
 
 def _lift(encoded: float) -> float:

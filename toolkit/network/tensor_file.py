@@ -14,7 +14,7 @@ from torch import Tensor
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], kind: str, text: str) -> None:
     packed = {name: values.cpu().contiguous() for name, values in tensors.items()}
-    metadata = {_key(kind): text, "sha256": _digest(packed, text)}
+    metadata = {_key(kind): text, "sha256": digest_of(packed, text)}
     with replacing(path) as temporary:
         temporary.write_bytes(safetensors.torch.save(packed, metadata))
 
@@ -50,7 +50,7 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], str]:
             "Restore the file from a copy, or train again."
         ) from error
     text = metadata[_key(kind)]
-    if metadata.get("sha256") != _digest(tensors, text):
+    if metadata.get("sha256") != digest_of(tensors, text):
         raise InputError(
             f"{path} is damaged: its contents do not match their checksum. "
             "Restore the file from a copy, or train again."
@@ -62,7 +62,7 @@ def _key(kind: str) -> str:
     return f"skintone-toolkit {kind}"
 
 
-def _digest(tensors: Mapping[str, Tensor], text: str) -> str:
+def digest_of(tensors: Mapping[str, Tensor], text: str) -> str:
     digest = hashlib.sha256(text.encode())
     for name, values in sorted(tensors.items()):
         digest.update(name.encode())

@@ -1,19 +1,20 @@
 """What finds faces: the toolkit's own finder, or a YuNet file."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 from toolkit_export.base.files import checksum
 
-from toolkit.assets import FINDER
 from toolkit.domain import colour
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
-from toolkit.photos import packaged_graph
+from toolkit.domain.finder_contract import FINDER_CONTRACT
+from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.photos.align import Pixels
-from toolkit.photos.finding import Found, Graph, examine, search
+from toolkit.photos.finding import Found, examine, search
+from toolkit.photos.graphs import Graph, packaged
 
 _LIBRARIES = ("numpy", "opencv-python-headless", "pillow-heif", "pillow")
 
@@ -22,12 +23,12 @@ _LIBRARIES = ("numpy", "opencv-python-headless", "pillow-heif", "pillow")
 class Finder:
     """`model` is a YuNet file. One that cannot find faces is refused before any photo is read.
 
-    `graph` runs the finder's network, whose weights are in the file `weights`.
+    `graph` is the finder's network, and `quality` judges the face that was found.
     """
 
     model: Path | str | None = None
-    graph: Graph = packaged_graph.run
-    weights: Path = FINDER
+    graph: Graph = field(default_factory=lambda: packaged(FINDER_CONTRACT))
+    quality: Graph = field(default_factory=lambda: packaged(QUALITY_CONTRACT))
 
     def __post_init__(self) -> None:
         if self.model is not None:
@@ -49,7 +50,7 @@ class Finder:
     def fingerprint(self) -> str:
         """Names all that decides a photo's crop: this package, its libraries and the models."""
         files = sorted(path for path in Path(__file__).parent.iterdir() if path.is_file())
-        files.append(self.weights)
+        files += [self.graph.file, self.quality.file]
         if self.model:
             files.append(Path(self.model))
         parts = [*map(checksum, files), *map(version, _LIBRARIES), SIZE, LEFT_EYE, RIGHT_EYE]

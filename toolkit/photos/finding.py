@@ -14,7 +14,7 @@ from toolkit.domain.finder_contract import VIEW, VIEW_EYES
 from toolkit.photos.align import Pixels, resample
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
 
-Graph = Callable[[Pixels], Mapping[str, Array]]  # one view, (1, VIEW, VIEW, 3), to the outputs
+Network = Callable[[Pixels], Mapping[str, Array]]  # one view, (1, VIEW, VIEW, 3), to the outputs
 Eyes = tuple[complex, complex]  # left and right, as they are when the face is upright
 
 VIEW_SAMPLES = 2  # the most along each side of a view's pixel, so a large photo costs no more
@@ -51,7 +51,7 @@ class Found:
     belief: float = 1.0  # that it is an upright face
 
 
-def search(pixels: Pixels, graph: Graph) -> list[Found]:
+def search(pixels: Pixels, graph: Network) -> list[Found]:
     """The faces in (H, W, 3) pixels: those of the first stage that finds any, and their company."""
     longest = max(pixels.shape[:2])
     for zoom, turns, least_side in STAGES:
@@ -61,7 +61,7 @@ def search(pixels: Pixels, graph: Graph) -> list[Found]:
     return []
 
 
-def examine(pixels: Pixels, graph: Graph, eyes: Eyes) -> Found | None:
+def examine(pixels: Pixels, graph: Network, eyes: Eyes) -> Found | None:
     """Look closely at a guess, and then at each better guess, until the eyes stay put."""
     for earlier in range(MOST_CLOSE_UPS):
         step = (eyes[1] - eyes[0]) / (VIEW_EYES[1] - VIEW_EYES[0])
@@ -85,7 +85,9 @@ def _middles(length: int, side: float) -> list[float]:
     return [side / 2 + (length - side) * index / gaps for index in range(gaps + 1)]
 
 
-def _proposals(pixels: Pixels, graph: Graph, tiles: Sequence[complex], step: complex) -> list[Eyes]:
+def _proposals(
+    pixels: Pixels, graph: Network, tiles: Sequence[complex], step: complex
+) -> list[Eyes]:
     """Guesses from all the tiles, the likeliest first."""
 
     def scored(middle: complex) -> Iterator[tuple[float, Eyes]]:
@@ -100,7 +102,7 @@ def _proposals(pixels: Pixels, graph: Graph, tiles: Sequence[complex], step: com
 
 
 def _company(
-    pixels: Pixels, graph: Graph, side: float, turn: complex, found: Sequence[Found]
+    pixels: Pixels, graph: Network, side: float, turn: complex, found: Sequence[Found]
 ) -> list[Found]:
     """The faces that a stage missed because its tiles, of this side, showed them too small."""
     shortest, longest = sorted(pixels.shape[:2])
@@ -115,7 +117,7 @@ def _company(
 
 
 def _sweep(
-    pixels: Pixels, graph: Graph, side: float, turn: complex, known: Sequence[Found]
+    pixels: Pixels, graph: Network, side: float, turn: complex, known: Sequence[Found]
 ) -> list[Found]:
     """The faces that tiles of this side show, apart from the known ones."""
     height, width = pixels.shape[:2]
@@ -131,7 +133,7 @@ def _sweep(
     return found[len(known) :]
 
 
-def _right_way_up(pixels: Pixels, graph: Graph, found: Found) -> Found:
+def _right_way_up(pixels: Pixels, graph: Network, found: Found) -> Found:
     """Upside down, eyes above a bare forehead can pass for a masked face, and the reverse."""
     left, right = found.face.eyes
     turned = examine(pixels, graph, (right, left)) if found.covered else None
@@ -142,7 +144,7 @@ def _is_known(eyes: Eyes, found: Sequence[Found]) -> bool:
     return any(abs(sum(eyes) - sum(one.face.eyes)) / 2 < one.face.eye_distance for one in found)
 
 
-def _look(pixels: Pixels, graph: Graph, origin: complex, step: complex) -> dict[str, Array]:
+def _look(pixels: Pixels, graph: Network, origin: complex, step: complex) -> dict[str, Array]:
     outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES)[None])
     return {name: np.ravel(values).astype(np.float64) for name, values in outputs.items()}
 

@@ -1,15 +1,14 @@
 """A checkpoint or a bundle, loaded and ready for photos."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.base.files import checksum, restore_folder
 from toolkit_export.bundle.folder import Bundle, open_bundle
@@ -22,17 +21,18 @@ from toolkit_export.run.runners.host import open_runner
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.domain.colour import Floats
-from toolkit.domain.contract import require_skin_model
+from toolkit.domain.contract import colour_id_of, require_skin_model, short_digest
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.domain.prediction import skin_colour
+from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, REFERENCE_CONTRACT
-from toolkit.photos.advice import retake_advice
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import crop_face
 from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import PhotoError, Refusal, RefusedError
 from toolkit.photos.face import Face
 from toolkit.photos.finder import BUILT_IN, Finder
+from toolkit.photos.graphs import Graph, packaged
 from toolkit.photos.reference import Reference, cut_patch
 from toolkit.predict.prediction import Prediction
 
@@ -51,7 +51,7 @@ class Model:
     finder: Finder = BUILT_IN
     runner: Runner | None = field(default=None, repr=False)  # of a bundle's file
     own_shades: bool = True  # whether that file's scores are for `shades`
-    reference_file: Path | None = None  # the bundle's graph for a known surface
+    surface_graph: Graph = field(default_factory=lambda: packaged(REFERENCE_CONTRACT))
 
     @property
     def is_starter(self) -> bool:
@@ -68,6 +68,14 @@ class Model:
             return own
         others = tuple(output for output in own.outputs if output.name != "shade_score")
         return own.model_copy(update={"outputs": others})
+
+    @cached_property
+    def colour_id(self) -> str:
+        """Colours are comparable only where this is the same. Store it with each."""
+        own = (
+            colour_id_of(self.source.record) if isinstance(self.source, Bundle) else self._graph.id
+        )
+        return short_digest(own, checksum(Path(self.finder.model))) if self.finder.model else own
 
     @cached_property
     def _graph(self) -> "Fused":
@@ -96,7 +104,6 @@ class Model:
             reference = Reference(reference)
         pixels = _pixels(photo)
         crop = crop_face(pixels, face, self.finder)
-        advice = retake_advice(crop.pixels, crop.face.eye_distance)
         outputs: dict[str, Any] = {}
         for name, values in self.run(crop.pixels[None]).items():
             if not np.isfinite(values).all():
@@ -108,15 +115,13 @@ class Model:
             patch = cut_patch(pixels, reference, crop.face)
             inputs = crop.pixels, patch, outputs["lab"], outputs["covariance"], reference.lab
             outputs = vars(skin_colour(*self._corrected(inputs), self.contract))
-        prediction = Prediction(
-            **outputs, crop=crop, advice=advice, shades=self.shades, reference=reference
-        )
-        return prediction.with_shade_scores()
+        outputs |= {"advice": crop.advice, "shades": self.shades, "colour_id": self.colour_id}
+        return Prediction(**outputs, crop=crop, reference=reference).with_shade_scores()
 
     def _corrected(self, inputs: Sequence[ArrayLike]) -> tuple[Floats, Floats]:
         """The colour and covariance for one case of `REFERENCE_CONTRACT`, or its refusal."""
         named = zip(REFERENCE_CONTRACT.input_names, inputs, strict=True)
-        outputs = self._reference_graph({name: np.asarray(one)[None] for name, one in named})
+        outputs = self.surface_graph({name: np.asarray(one)[None] for name, one in named})
         if not all(np.isfinite(values).all() for values in outputs.values()):
             raise PhotoError(
                 "The corrected colour is not finite. Run `toolkit check` on the model."
@@ -126,15 +131,6 @@ class Model:
                 raise RefusedError(Refusal(f"reference_{fault}"))
         outputs = REFERENCE_CONTRACT.shaped(outputs)
         return outputs["lab"][0].astype(np.float64), outputs["covariance"][0].astype(np.float64)
-
-    @cached_property
-    def _reference_graph(self) -> Callable[[dict[str, Array]], Arrays]:
-        """The one that the bundle's apps run. A checkpoint or an older bundle gets PyTorch's."""
-        if self.reference_file:
-            return open_runner(self.reference_file)
-        from toolkit.network.reference import SkinReference
-
-        return SkinReference().run
 
 
 def load(
@@ -159,11 +155,13 @@ def load(
         target, runner = _open_first(bundle, targets)
         file, precision = bundle.model_path(target).name, bundle.record.files[target].precision
         name = f"{file} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})"
-        finder = _finder_in(bundle, target, face_model)
+        faces, quality, surface = (
+            _graph_in(bundle, target, contract)
+            for contract in (FINDER_CONTRACT, QUALITY_CONTRACT, REFERENCE_CONTRACT)
+        )
         catalogue = shades_in(bundle.contract) if shades is None else shades
-        graph = bundle.models.get(REFERENCE_CONTRACT.name)
-        reference_file = graph.model_path(target) if graph else None
-        return Model(name, bundle, catalogue, finder, runner, shades is None, reference_file)
+        finder = Finder(face_model, faces, quality)
+        return Model(name, bundle, catalogue, finder, runner, shades is None, surface)
     if target is not None:
         raise InputError("--target chooses a file in a bundle. Give --model a bundle's folder.")
     from toolkit.network.checkpoint import load_checkpoint
@@ -203,18 +201,11 @@ def _open_first(bundle: Bundle, targets: list[Target]) -> tuple[Target, Runner]:
         return _open_first(bundle, targets[1:])
 
 
-def _finder_in(bundle: Bundle, target: Target, face_model: Path | str | None) -> Finder:
-    """The one that the bundle's apps run. Format 1 has none, and gets the packaged one."""
-    if not (bundled := bundle.models.get(FINDER_CONTRACT.name)):
-        return Finder(face_model)
-    file = bundled.model_path(target)
-    runner, turn = open_runner(file), Lock()
-
-    def graph(view: Pixels) -> dict[str, Array]:
-        with turn:  # a manifest's photos are aligned by several threads
-            return runner(view)
-
-    return Finder(face_model, graph, file)
+def _graph_in(bundle: Bundle, target: Target, contract: Contract) -> Graph:
+    """The one that the bundle's apps run. An older bundle may lack it, and gets the toolkit's."""
+    if not (model := bundle.models.get(contract.name)):
+        return packaged(contract)
+    return Graph(model.model_path(target), open_runner(model.model_path(target)))
 
 
 def _pixels(photo: Path | str | Pixels) -> Pixels:

@@ -17,6 +17,7 @@ from toolkit.photos.reference import Reference
 class Answer(SkinColour):
     """What one photo's prediction and several frames' combined answer have in common."""
 
+    colour_id: str = ""  # colours are comparable only where this is the same
     advice: tuple[Advice, ...] = ()  # reasons to retake the photo
     shades: Shades | None = field(default=None, repr=False)
 
@@ -39,6 +40,7 @@ class Answer(SkinColour):
             if isinstance(value, np.ndarray | float)
         }
         fields |= {"uncertain": int(self.uncertain), "advice": [*map(str, self.advice)]}
+        fields["colour_id"] = self.colour_id
         if ranking := self.ranking():
             fields["best_shade"] = ranking.matches[0].name
         if self.shades and self.shades.web_colours:

@@ -78,6 +78,7 @@ class Session:
             **vars(replace(colour, uncertain=colour.uncertain or disagree)),
             advice=tuple(one for one in Advice if all(one in frame.advice for frame in used)),
             shades=self._model.shades,
+            colour_id=self._model.colour_id,
             frames=len(used),
             left_out=tuple(frame.number for frame in self._frames if frame.number not in numbers),
             settled=not (used[0].advice or disagree) and combining.has_settled(labs[agrees], lab),

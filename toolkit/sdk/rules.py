@@ -5,8 +5,15 @@ from typing import Any
 from toolkit_export.contract import Contract
 
 from toolkit.data import ranking
-from toolkit.domain import bar, combining, contract, finder_contract, reference_contract
-from toolkit.photos import advice, align, crop, finding, reference
+from toolkit.domain import (
+    bar,
+    combining,
+    contract,
+    finder_contract,
+    quality_contract,
+    reference_contract,
+)
+from toolkit.photos import advice, align, finding, reference
 from toolkit.photos.errors import Refusal
 from toolkit.photos.face import MIN_EYE_DISTANCE
 from toolkit.predict import session
@@ -17,17 +24,13 @@ _MODULES = (
     finder_contract,
     align,
     finding,
-    advice,
-    crop,
+    quality_contract,
     ranking,
     combining,
     session,
     reference_contract,
     reference,
 )
-
-Area = tuple[tuple[int, int], tuple[int, int]]  # rows and columns, each without its end
-_WHOLE: Area = (0, contract.SIZE), (0, contract.SIZE)
 
 
 def constants() -> dict[str, Any]:
@@ -43,25 +46,6 @@ def _is_numeric(value: object) -> bool:
     return type(value) in (int, float, complex)
 
 
-def crop_parts(window: Any) -> list[tuple[Area, int]]:
-    """The areas that an app resamples, in order, each with the most samples along a pixel's side.
-
-    What neither the model nor the advice reads only tells a toned photo from a colour one.
-    """
-    rough = _outside(window, _WHOLE)
-    fine = window, *_outside(window, (advice.FACE_ROWS, advice.FACE_COLUMNS))
-    return [(area, 1) for area in rough] + [(area, align.MAX_SAMPLES) for area in fine]
-
-
-def _outside(hole: Area, area: Area) -> list[Area]:
-    (top, bottom), (left, right) = area
-    upper, lower = (min(max(row, top), bottom) for row in hole[0])
-    start, end = (min(max(column, left), right) for column in hole[1])
-    parts = [((top, upper), (left, right)), ((lower, bottom), (left, right))]
-    parts += [((upper, lower), (left, start)), ((upper, lower), (end, right))]
-    return [part for part in parts if all(first < last for first, last in part)]
-
-
 def rules_of(model: Contract) -> dict[str, object]:
     """What Kotlin's and Swift's `Rules` templates take. Points are complex numbers, x + iy."""
     numbers = {name: value for name, value in constants().items() if type(value) in (int, float)}
@@ -72,8 +56,7 @@ def rules_of(model: Contract) -> dict[str, object]:
     limits = "SKIN_LEAST_A", "SKIN_MOST_A", "SKIN_LEAST_B", "SKIN_MOST_B"
     return {
         "numbers": numbers,
-        "ranges": {"FACE_ROWS": advice.FACE_ROWS, "FACE_COLUMNS": advice.FACE_COLUMNS},
-        "parts": crop_parts(model.metadata.get("window", _WHOLE)),
+        "window": model.metadata["window"],
         "eyes": {"CROP_EYES": crop_eyes, "VIEW_EYES": finder_contract.VIEW_EYES},
         "stages": [(zoom, 1j**turns, least) for zoom, turns, least in finding.STAGES],
         "curves": {

@@ -9,6 +9,7 @@ from toolkit_export.bundle.record import BundleRecord
 
 from toolkit.domain import combining
 from toolkit.domain.bar import bar_length_of
+from toolkit.domain.contract import colour_id_of
 from toolkit.domain.reference_contract import FAULTS
 from toolkit.photos import advice
 from toolkit.photos.errors import Refusal
@@ -30,6 +31,7 @@ def write_web_package(folder: Path, record: BundleRecord) -> None:
             refusals=Refusal,
             faults=FAULTS,
             model_id=record.model_id,
+            colour_id=colour_id_of(record),
             metadata=metadata,
             shades=listed(metadata.get("shade_names", ()), metadata.get("shade_lab", ())),
             bar_length=bar_length_of(record.contract),

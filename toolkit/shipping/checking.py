@@ -8,24 +8,16 @@ from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.folder import Bundle, open_bundle
 from toolkit_export.check.checking import judge_bundle
-from toolkit_export.check.gates import Cases, Gates
+from toolkit_export.check.gates import Cases
 from toolkit_export.check.reports.report import Report
 from toolkit_export.check.tasks import stored_gates
 
 from toolkit.domain.contract import require_skin_model
-from toolkit.domain.finder_contract import FINDER_CONTRACT
-from toolkit.domain.reference_contract import REFERENCE_CONTRACT
 from toolkit.settings import SkinCheckSettings
-from toolkit.shipping.finder_gates import finder_gates
-from toolkit.shipping.gates import skin_gates
-from toolkit.shipping.reference_gates import reference_gates
+from toolkit.shipping.side_models import SIDE_MODELS
+from toolkit.shipping.skin_gates import skin_gates
 
 MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
-
-_COMPANIONS_GATES: dict[str, Gates] = {
-    FINDER_CONTRACT.name: finder_gates,
-    REFERENCE_CONTRACT.name: reference_gates,
-}
 
 
 def check(bundle: Path | str, settings: SkinCheckSettings | None = None, **keywords: Any) -> Report:
@@ -44,8 +36,9 @@ def check(bundle: Path | str, settings: SkinCheckSettings | None = None, **keywo
     photos, labels = (
         _photo_cases(opened, settings.data, settings) if settings.data else (None, None)
     )
-    by_name = {opened.contract.name: skin_gates(opened.contract, labels)} | _COMPANIONS_GATES
-    return judge_bundle(opened, by_name, settings, photos, _COMPANIONS_GATES)
+    by_name = {name: model.gates for name, model in SIDE_MODELS.items()}
+    by_name[opened.contract.name] = skin_gates(opened.contract, labels)
+    return judge_bundle(opened, by_name, settings, photos, SIDE_MODELS)
 
 
 def _photo_cases(

@@ -18,8 +18,8 @@ import toolkit
 from toolkit.assets import STARTER
 from toolkit.data.shades import read_shades
 from toolkit.domain.contract import require_skin_model
-from toolkit.domain.reference_contract import REFERENCE_CONTRACT
 from toolkit.sdk.web_package import listed, write_web_package
+from toolkit.shipping.side_models import SIDE_MODELS
 
 _SDK = Path(__file__).parents[1] / "sdk"
 _EXAMPLE_SHADES = STARTER.with_name("shades.csv")
@@ -46,11 +46,11 @@ def demo_site(
 
 
 def _package_of(bundle: Bundle) -> runtime.Files:
-    """Its own npm package, or for a bundle from before this demo, today's around its models.
+    """Its own npm package, or for a bundle that lacks a side model, today's around its models.
 
     The models that such a bundle lacks are the same for everybody, so the starter's serve.
     """
-    if REFERENCE_CONTRACT.name in bundle.models or "tflite" not in bundle.record.files:
+    if bundle.models.keys() >= SIDE_MODELS.keys() or "tflite" not in bundle.record.files:
         return static_files(bundle)
     models = _starter_bundle().models | bundle.models
     others = [model.record for name, model in models.items() if name != bundle.contract.name]

@@ -26,9 +26,8 @@ from toolkit.photos.finder import Finder
 from toolkit.sdk.packages import write_app
 from toolkit.settings import AnyNetworkSettings, ExportSettings
 from toolkit.shipping.card import write_card
-from toolkit.shipping.finder import exportable_finder
-from toolkit.shipping.gates import skin_gates
-from toolkit.shipping.reference import exportable_reference
+from toolkit.shipping.side_models import SIDE_MODELS
+from toolkit.shipping.skin_gates import skin_gates
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.faces import drawn_faces
 
@@ -88,7 +87,7 @@ def export_model(
         source_sha256=checkpoint.sha256,
     )
     options = settings.part(Options, targets=settings.targets, finish=finish)
-    models = skin, exportable_finder(), exportable_reference()
+    models = skin, *(model.exportable() for model in SIDE_MODELS.values())
     return export_models(models, destination, options)
 
 

@@ -10,7 +10,7 @@ COVERAGE_SLACK = 2  # photos that may cross the 90% ellipsoid in any band, howev
 
 
 @dataclass(frozen=True)
-class Limits:
+class SkinLimits:
     lab: Limit  # ΔE
     bar: Limit  # ΔE
     axis: Limit  # degrees
@@ -23,8 +23,8 @@ class Limits:
     rounding: float  # between outputs of one file that follow from each other
 
 
-LIMITS: dict[Precision, Limits] = {
-    "float32": Limits(
+LIMITS: dict[Precision, SkinLimits] = {
+    "float32": SkinLimits(
         lab=Limit(mean=0.001, p99=0.01, worst=0.02),
         bar=Limit(p99=0.01, worst=0.02),
         axis=Limit(mean=0.01, worst=0.1),
@@ -36,7 +36,7 @@ LIMITS: dict[Precision, Limits] = {
         coverage=0.001,
         rounding=0.0001,
     ),
-    "float16": Limits(
+    "float16": SkinLimits(
         lab=Limit(mean=0.1, p99=0.3, worst=0.6),
         bar=Limit(p99=0.5, worst=1),
         axis=Limit(mean=0.5, worst=5),
@@ -48,7 +48,7 @@ LIMITS: dict[Precision, Limits] = {
         coverage=0.01,
         rounding=0.01,
     ),
-    "int8": Limits(
+    "int8": SkinLimits(
         lab=Limit(mean=0.3, p99=1, worst=2),
         bar=Limit(p99=1.25, worst=2.5),
         axis=Limit(mean=2, worst=20),

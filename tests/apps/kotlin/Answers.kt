@@ -24,13 +24,13 @@ import skintone.core.level
 import skintone.core.matrixOf
 import skintone.core.photoRoutes
 import skintone.core.rank
-import skintone.core.retakeAdvice
 import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneOutputs
 import toolkit.bindings.Tensors
 
 val model = File("SkinTone.tflite")
 val finder = File("FaceFinder.tflite")
+val quality = File("PhotoQuality.tflite")
 val unwanted = lazy<Engine> { error("No surface was marked, and yet its graph was loaded.") }
 val eyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
 internal val routes = photoRoutes { RgbPicture(it, 128) }
@@ -122,24 +122,28 @@ private fun twoModels() {
     File("answers/two-models.json").writeText(both.toJson())
 }
 
+private fun realEstimator(reference: Lazy<Engine>) =
+    Estimator(DesktopEngine(model), DesktopEngine(finder), DesktopEngine(quality), reference)
+
 private fun photos() {
-    val estimator = Estimator(DesktopEngine(model), DesktopEngine(finder), unwanted)
+    val estimator = realEstimator(unwanted)
     for ((index, photo) in questions("photos").withIndex()) {
         val picture = RgbPicture(File("photo-$index.rgb").readBytes(), photo[0].toInt())
         val (one, other) = photo.drop(1).chunked(2) { (x, y) -> Point(x, y) }
         val crop = picture.align(Eyes(one, other), ByteArray(128 * 128 * 3))
-        val outcome = when (val result = estimator.estimate(picture, one, other)) {
-            is Estimate -> listOf(result.modelId, result.lab.l, result.lab.a, result.lab.b)
+        val result = estimator.estimate(picture, one, other)
+        val outcome = when (result) {
+            is Estimate -> listOf(result.colourId, result.lab.l, result.lab.a, result.lab.b)
             is Refusal -> listOf(result.name.lowercase())
         }
-        val advice = retakeAdvice(crop).map { it.name.lowercase() }
+        val advice = (result as? Estimate)?.advice.orEmpty().map { it.name.lowercase() }
         answer("photo-$index", listOf(crop.indices.map(crop::level), advice, outcome))
     }
 }
 
 private fun sheets() {
     val graph = lazy { DesktopEngine(File("SkinReference.tflite")) }
-    val estimator = Estimator(DesktopEngine(model), DesktopEngine(finder), graph)
+    val estimator = realEstimator(graph)
     val lines = questions("sheets").mapIndexed { index, numbers ->
         val picture = RgbPicture(File("sheet-$index.rgb").readBytes(), numbers[0].toInt())
         val (left, right, corner, size) = numbers.slice(1..8).chunked(2) { (x, y) -> Point(x, y) }

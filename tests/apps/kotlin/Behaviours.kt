@@ -126,8 +126,9 @@ val behaviours = mapOf<String, () -> Unit>(
         }
     },
     "a frame allocates less than one crop's floats" to {
-        val engines = listOf(model, finder).map { Replay(DesktopEngine(it), mutableListOf()) }
-        val estimator = Estimator(engines[0], engines[1], unwanted)
+        val files = listOf(model, finder, quality)
+        val engines = files.map { Replay(DesktopEngine(it), mutableListOf()) }
+        val estimator = Estimator(engines[0], engines[1], engines[2], unwanted)
         val frame = RgbPicture(File("portrait.rgb").readBytes(), 512)
         val threads = ManagementFactory.getThreadMXBean() as ThreadMXBean
         val bytes = List(2) {
@@ -166,7 +167,7 @@ val behaviours = mapOf<String, () -> Unit>(
         assertFailsWith<IllegalArgumentException> { sure.labAt(50.0) }
     },
     "eyes that are normalised, outside or not numbers are refused" to {
-        val estimator = Estimator(broken, broken, unwanted)
+        val estimator = Estimator(broken, broken, broken, unwanted)
         val reasons = listOf(Point(0.7, 0.4), Point(101.0, 40.0), Point(Double.NaN, 40.0))
             .map { estimator.estimate(grey, Point(0.3, 0.4), it) }
         assertEquals(listOf(Refusal.TOO_SMALL, Refusal.EYE_OUTSIDE, Refusal.EYE_OUTSIDE), reasons)
@@ -174,10 +175,14 @@ val behaviours = mapOf<String, () -> Unit>(
     "a catalogue of web colours says so" to { assertTrue(Bundled.WEB_COLOURS) },
     "NaN never reaches the user" to {
         val noFaces = DesktopEngine(finder).run().floats + ("face" to floatArrayOf(Float.NaN))
-        val estimator = Estimator(broken, FixedEngine(Tensors(noFaces)), unwanted)
+        val blind = FixedEngine(Tensors(noFaces))
+        val estimator = Estimator(broken, blind, DesktopEngine(quality), unwanted)
         val black = RgbPicture(ByteArray(100 * 100 * 3), 100)
         assertFailsWith<IllegalStateException> { estimator.estimate(black, eyes.left, eyes.right) }
         assertFailsWith<IllegalStateException> { estimator.estimate(black) }
+        val flaws = DesktopEngine(quality).run().floats + ("no_colour" to floatArrayOf(Float.NaN))
+        val unsure = Estimator(DesktopEngine(model), blind, FixedEngine(Tensors(flaws)), unwanted)
+        assertFailsWith<IllegalStateException> { unsure.estimate(black, eyes.left, eyes.right) }
     },
     "the self-test keeps NaN and does not time an emulator" to {
         val test = SelfTest(emulator, routes, listOf(Packaged.skinTone)) {

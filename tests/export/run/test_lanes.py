@@ -39,7 +39,7 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
     outcome = cli("check", starter_bundle(precision), "--on", "all", "--json")
     assert outcome.code == 0, outcome.out
     verdicts = json.loads(outcome.out)["parity"]
-    cases = {("SkinTone", 256), ("FaceFinder", 128), ("SkinReference", 48)}
+    cases = {("SkinTone", 256), ("FaceFinder", 128), ("SkinReference", 48), ("PhotoQuality", 59)}
     assert {(v["model"], v["cases"]) for v in verdicts} == cases
     ran = {(v["target"], v["lane"], v["setting"]["arithmetic"]) for v in verdicts}
     assert ran >= {

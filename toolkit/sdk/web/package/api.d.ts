@@ -44,7 +44,7 @@ export interface Srgb {
 
 /** A reason to retake the photo, with English wording to show or to translate. */
 export interface Advice {
-  readonly reason: "too_dark" | "clipped" | "no_colour" | "too_small";
+  readonly reason: "too_dark" | "clipped";
   readonly message: string;
 }
 
@@ -73,7 +73,8 @@ export interface Refused {
 /** A skin colour, from one picture or from several. */
 export interface Answer {
   readonly refusal?: undefined;
-  /** Store it with the colour, since colours of different models are not comparable. */
+  /** Store it with the colour, since colours are comparable only where it is the same. */
+  readonly colourId: string;
   readonly modelId: string;
   readonly lab: Lab;
   readonly srgb: Srgb;
@@ -143,6 +144,7 @@ export interface Ranking<S extends Shade = Shade> {
 
 /** What this package was exported with. */
 export const Bundled: {
+  readonly colourId: string;
   readonly modelId: string;
   /** The catalogue given to `--shades`, in the order of `shadeScore`; empty without one. */
   readonly shades: readonly Shade[];

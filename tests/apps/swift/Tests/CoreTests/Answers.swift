@@ -86,26 +86,30 @@ final class Answers: XCTestCase {
   func testPhotos() throws {
     let estimator = Estimator(
       skinTone: DesktopEngine(), faceFinder: DesktopEngine("FaceFinder.tflite"),
-      skinReference: unwanted)
+      photoQuality: DesktopEngine("PhotoQuality.tflite"), skinReference: unwanted)
     var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
     for (index, numbers) in try questions("photos").enumerated() {
       let photo = picture(try contents(of: "photo-\(index).rgb"), width: Int(numbers[0]))
       let (one, other) = (Point(x: numbers[1], y: numbers[2]), Point(x: numbers[3], y: numbers[4]))
       photo.align(Eyes(left: one, right: other), into: &crop)
       let outcome: [Any]
+      var advice: [Advice] = []
       switch try estimator.estimate(photo, leftEye: one, rightEye: other) {
       case .success(let result):
-        outcome = [result.modelId, result.lab.l, result.lab.a, result.lab.b]
+        outcome = [result.colourId, result.lab.l, result.lab.a, result.lab.b]
+        advice = result.advice
       case .failure(let refusal): outcome = [refusal.rawValue]
       }
-      try answer("photo-\(index)", [crop, retakeAdvice(crop: crop).map(\.rawValue), outcome])
+      try answer("photo-\(index)", [crop, advice.map(\.rawValue), outcome])
     }
   }
 
   func testSheets() throws {
     var loads = 0
     let finder = DesktopEngine("FaceFinder.tflite")
-    let estimator = Estimator(skinTone: DesktopEngine(), faceFinder: finder) {
+    let quality = DesktopEngine("PhotoQuality.tflite")
+    let estimator = Estimator(skinTone: DesktopEngine(), faceFinder: finder, photoQuality: quality)
+    {
       loads += 1
       return DesktopEngine("SkinReference.tflite")
     }

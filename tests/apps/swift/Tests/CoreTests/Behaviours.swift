@@ -126,7 +126,8 @@ final class Behaviours: XCTestCase {
 
   func testEyesThatAreNormalisedOutsideOrNotNumbersAreRefused() throws {
     let estimator = try Estimator(
-      skinTone: brokenEngine(), faceFinder: brokenEngine(), skinReference: unwanted)
+      skinTone: brokenEngine(), faceFinder: brokenEngine(), photoQuality: brokenEngine(),
+      skinReference: unwanted)
     let reasons = try [Point(x: 0.7, y: 0.4), Point(x: 101, y: 40), Point(x: .nan, y: 40)].map {
       try estimator.estimate(black, leftEye: Point(x: 0.3, y: 0.4), rightEye: $0)
     }
@@ -141,7 +142,8 @@ final class Behaviours: XCTestCase {
     var noFaces = DesktopEngine("FaceFinder.tflite").run()
     noFaces.floats["face"] = [.nan]
     let estimator = Estimator(
-      skinTone: try brokenEngine(), faceFinder: FixedEngine(noFaces), skinReference: unwanted)
+      skinTone: try brokenEngine(), faceFinder: FixedEngine(noFaces),
+      photoQuality: DesktopEngine("PhotoQuality.tflite"), skinReference: unwanted)
     XCTAssertThrowsError(
       try estimator.estimate(black, leftEye: someEyes.left, rightEye: someEyes.right))
     XCTAssertThrowsError(try estimator.estimate(black))

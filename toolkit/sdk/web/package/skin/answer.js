@@ -7,13 +7,15 @@ import { interpolated, principal } from "./matrices.js";
 /** @import { Numbers } from "./matrices.js" */
 /** @typedef {Omit<import("../api.js").Answer, "advice">} Colour */
 
+const IDS = { colourId: Bundled.colourId, modelId: Bundled.modelId };
+
 /**
  * @param {import("../api.js").SkinToneOutputs} outputs
  * @returns {Colour}
  */
 export function answerIn(outputs) {
   return {
-    modelId: Bundled.modelId,
+    ...IDS,
     lab: labOf(outputs.lab),
     srgb: srgbOf(outputs.srgb),
     covariance: [...outputs.covariance],
@@ -37,7 +39,7 @@ export function answerOf(mean, covariance) {
   const barLab = colourBar(mean, lighter, Math.sqrt(Math.max(...variances)));
   const logDet = Math.log(variances[0] * variances[1] * variances[2]);
   return {
-    modelId: Bundled.modelId,
+    ...IDS,
     lab: labOf(mean),
     srgb: toSrgb(labOf(mean)),
     covariance,

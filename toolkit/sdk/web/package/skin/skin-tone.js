@@ -1,4 +1,4 @@
-import { FaceFinderModel, SkinReferenceModel, SkinToneModel } from "../bindings/models.js";
+import * as models from "../bindings/models.js";
 import { Calls } from "../engine/calls.js";
 import { bitmapOf } from "../engine/picture.js";
 import { rank } from "./ranking.js";
@@ -17,7 +17,9 @@ export const SkinTone = {
     const close = () => calls.close();
     signal?.addEventListener("abort", close);
     try {
-      const urls = [SkinToneModel, FaceFinderModel, SkinReferenceModel].map(({ url }) => url);
+      const { SkinToneModel, FaceFinderModel, SkinReferenceModel, PhotoQualityModel } = models;
+      const files = [SkinToneModel, FaceFinderModel, SkinReferenceModel, PhotoQualityModel];
+      const urls = files.map(({ url }) => url);
       await calls.call("open", urls, { progress });
     } catch (error) {
       close();

@@ -1,24 +1,26 @@
 // Holds the models, and does all the work on pixels.
-import { FaceFinderModel, SkinReferenceModel, SkinToneModel } from "../bindings/models.js";
+import * as models from "../bindings/models.js";
 import { typed } from "../bindings/typed.js";
 import { answer } from "../engine/calls.js";
 import { download } from "../engine/download.js";
 import { Engine, startRuntime } from "../engine/litert.js";
 import { pixelsOf } from "../engine/picture.js";
+import { align } from "./alignment.js";
 import { answerIn, answerOf } from "./answer.js";
 import { vectorOf } from "./colour.js";
-import { cropFace, refused } from "./crop.js";
 import { findFaces } from "./finding.js";
+import { eyeDistance } from "./points.js";
 import { cutPatch, whyMisplaced } from "./reference.js";
-import { FAULTS, MAX_FAULT } from "./rules.js";
+import { ADVICE, FAULTS, MAX_FAULT, MAX_FLAW, MIN_EYE_DISTANCE, REFUSALS } from "./rules.js";
 
-/** @import { Estimate, Eyes, Reference, Refused } from "../api.js" */
+/** @import { Estimate, Eyes, Point, Reference, Refusal, Refused } from "../api.js" */
 
 /** @type {Engine[]} */
 const engines = [];
-const skin = typed(SkinToneModel, (inputs) => engines[0].run(inputs).then(finite));
-const finder = typed(FaceFinderModel, (inputs) => engines[1].run(inputs));
-const correct = typed(SkinReferenceModel, (inputs) => engines[2].run(inputs).then(finite));
+const skin = typed(models.SkinToneModel, (inputs) => engines[0].run(inputs).then(finite));
+const finder = typed(models.FaceFinderModel, (inputs) => engines[1].run(inputs));
+const correct = typed(models.SkinReferenceModel, (inputs) => engines[2].run(inputs).then(finite));
+const judge = typed(models.PhotoQualityModel, (inputs) => engines[3].run(inputs).then(finite));
 
 export const handlers = {
   /**
@@ -40,16 +42,26 @@ export const handlers = {
   async estimate({ bitmap, eyes, reference }) {
     const picture = pixelsOf(bitmap);
     const faces = eyes ? [{ eyes, covered: false, belief: 1 }] : await findFaces(picture, finder);
-    const crop = cropFace(picture, faces[0]);
-    if (crop.refusal) return crop;
-    const outputs = await skin({ image: crop.image });
-    const notes = { advice: crop.advice, eyes: faces[0].eyes, facesFound: faces.length, outputs };
+    const [face] = faces;
+    if (!face) return refused("no_face");
+    const holds = (/** @type {Point} */ { x, y }) =>
+      x >= 0 && x <= picture.width && y >= 0 && y <= picture.height;
+    if (!holds(face.eyes.left) || !holds(face.eyes.right)) return refused("eye_outside");
+    if (eyeDistance(face.eyes) < MIN_EYE_DISTANCE) return refused("too_small");
+    if (face.covered) return refused("cheeks_covered");
+    const image = align(picture, face.eyes);
+    const flaws = await judge({ image });
+    if (flaws.noColour > MAX_FLAW) return refused("no_colour");
+    const outputs = await skin({ image });
+    const applies = { too_dark: flaws.tooDark, clipped: flaws.clipped };
+    const advice = ADVICE.filter(({ reason }) => applies[reason] > MAX_FLAW);
+    const notes = { advice, eyes: face.eyes, facesFound: faces.length, outputs };
     if (!reference) return { ...answerIn(outputs), ...notes };
 
     const misplaced = whyMisplaced(picture, reference, notes.eyes);
     if (misplaced) return refused(misplaced);
     const corrected = await correct({
-      image: crop.image,
+      image,
       patch: cutPatch(picture, reference),
       priorLab: outputs.lab,
       priorCovariance: outputs.covariance,
@@ -60,6 +72,11 @@ export const handlers = {
     return { ...answerOf([...corrected.lab], [...corrected.covariance]), ...notes, reference };
   },
 };
+
+/** @param {Refusal["reason"]} reason */
+function refused(reason) {
+  return { refusal: { reason, message: REFUSALS[reason] } };
+}
 
 /** @param {import("../engine/litert.js").Tensors} outputs */
 function finite(outputs) {

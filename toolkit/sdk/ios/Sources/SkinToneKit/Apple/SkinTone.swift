@@ -11,11 +11,13 @@ public actor SkinTone {
   public init(accelerator: Accelerator = .cpu) async throws {
     let skinTone = try await CompiledPackage(Packaged.skinTone)
     let faceFinder = try await CompiledPackage(Packaged.faceFinder)
+    let photoQuality = try await CompiledPackage(Packaged.photoQuality)
     // Compiled now, because a camera's queue cannot wait for that. It is loaded only if it is used.
     let skinReference = try await CompiledPackage(Packaged.skinReference)
-    // Each of the finder's small runs waits for the last, which leaves other units nothing to gain.
+    // The other graphs' small runs each wait for the last, so other units have nothing to gain.
     let estimator = try Estimator(
       skinTone: skinTone.engine(on: accelerator), faceFinder: faceFinder.engine(on: .cpu),
+      photoQuality: photoQuality.engine(on: .cpu),
       skinReference: { try skinReference.engine(on: .cpu) })
     shared = SharedEstimator(estimator)
   }

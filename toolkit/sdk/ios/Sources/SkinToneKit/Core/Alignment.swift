@@ -21,10 +21,9 @@ struct Part {
 }
 
 extension Picture {
-  /// The contract's crop, as sRGB bytes, wherever the model and the advice look. The rest is rough.
+  /// The contract's crop, as sRGB bytes, within the model's window. No graph reads the rest.
   func align(_ eyes: Eyes, into rgb: inout [UInt8]) {
-    let view = View(eyes, at: Rules.cropEyes, size: Rules.size)
-    for part in Rules.cropParts { resample(view, part, into: &rgb) }
+    resample(View(eyes, at: Rules.cropEyes, size: Rules.size), Rules.window, into: &rgb)
     if isDisplayP3 { convertDisplayP3(&rgb) }
   }
 

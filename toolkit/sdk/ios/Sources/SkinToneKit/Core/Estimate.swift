@@ -20,6 +20,8 @@ public protocol SkinColour: Sendable {
 }
 
 extension SkinColour {
+  /// Store it with the colour: colours are comparable only where it is the same.
+  public var colourId: String { Bundled.colourId }
   public var modelId: String { Bundled.modelId }
 
   /// The colour at a position of the slider, from -1 to 1; 0 is `lab`.

@@ -2,21 +2,24 @@
 final class Estimator {
   private let model: SkinToneModel
   private let finder: Finder
+  private let quality: PhotoQualityModel
   private let corrector: Corrector
   private var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
 
   init(
-    skinTone: any Engine, faceFinder: any Engine, skinReference: @escaping () throws -> any Engine
+    skinTone: any Engine, faceFinder: any Engine, photoQuality: any Engine,
+    skinReference: @escaping () throws -> any Engine
   ) {
     model = SkinToneModel(engine: skinTone)
     finder = Finder(engine: faceFinder)
+    quality = PhotoQualityModel(engine: photoQuality)
     corrector = Corrector(load: skinReference)
   }
 
   func estimate(_ picture: Picture<some Pixels>, reference: Reference? = nil) throws -> Outcome {
     let faces = try finder.search(picture)
     guard let largest = faces.max(by: { $0.eyes.distance < $1.eyes.distance }) else {
-      return .failure(picture.isGreyscale ? .noColour : .noFace)
+      return .failure(.noFace)
     }
     return try judge(picture, largest, facesFound: faces.count, reference: reference)
   }
@@ -37,12 +40,16 @@ final class Estimator {
     let eyes = face.eyes
     guard picture.holds(eyes.left), picture.holds(eyes.right) else { return .failure(.eyeOutside) }
     guard eyes.distance >= Rules.minEyeDistance else { return .failure(.tooSmall) }
-    picture.align(eyes, into: &crop)
-    let advice = retakeAdvice(crop: crop)
-    if advice.contains(.noColour) || isGreyscale(crop: crop) { return .failure(.noColour) }
     if face.covered { return .failure(.cheeksCovered) }
+    picture.align(eyes, into: &crop)
+    let (flaws, most) = (try quality.run(crop), Float(Rules.maxFlaw))
+    try flaws.byName.checkFinite()
+    if flaws.noColour > most { return .failure(.noColour) }
     let outputs = try model.run(crop)
     try outputs.byName.checkFinite()
+    let advice = try Advice.allCases.filter {
+      try flaws.byName.floats.tensor($0.rawValue, size: 1)[0] > most
+    }
     let plain = Estimate(outputs: outputs, advice: advice, eyes: eyes, facesFound: facesFound)
     guard let reference else { return .success(plain) }
     return try corrector.correct(plain, crop: crop, picture: picture, by: reference)

@@ -8,6 +8,7 @@ import skintone.core.Estimate
 import skintone.core.Estimator
 import skintone.core.Outcome
 import skintone.core.Packaged
+import skintone.core.PackagedFile
 import skintone.core.Point
 import skintone.core.Ranking
 import skintone.core.Reference
@@ -17,6 +18,7 @@ import skintone.core.Shade
 import skintone.core.SkinColour
 import skintone.core.YuvFrame
 import skintone.core.rank
+import toolkit.bindings.Engine
 
 /**
  * Estimates skin colour from a selfie, on the phone.
@@ -29,13 +31,17 @@ class SkinTone @JvmOverloads constructor(
     accelerator: Accelerator = Accelerator.CPU
 ) : AutoCloseable {
     private val assets = context.assets
+    private val engines = mutableListOf<Engine>()
 
-    // Each of the finder's small runs waits for the last, which leaves a GPU nothing to gain.
-    private val faceFinder = loadEngine(assets, Packaged.faceFinder, Accelerator.CPU)
-    private val skinTone = runCatching { loadEngine(assets, Packaged.skinTone, accelerator) }
-        .onFailure { faceFinder.close() }.getOrThrow()
-    private val skinReference = lazy { loadEngine(assets, Packaged.skinReference, Accelerator.CPU) }
-    private val estimator = Estimator(skinTone, faceFinder, skinReference)
+    // The other graphs' small runs each wait for the last, which leaves a GPU nothing to gain.
+    private val estimator = runCatching {
+        Estimator(
+            load(Packaged.skinTone, accelerator),
+            load(Packaged.faceFinder),
+            load(Packaged.photoQuality),
+            lazy { load(Packaged.skinReference) }
+        )
+    }.onFailure { close() }.getOrThrow()
     private val bitmaps = BitmapReader()
 
     /**
@@ -81,9 +87,12 @@ class SkinTone @JvmOverloads constructor(
         result.rank(shades, sliderPosition)
 
     @Synchronized
-    override fun close() = faceFinder.use {
-        skinTone.use { if (skinReference.isInitialized()) skinReference.value.close() }
+    override fun close() {
+        while (engines.isNotEmpty()) engines.removeAt(0).close()
     }
+
+    private fun load(file: PackagedFile, accelerator: Accelerator = Accelerator.CPU): Engine =
+        loadEngine(assets, file, accelerator).also(engines::add)
 }
 
 private fun point(given: PointF) = Point(given.x.toDouble(), given.y.toDouble())

@@ -14,12 +14,9 @@ internal fun viewOf(eyes: Eyes, places: Eyes, size: Int): View {
 /** Pixels of a view. Each is the mean of up to [most] x [most] bilinear samples. */
 internal class Part(val rows: IntRange, val columns: IntRange, val most: Int)
 
-/** The contract's crop wherever the model and the advice look. The rest of [rgb] is rough. */
-internal fun Picture.align(eyes: Eyes, rgb: ByteArray): ByteArray {
-    val view = viewOf(eyes, Rules.CROP_EYES, Rules.SIZE)
-    for (part in Rules.CROP_PARTS) resample(view, part, rgb)
-    return rgb
-}
+/** The contract's crop within the model's window. No graph reads the rest of [rgb]. */
+internal fun Picture.align(eyes: Eyes, rgb: ByteArray) =
+    rgb.also { resample(viewOf(eyes, Rules.CROP_EYES, Rules.SIZE), Rules.WINDOW, it) }
 
 /** Beyond the picture, its edges repeat. */
 internal fun Picture.resample(view: View, part: Part, rgb: ByteArray) {

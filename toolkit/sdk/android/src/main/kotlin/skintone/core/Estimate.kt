@@ -32,6 +32,9 @@ interface SkinColour {
     /** Empty for a usable photo. Otherwise ask for another before trusting the colour. */
     val advice: List<Advice>
 
+    /** Store it with the colour: colours are comparable only where it is the same. */
+    val colourId get() = Bundled.COLOUR_ID
+
     val modelId get() = Bundled.MODEL_ID
 
     /** The colour at a position of the slider, from -1 to 1; 0 is [lab]. */

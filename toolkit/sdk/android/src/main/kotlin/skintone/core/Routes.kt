@@ -11,3 +11,5 @@ internal fun photoRoutes(picture: (ByteArray) -> Picture): Map<String, Route> {
     }
     return mapOf(Packaged.skinTone.name to route)
 }
+
+internal fun ByteArray.level(index: Int) = this[index].toInt() and 0xFF

@@ -14,7 +14,7 @@ from toolkit.domain.bar import bar_length_of, colour_bar
 from toolkit.domain.colour import sigma_along
 from toolkit.domain.threshold import threshold_of
 from toolkit.shipping.coherence import coherence
-from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, Limits
+from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, SkinLimits
 
 
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
@@ -36,7 +36,7 @@ def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:
 
 
 def _colour_and_axis(
-    actual: Arrays, expected: Arrays, limits: Limits, bar_length: float | None
+    actual: Arrays, expected: Arrays, limits: SkinLimits, bar_length: float | None
 ) -> Iterator[Finding]:
     delta_e = norm(actual["lab"] - expected["lab"], axis=1)
     yield from spread("lab", "ΔE", delta_e, limits.lab)
@@ -66,7 +66,7 @@ def _nearest_right_axis(axis: Array, expected: Arrays, tie: float) -> Array:
 
 
 def _uncertainty(
-    actual: Arrays, expected: Arrays, limits: Limits, threshold: Array
+    actual: Arrays, expected: Arrays, limits: SkinLimits, threshold: Array
 ) -> Iterator[Finding]:
     log_det = largest_difference(actual["log_det"], expected["log_det"])
     yield from spread("log_det", "difference", log_det, limits.log_det)
@@ -80,7 +80,7 @@ def _uncertainty(
     yield none_of("uncertain", "that differ away from the threshold", flipped[:, 0])
 
 
-def _optional_outputs(actual: Arrays, expected: Arrays, limits: Limits) -> Iterator[Finding]:
+def _optional_outputs(actual: Arrays, expected: Arrays, limits: SkinLimits) -> Iterator[Finding]:
     if "shade_score" in expected:
         scores = expected["shade_score"]
         chosen = scores[np.arange(len(scores)), actual["shade_score"].argmax(axis=1)]
@@ -93,7 +93,7 @@ def _optional_outputs(actual: Arrays, expected: Arrays, limits: Limits) -> Itera
 
 
 def _against_labels(
-    actual: Arrays, expected: Arrays, limits: Limits, labels: Array
+    actual: Arrays, expected: Arrays, limits: SkinLimits, labels: Array
 ) -> Iterator[Finding]:
     """Small differences that all lean one way could still cost one band its accuracy."""
     from toolkit.evaluation.metrics import inside_ellipsoid  # the light install has no SciPy

@@ -7,9 +7,10 @@ from torch.nn import functional
 
 from toolkit.assets import FINDER
 from toolkit.domain.finder_contract import CELLS, VIEW, VIEW_EYES
-from toolkit.photos.packaged_graph import EYE_REACH, PROPOSAL_REACH
 
 QUANTIZED = "convolutions"
+PROPOSAL_REACH = 8.0  # pixels that one unit of a head's output moves an eye
+EYE_REACH = 2.0
 
 
 def _stage(inputs: int, outputs: int, kernel: int, stride: int, padding: int) -> nn.Sequential:
