@@ -55,9 +55,9 @@ final class Line {
 
   /// After `n` additions, writes every `n` places as one pixel, and starts again from zero.
   func moveMeans(of n: Int, to rgb: UnsafeMutablePointer<UInt8>, stride: Int) {
-    // A float of 2 to the 23rd has no fraction, so adding that rounds. The nudge sends halves up.
+    // A double of 2 to the 52nd has no fraction, so adding that rounds. The nudge sends halves up.
     @inline(__always) func level(_ mean: Float) -> UInt8 {
-      UInt8(truncatingIfNeeded: (mean + 0x1p-16 + 0x1p23).bitPattern)
+      UInt8(truncatingIfNeeded: (Double(mean) + 0x1p-30 + 0x1p52).bitPattern)
     }
     let (count, end, share) = (count, sums + count, 1 / Float(n * n))
     var (rgb, next) = (rgb, sums)
