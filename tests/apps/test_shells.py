@@ -15,6 +15,7 @@ def test_kotlin_parses_and_passes_ktlint(tool, repository, starter_bundle):
 def test_swift_parses_and_passes_swift_format(tool, repository, starter_bundle):
     folders = repository / "ios_demo", repository / "tests/apps", starter_bundle("int8") / "app"
     sources = [file for folder in folders for file in folder.rglob("*.swift")]
+    sources += repository.glob("benchmarks/*.swift")
     assert {"DemoView.swift", "CoreMLEngine.swift"} <= {file.name for file in sources}
     tool(
         "with-swift", "swiftc", "-frontend", "-parse", *(f for f in sources if f.stem != "Package")
