@@ -37,7 +37,7 @@ from benchmarks import stock_route
 from benchmarks.example_networks import trained_unet
 from benchmarks.tflite_timing import by_kind, inference, interleaved
 from toolkit.photos.decode import photos_below, read_photo
-from toolkit.photos.sample import middle
+from toolkit.photos.fitting import fit_photo
 
 GIVEN, HELD_OUT, FOR_THE_UNET = 96, 200, 100  # photos; the three sets share none
 IMAGENET = "--mean", "0.485,0.456,0.406", "--std", "0.229,0.224,0.225"
@@ -179,7 +179,7 @@ class Trial:
 
 
 def _pictures(paths: list[Path], side: int, crop: float) -> Array:
-    return np.stack([middle(read_photo(path), side, side, crop) for path in paths])
+    return np.stack([fit_photo(read_photo(p), side, side, "middle", crop).pixels for p in paths])
 
 
 def _share(figure: dict[str, Any] | None) -> str:

@@ -15,6 +15,7 @@ from toolkit_export.formats import TARGETS
 
 Task = Literal["classification", "embedding", "segmentation", "tensors"]
 TASKS: tuple[Task, ...] = get_args(Task)
+Fit = Literal["middle", "whole"]
 IOS_VERSIONS = (16, 17, 18)
 LARGEST_SIDE = 4096
 
@@ -80,6 +81,10 @@ class NetworkSettings(Settings):
     size: Annotated[
         tuple[int, int] | None,
         Option("The pictures' size, if the network has none.", "HxW", parse=_size),
+    ] = None
+    fit: Annotated[
+        Fit | None,
+        Option("Take a photo's middle, or pad the whole (default for detection and keypoints)."),
     ] = None
     mean: Annotated[tuple[float, ...] | None, _channels("mean", "Taken from pixels of 0-1.")] = None
     std: Annotated[tuple[float, ...] | None, _channels("std", "Then divides them.")] = None

@@ -24,7 +24,8 @@ from toolkit_export.run.runners.host import open_runner
 from torch import nn
 
 import toolkit
-from toolkit.photos.sample import PhotoFolder, middle
+from toolkit.photos.fitting import fit_photo
+from toolkit.photos.sample import PhotoFolder
 
 MEAN, STD = (0.5, 0.4, 0.3), (0.2, 0.25, 0.3)
 ONNX = "--target", "onnx", "--precision", "float32"
@@ -171,7 +172,7 @@ def test_photos_calibrate_or_judge_and_are_never_stored(desk, classified, capfd)
     own, calibrating, judging, stored = (
         {picture.tobytes() for picture in pictures}
         for pictures in (
-            [middle(picture, 12, 16, 1) for picture in desk.pictures],
+            [fit_photo(picture, 12, 16, "middle").pixels for picture in desk.pictures],
             model.calibration["image"],
             model.private.inputs["image"],
             classified.inputs()["image"],
@@ -182,11 +183,12 @@ def test_photos_calibrate_or_judge_and_are_never_stored(desk, classified, capfd)
     assert {"network.0.0", "network.3"} <= dict(model.module.named_modules()).keys()
 
 
-def test_the_middle_of_a_photo_keeps_its_proportions():
-    photo = np.zeros((100, 300, 3), np.uint8)
-    photo[20:80, 90:210] = 255
-    assert middle(photo, 20, 40, 0.5).min() == 255
-    assert np.mean(middle(photo, 50, 100, 1) > 127) == pytest.approx(0.36)
+def test_whole_photos_calibrate_when_the_fit_says_so(desk):
+    network = load_network(desk.classifier(), "classification")
+    description = Description(task="classification", size=(16, 16), fit="whole")
+    model = prepare(network, description, PhotoFolder(desk.folder / "photos").sample)
+    assert model.contract.metadata["fit"] == "whole" and "crop" not in model.contract.metadata
+    assert (model.private.inputs["image"][:, [0, 1, 14, 15]] == 114).all()
 
 
 def test_a_segmenter_gets_a_mask(here, desk, cli, tmp_path):

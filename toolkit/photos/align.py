@@ -27,16 +27,19 @@ def align(pixels: Pixels, left_eye: Point, right_eye: Point) -> Pixels:
     return resample(pixels, origin, step, SIZE, MAX_SAMPLES)
 
 
-def resample(pixels: Pixels, origin: complex, step: complex, size: int, most: int) -> Pixels:
-    """The square whose point p shows the photo's point origin + step * p.
+def resample(
+    pixels: Pixels, origin: complex, step: complex, size: int | tuple[int, int], most: int
+) -> Pixels:
+    """The square, or (height, width), whose point p shows the photo's point origin + step * p.
 
     Each pixel is the mean of up to `most` x `most` bilinear samples, as in docs/reference.md.
     """
     pixels = np.ascontiguousarray(pixels)
     n = min(max(math.ceil(abs(step) - 1e-6), 1), most)
-    across = (np.arange(size * n) + 0.5) / n
-    total = np.zeros((3, size, size * n))
-    for down in across.reshape(size, n).T:  # one row of samples for every row of pixels
+    height, width = (size, size) if isinstance(size, int) else size
+    downs, across = ((np.arange(side * n) + 0.5) / n for side in (height, width))
+    total = np.zeros((3, height, width * n))
+    for down in downs.reshape(height, n).T:  # one row of samples for every row of pixels
         total += _bilinear(pixels, (origin + 1j * step * down)[:, None] + step * across)
     means = sum(total[..., column::n] for column in range(n)) / n**2
     return np.ascontiguousarray(np.moveaxis(np.floor(means + 0.5), 0, -1), np.uint8)

@@ -20,7 +20,7 @@ from toolkit_export.networks.fusing import TRUNK, Cast, Fused, Pixels, identifie
 from toolkit_export.networks.network import Channels, Network, users_code
 from toolkit_export.networks.normalisation import better_fit
 from toolkit_export.pipeline import Exportable, PrivateCases
-from toolkit_export.settings import NetworkSettings, Task
+from toolkit_export.settings import Fit, NetworkSettings, Task
 
 FEWEST_CASES = 16  # of the user's
 MOST_CASES = 400
@@ -31,9 +31,10 @@ _JUDGED_BYTES = 256_000_000  # the same, for the user's cases that judge
 _FEWEST_GENERATED = 8
 _FOR_STATISTICS = 32  # cases
 _REFERENCE_SEED, _CALIBRATION_SEED = 100, 200
+_USUAL_FITS: dict[str, Fit] = {"detection": "whole", "keypoints": "whole"}
 
-# (height, width, the share of each side to keep, how many at most) to (cases, height, width, 3)
-Photos = Callable[[int, int, float, int], Array]
+# (height, width, fit, the share of each side to keep, how many at most) to RGB pictures
+Photos = Callable[[int, int, Fit, float, int], Array]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +45,13 @@ class Description(NetworkSettings):
 def prepare(network: Network, description: Description, given: Photos | Arrays) -> Exportable:
     """Half of the given cases calibrate and half judge. The bundle gets generated ones."""
     keywords: Sequence[str] = ()
+    fit = description.fit or _USUAL_FITS.get(description.task, "middle")
     if callable(given):
         size = _picture_size(network, description)
-        own, noun = {"image": given(*size, network.crop, MOST_CASES)}, "photos"
-    elif description.size:
-        raise InputError("--size goes with --photos. The arrays of --inputs have their own.")
+        own, noun = {"image": given(*size, fit, network.crop, MOST_CASES)}, "photos"
+    elif description.size or description.fit:
+        option = "--size" if description.size else "--fit"
+        raise InputError(f"{option} goes with --photos. The arrays of --inputs have their own.")
     else:
         (own, keywords), noun = _in_argument_order(network, given), "cases"
     own = _shuffled_without_copies(own, noun)
@@ -71,7 +74,7 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
     stored: dict[str, JsonValue] = {key: [*values] for key, values in metadata.items()}
     stored["gates"] = gates.model_dump(mode="json")
     if callable(given):
-        stored["crop"] = network.crop
+        stored |= {"fit": fit, "crop": network.crop} if fit == "middle" else {"fit": fit}
     if network.labels:
         stored["labels"] = [*network.labels]
     contract = _contract(description.name or _camel_case(network.name), own, outputs, stored)
