@@ -26,12 +26,13 @@ from toolkit_export.base.batches import Array
 from toolkit_export.base.console import say
 from toolkit_export.base.silence import silenced
 from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.check.tasks import LIMITS, TaskGates
 from toolkit_export.formats import TARGETS, Target
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.network import Network
 from toolkit_export.run.runners.host import open_runner
 from toolkit_export.settings import Task
+from toolkit_export.tasks.classification import Classification
+from toolkit_export.tasks.limits import LIMITS
 
 from benchmarks import stock_route
 from benchmarks.example_networks import trained_unet
@@ -137,7 +138,7 @@ class Trial:
         with torch.no_grad():
             batches = torch.tensor(self._normalised(self._held_out)).split(8)
             scores = torch.cat([self._network.module(batch) for batch in batches]).numpy()
-        lead = TaskGates(task="classification", output="scores").lead(scores)
+        lead = Classification(task="classification", output="scores").lead(scores)
         clear = lead >= math.log(LIMITS["int8"].tie)
         return {"top": scores.argmax(1).tolist(), "clear": clear.tolist()}
 

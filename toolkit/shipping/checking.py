@@ -10,7 +10,7 @@ from toolkit_export.bundle.folder import Bundle, open_bundle
 from toolkit_export.check.checking import judge_bundle
 from toolkit_export.check.gates import Cases
 from toolkit_export.check.reports.report import Report
-from toolkit_export.check.tasks import stored_gates
+from toolkit_export.tasks import stored_gates
 
 from toolkit.domain.contract import require_skin_model
 from toolkit.settings import SkinCheckSettings

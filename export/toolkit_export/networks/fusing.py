@@ -1,30 +1,23 @@
-"""Puts a network between a phone's inputs and named outputs, and infers that whole's contract."""
+"""Puts a network between a phone's inputs and named outputs."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 from torch.utils import _pytree as pytree
 
+from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError
-from toolkit_export.check.tasks import MASK, TaskGates
-from toolkit_export.contract import Tensor
 from toolkit_export.networks.network import Channels, Shape, users_code
-from toolkit_export.settings import Task
+from toolkit_export.tasks.outputs import Returned, Steps
 
 TRUNK = "network"
 
-_DEFAULT_NAMES = {"classification": "scores", "embedding": "embedding", "segmentation": "scores"}
-_NEEDS = {
-    "classification": "two or more scores, (1, classes)",
-    "embedding": "a vector, (1, length)",
-    "segmentation": "scores for each pixel, (1, classes, height, width)",
-}
+_SAMPLE_VALUES = 16_000_000  # of one output; a task is shown as many cases as stay within this
 
 
 class Pixels(nn.Module):
@@ -59,21 +52,10 @@ class Cast(nn.Module):
         return values != 0 if self.dtype == torch.bool else values.to(self.dtype)
 
 
-@dataclass(frozen=True)
-class Output:
-    tensor: Tensor
-    interleaved: bool = False  # scores that the network gives with the classes last
-
-    def shaped(self, values: torch.Tensor) -> torch.Tensor:
-        values = values.permute(0, 3, 1, 2) if self.interleaved else values
-        shape = (1, *self.tensor.shape)
-        return values if values.shape == shape else values.reshape(shape)
-
-
 class Fused(nn.Module):
     """`adapters` has one module for each input, and `keywords` names the last of them.
 
-    Outputs are unknown until `infer` has run.
+    It runs only once it has been given a task's `steps`.
     """
 
     def __init__(
@@ -81,8 +63,7 @@ class Fused(nn.Module):
     ) -> None:
         super().__init__()
         self.network, self.adapters, self.keywords = network, nn.ModuleList(adapters), keywords
-        self.outputs: list[Output] = []
-        self.segments: TaskGates | None = None
+        self.steps: Steps
 
     def forward(self, *inputs: torch.Tensor) -> dict[str, torch.Tensor]:
         if inputs[0].shape[0] == 1:
@@ -108,13 +89,14 @@ class Fused(nn.Module):
             for each in self.adapters
         ]
         other = Fused(self.network, adapters, self.keywords)
-        other.outputs, other.segments = self.outputs, self.segments
+        other.steps = self.steps
         return other
 
-    def infer(self, task: Task, cases: Sequence[torch.Tensor]) -> tuple[list[Tensor], TaskGates]:
-        """Learn the outputs from some cases, and return them with their gates."""
+    def returned(self, cases: Sequence[torch.Tensor]) -> list[Returned]:
+        """What the network returns for some cases, if a model file could give the same."""
         before = {name: values.clone() for name, values in self.network.named_buffers()}
-        others, sizes, bounded = [], set(), []
+        others, sizes = [], set()
+        runs: list[list[tuple[Array, float, float]]] = []
         with torch.no_grad():
             first = self.raw(*(x[:1] for x in cases))
             for case in zip(*(x.split(1) for x in cases), strict=True):  # outputs may be large
@@ -122,55 +104,28 @@ class Fused(nn.Module):
                 others.append([leaf for leaf in run if not isinstance(leaf[1], torch.Tensor)])
                 outputs = [values for _, values in run if isinstance(values, torch.Tensor)]
                 sizes.add(tuple(tuple(values.shape) for values in outputs))
-                bounded.append([bool(((v >= 0) & (v <= 1)).all()) for v in outputs])
+                runs.append([_summary(values, len(runs)) for values in outputs])
             again = self.raw(*(x[:1] for x in cases))
         _require_nothing_dropped(others)
         after = self.network.named_buffers()
         changed = [k for k, v in after if k not in before or not torch.equal(v, before[k])]
         _require_steady(sizes, first, again, changed)
-        shapes = [_without_batch(values) for _, values in again]
-        main = _main_output(task, [values for _, values in again])
-        names = [key or f"output_{index}" for index, (key, _) in enumerate(again)]
-        alone = "output" if len(names) == 1 else names[main]
-        names[main] = again[main][0] or _DEFAULT_NAMES.get(task, alone)
-
-        self.outputs = []
-        for index, (name, (_, values), shape) in enumerate(zip(names, again, shapes, strict=True)):
-            interleaved = False
-            if index == main and task == "segmentation":
-                interleaved = _has_classes_last(shape, tuple(cases[0].shape[1:3]))
-                shape = (shape[2], *shape[:2]) if interleaved else (1, *shape)[-3:]
-            elif index == main and task != "tensors":
-                shape = (math.prod(shape),)
-            kind: Any = "float32" if values.is_floating_point() else "int32"
-            tensor = Tensor(name=identifier(name, "output_"), shape=shape, dtype=kind)
-            self.outputs.append(Output(tensor, interleaved))
-
-        tensors = [output.tensor for output in self.outputs]
-        probabilities = all(run[main] for run in bounded)
-        gates = TaskGates(task=task, output=tensors[main].name, probabilities=probabilities)
-        if task == "segmentation":
-            self.segments, shape = gates, tensors[main].shape[1:]
-            meaning = "Each pixel's likeliest class"
-            tensors.append(Tensor(name=MASK, shape=shape, dtype="int32", description=meaning))
-        return tensors, gates
+        returned = []
+        for (key, _), *summaries in zip(again, *runs, strict=True):
+            kept, least, most = zip(*summaries, strict=True)
+            returned.append(Returned(key, np.concatenate(kept), np.min(least), np.max(most)))
+        return returned
 
     def _one(self, *inputs: torch.Tensor) -> dict[str, torch.Tensor]:
-        pairs = zip(self.outputs, self.raw(*inputs), strict=True)
-        outputs = {output.tensor.name: output.shaped(values) for output, (_, values) in pairs}
-        if gates := self.segments:
-            scores = outputs[gates.output]
-            if scores.shape[1] == 1:
-                outputs[MASK] = scores[:, 0] > (0.5 if gates.probabilities else 0)
-            else:
-                outputs[MASK] = scores.argmax(1)
-        return outputs
+        return self.steps([values for _, values in self.raw(*inputs)])
 
 
-def identifier(text: str, prefix: str) -> str:
-    """`text` as a contract's name. One that starts with no letter gets the prefix."""
-    name = re.sub(r"[^A-Za-z0-9_]+", "_", text)
-    return name if name[:1].isalpha() else prefix + name
+def _summary(values: torch.Tensor, earlier: int) -> tuple[Array, float, float]:
+    """One case's values, or none of them if enough are kept, and their least and most."""
+    case = values.float() if values.is_floating_point() else values
+    array = case.detach().numpy().reshape(1, *_without_batch(values))
+    kept = array[: int(earlier * array.size < _SAMPLE_VALUES)].copy()
+    return (kept, float(array.min()), float(array.max())) if array.size else (kept, 0, 0)
 
 
 def _leaves(result: Any, key: str) -> list[tuple[str, Any]]:
@@ -231,27 +186,3 @@ def _require_steady(
                 "The network gives two answers for one input, as dropout does in training mode. "
                 "Call `.eval()` before exporting it, and take any other randomness out."
             )
-
-
-def _main_output(task: Task, outputs: Sequence[torch.Tensor]) -> int:
-    """The index of the first output that suits the task."""
-    for index, values in enumerate(outputs):
-        shape = _without_batch(values)
-        axes = sum(size > 1 for size in shape)
-        suits = (axes >= 2 and len(shape) <= 3) if task == "segmentation" else axes == 1
-        if task == "tensors" or (suits and values.is_floating_point()):
-            return index
-    found = ", ".join(f"{str(v.dtype).removeprefix('torch.')} {tuple(v.shape)}" for v in outputs)
-    raise InputError(
-        f"The task {task} needs {_NEEDS[task]}, and the network gives {found}. "
-        "Choose another --task: `tensors` takes any outputs."
-    )
-
-
-def _has_classes_last(shape: Shape, picture: Shape) -> bool:
-    """Whether the first two axes are nearer to the picture's proportions than the last two."""
-
-    def distortion(height: int, width: int) -> float:
-        return abs(math.log(height * picture[1] / (width * picture[0])))
-
-    return len(shape) == 3 and distortion(*shape[:2]) < distortion(*shape[1:])

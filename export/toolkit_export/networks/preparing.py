@@ -16,11 +16,13 @@ from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.rendering import type_name
 from toolkit_export.contract import Contract, Features, Image, Tensor
 from toolkit_export.networks.arrays import generated_like, is_pictures, is_whole
-from toolkit_export.networks.fusing import TRUNK, Cast, Fused, Pixels, identifier
+from toolkit_export.networks.fusing import TRUNK, Cast, Fused, Pixels
 from toolkit_export.networks.network import Channels, Network, users_code
 from toolkit_export.networks.normalisation import better_fit
 from toolkit_export.pipeline import Exportable, PrivateCases
 from toolkit_export.settings import Fit, NetworkSettings, Task
+from toolkit_export.tasks import BY_TASK
+from toolkit_export.tasks.outputs import identifier
 
 FEWEST_CASES = 16  # of the user's
 MOST_CASES = 400
@@ -66,7 +68,9 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
     ]
     fused = _fuse(network, own, metadata, probes, keywords)
     with users_code("Running the network"):
-        outputs, gates = fused.infer(description.task, probes)
+        returned = fused.returned(probes)
+    tail = BY_TASK[description.task].tail(returned, tuple(probes[0].shape[1:3]), description)
+    fused.steps, outputs, gates = tail.steps, tail.outputs, tail.gates
     if metadata:
         _require_fitting_pixels(fused, own, metadata, told=_is_told(network, description))
     _require_varied(fused, [x[:_FEWEST_GENERATED] for x in probes])

@@ -9,12 +9,13 @@ import torch
 from toolkit_export.bundle.verdict import FileLabel
 from toolkit_export.check.gates import Cases, Judge
 from toolkit_export.check.reports.layout import parity_tables
-from toolkit_export.check.tasks import MASK, TaskGates
 from toolkit_export.contract import PRECISIONS
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.pictures import generated_pictures
 from toolkit_export.networks.preparing import Description, prepare
 from toolkit_export.run.results import Run
+from toolkit_export.tasks.segmentation import MASK
+from toolkit_export.tasks.tensors import Tensors
 from torch import nn
 from torch.nn import functional as F
 
@@ -212,5 +213,5 @@ def test_half_precisions_noise_passes_in_channels_that_are_seldom_active():
     expected, actual = (
         np.maximum(before + random.normal(0, s, before.shape), 0) for s in (0, 0.005)
     )
-    findings = TaskGates(task="tensors", output="y")({"y": actual}, {"y": expected}, "float16")
+    findings = Tensors(task="tensors", output="y")({"y": actual}, {"y": expected}, "float16")
     assert all(finding.passed for finding in findings)

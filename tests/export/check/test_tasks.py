@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from toolkit_export.base.errors import InputError
-from toolkit_export.check.tasks import MASK, TaskGates, stored_gates
 from toolkit_export.contract import PRECISIONS
 from toolkit_export.settings import TASKS
+from toolkit_export.tasks import BY_TASK, stored_gates
+from toolkit_export.tasks.segmentation import MASK
 
 from tests.export.toys import contract_of
 
@@ -16,7 +17,7 @@ def measures(task, actual, expected, level="int8", **settings):
         return {"y": scores} | ({MASK: scores.argmax(1)} if task == "segmentation" else {})
 
     actual, expected = (v if isinstance(v, dict) else named(v) for v in (actual, expected))
-    findings = TaskGates(task=task, output="y", **settings)(actual, expected, level)
+    findings = BY_TASK[task](task=task, output="y", **settings)(actual, expected, level)
     return {finding.measure: finding for finding in findings}
 
 
@@ -98,11 +99,11 @@ def test_a_bundle_is_held_to_its_own_stored_limits(capfd):
         contract = contract_of((1,), y=(1,))
         return stored_gates(contract.model_copy(update={"metadata": {"gates": gates}}))
 
-    gates = TaskGates(task="tensors", output="y").model_dump(mode="json")
+    gates = BY_TASK["tensors"](task="tensors", output="y").model_dump(mode="json")
     gates["limits"]["int8"]["error"]["worst"] = 0.125
     for limits in gates["limits"].values():
         del limits["parts"]  # as in the bundles of earlier releases
     findings = stored(gates)({"y": np.ones((1, 1))}, {"y": np.ones((1, 1))}, "int8")
     assert findings[-1].limit == 0.125 and "Export it again" in capfd.readouterr().err
     with pytest.raises(InputError, match="Upgrade the toolkit"):
-        stored(gates | {"task": "detection"})
+        stored(gates | {"task": "translation"})
