@@ -29,7 +29,7 @@ class Repair(Record):
     float_activations: list[str]  # these keep their 8-bit weights
     judged: int  # how many repairs met the held-out cases, this one included
     plain_size: int  # bytes
-    time_to_plain: float | None = None  # ratios on the exporting machine's CPU; none if interpreted
+    time_to_plain: float | None = None  # ratios on the exporting machine's CPU, in older bundles
     time_to_float32: float | None = None
 
     def sentences(self, size: int) -> list[str]:
@@ -47,8 +47,6 @@ class Repair(Record):
                 f"; on the exporting machine's CPU it takes {self.time_to_plain:.2f} times as long "
                 f"as plain int8, and {self.time_to_float32:.2f} times as long as float32"
             )
-        else:
-            cost += "; its time was not measured, since the file was interpreted"
         sentences = [f"Plain int8 failed its gate, so it has {' and '.join(kept)}", cost]
         if self.judged > 1:
             sentences.append(

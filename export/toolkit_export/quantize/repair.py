@@ -33,7 +33,7 @@ MARGIN = 0.75  # a trial must keep to this share of each limit, since new cases 
 _MOST_TRIED_ON = 128  # cases
 _MOST_RANKED = 20
 _NOTICEABLE = 0.1  # a difference in time
-_SHORTEST_MS = 1.0  # below this, a time says more about the call than about the model
+_FEWEST_MULTIPLY_ADDS = 20_000_000  # below this, time and size are mostly overhead
 _FLOAT16_SIZE = 0.5  # of float32's
 
 
@@ -94,6 +94,7 @@ class Repairer:
                 except GateError as error:
                     failure = error
                     continue
+            self._require_gain(saved)
             repair = Repair(
                 why=why,
                 ranking=harms,
@@ -101,7 +102,6 @@ class Repairer:
                 float_activations=plan.names(Level.WEIGHTS),
                 judged=judged,
                 plain_size=size_of(Path(plain)),
-                **self._times(Path(plain)),
             )
             return saved, verdicts, repair
         raise GateError(f"With {_count(plan)} it still fails. {failure}")
@@ -130,22 +130,26 @@ class Repairer:
             run = HostLane().run(path, FORMATS[self.label.target].cpu, judge.cases.inputs)
         return judge.verdict(run, self.label)
 
-    def _times(self, plain: Path) -> dict[str, float]:
-        if FORMATS[self.label.target].cpu.execution != "native":
-            return {}
-        with step(f"Timing {self.label.file} beside plain int8 and float32"):
-            self.conversion.write("float32", self._beside("float32"))
+    def _require_gain(self, saved: Saved) -> None:
+        """Time is only told. If it chose the file, one input could give two bundles."""
+        native = FORMATS[self.label.target].cpu.execution == "native"
+        if not native or saved.multiply_adds.total < _FEWEST_MULTIPLY_ADDS:
+            return
+        with step(f"Comparing {self.label.file} with float32"):
+            self.conversion.write("float32", plain := self._beside("float32"))
+            if (size := size_of(self.path) / size_of(plain)) > _FLOAT16_SIZE:
+                raise GateError(
+                    f"The repair that passes is {size:.2f} times as large as float32, so float16 "
+                    "is the smaller file."
+                )
             case = unstacked(self.diagnosis.judge.cases.inputs)[0]
-            own, int8, float32 = median_times([self.path, plain, self._beside("float32")], case)
-        size = size_of(self.path) / size_of(self._beside("float32"))
-        slower = own > (1 + _NOTICEABLE) * float32
-        no_gain = own > (1 - _NOTICEABLE) * float32 and size > _FLOAT16_SIZE
-        if own > _SHORTEST_MS and (slower or no_gain):
-            raise GateError(
-                f"The repair that passes takes {own / float32:.2f} times as long as float32 on "
-                f"this CPU and is {size:.2f} times as large, so float16 is the better file."
+            own, float32 = median_times([self.path, plain], case)
+        if own > (1 + _NOTICEABLE) * float32:
+            say(
+                f"Warning: on this CPU, the repaired {self.label.file} takes {own / float32:.2f} "
+                "times as long as float32. If speed matters more than size, give --precision "
+                "float16."
             )
-        return {"time_to_plain": own / int8, "time_to_float32": own / float32}
 
     def _beside(self, name: str) -> Path:
         return self.path.with_name(f"{name}-{self.path.name}")

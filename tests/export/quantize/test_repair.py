@@ -96,10 +96,7 @@ def test_a_check_passes_the_repaired_files_and_says_what_was_kept_and_its_cost(b
     text = "\n".join(circumstances(report))
     assert "onnx file: 60.9% of its 26,496 multiply-adds are in int8." in text
     assert "2 layers in float (blocks.2.conv, blocks.3.conv)" in text
-    assert re.search(
-        r"tflite file: the repair .* as large .* [\d.]+ times as long as float32", text
-    )
-    assert re.search(r"coreml file: the repair .* not measured", text)
+    assert re.search(r"tflite file: the repair makes it [\d.]+ times as large", text)
 
 
 def test_a_torch_export_program_has_its_bad_weights_kept_by_their_own_name(tmp_path):
@@ -157,12 +154,16 @@ def test_held_out_cases_overrule_the_calibration_inputs(tmp_path):
     assert "still fails. On the brighter cases" in file.rejected["int8"]
 
 
-@pytest.mark.parametrize("ms", [15.0, 10.0])  # slower; or no faster, and larger than float16
-def test_a_repair_that_gains_nothing_is_dropped(ms, tmp_path, monkeypatch):
-    monkeypatch.setattr("toolkit_export.quantize.repair.median_times", lambda *_: [ms, 5.0, 10.0])
-    file = exported(Planted("weights"), tmp_path / "b", targets=["onnx"]).record.files["onnx"]
+def test_a_repairs_size_may_drop_it_and_its_time_is_only_told(tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr("toolkit_export.quantize.repair._FEWEST_MULTIPLY_ADDS", 0)
+    monkeypatch.setattr("toolkit_export.quantize.repair.median_times", lambda *_: [15.0, 10.0])
+    file = exported(Planted("weights"), tmp_path / "a", targets=["onnx"]).record.files["onnx"]
     assert file.precision == "float16"
-    assert f"{ms / 10:.2f} times as long as float32" in file.rejected["int8"]
+    assert "times as large as float32" in file.rejected["int8"]
+    monkeypatch.setattr("toolkit_export.quantize.repair._FLOAT16_SIZE", 10)
+    file = exported(Planted("weights"), tmp_path / "b", targets=["onnx"]).record.files["onnx"]
+    assert (file.precision, file.repair.time_to_float32) == ("int8", None)
+    assert "takes 1.50 times as long as float32" in capfd.readouterr().err
 
 
 class Sharing(nn.Module):

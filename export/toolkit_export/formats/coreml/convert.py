@@ -1,12 +1,14 @@
 """Core ML: an ML Program, through coremltools and its quantizers."""
 
+import json
+import uuid
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import coremltools as ct
 import numpy as np
-from coremltools.converters.mil.mil import types
+from coremltools.converters.mil.mil import Builder, types
 from coremltools.converters.mil.mil.passes.defs.preprocess import NameSanitizer
 from coremltools.optimize import coreml as optimize
 
@@ -23,6 +25,7 @@ from toolkit_export.graph.source import Metadata, Source
 _FEATURES = ct.proto.FeatureTypes_pb2
 _DEQUANTIZERS = "constexpr_affine_dequantize", "constexpr_blockwise_shift_scale"  # iOS 16, 18
 _WEIGHTED = "conv", "conv_transpose", "linear", "matmul", "gather"
+_DATE = "com.github.apple.coremltools.conversion_date"
 _FIRST_IOS_WITH_INT8_ACTIVATIONS = 17
 # With float activations, 8 bits only save space. A kernel below this share of the trunk's weights
 # would save next to none, and a mobile network's small early kernels suffer most from rounding.
@@ -36,6 +39,7 @@ class Converter:
         self._rounds_activations = source.ios >= _FIRST_IOS_WITH_INT8_ACTIVATIONS
         self.scheme = Scheme("operand" if self._rounds_activations else None, weights_alone=True)
         images = [isinstance(tensor, Image) for tensor in source.contract.inputs]
+        Builder.name_count.clear()  # or operations' names would depend on earlier conversions
         self._program = lowered(source.program, images)
 
     def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
@@ -50,6 +54,7 @@ class Converter:
             model.output_description[_feature_name(output.name)] = output.description
         model.user_defined_metadata.update(metadata)
         model.save(str(path))
+        _make_repeatable(path)
         return inspect(path)
 
     def _converted(self, precision: Any) -> Any:
@@ -100,6 +105,19 @@ class Converter:
         least = 0 if self._rounds_activations else _NEGLIGIBLE_SHARE * sum(trunk.values())
         rounded = [name for name, size in trunk.items() if size >= least and name not in kept]
         return _store_sparsely(_quantize_weights(model, rounded), weights)
+
+
+def _make_repeatable(package: Path) -> None:
+    """coremltools writes today's date, random identifiers, and its maps in any order."""
+    file = package / "Data/com.apple.CoreML/model.mlmodel"
+    spec = ct.proto.Model_pb2.Model.FromString(file.read_bytes())
+    spec.description.metadata.userDefined.pop(_DATE, None)
+    file.write_bytes(spec.SerializeToString(deterministic=True))
+    file = package / "Manifest.json"
+    text = file.read_text("utf-8")
+    for key, item in json.loads(text)["itemInfoEntries"].items():
+        text = text.replace(key, str(uuid.uuid5(uuid.NAMESPACE_URL, item["path"])))
+    file.write_text(json.dumps(json.loads(text), indent=4, sort_keys=True) + "\n", "utf-8")
 
 
 def inspect(path: Path) -> Saved:
