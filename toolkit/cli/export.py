@@ -8,7 +8,7 @@ import typer
 from toolkit.cli.options import with_options
 from toolkit.settings import ExportSettings
 
-_NETWORK = re.compile(r"^timm:|\.pt2$|\.py(:\w*)?$", re.IGNORECASE)
+_NETWORK = re.compile(r"^(timm|hf):|\.pt2$|\.py(:\w*)?$", re.IGNORECASE)
 
 
 @with_options
@@ -19,7 +19,7 @@ def command(
         typer.Argument(
             metavar="[MODEL]",
             help="A skin checkpoint (by default the starter), or any network: net.pt2, "
-            "file.py:function or timm:NAME. Loading a network runs its code.",
+            "file.py:function, timm:NAME or hf:NAME. Loading a network runs its code.",
         ),
     ] = None,
 ) -> None:

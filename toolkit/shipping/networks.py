@@ -23,24 +23,21 @@ from toolkit.settings import ExportSettings, SkinSettings
 def export_network(
     model: nn.Module | Path | str, settings: ExportSettings | None = None, **keywords: Any
 ) -> Bundle:
-    """Export a module, `net.pt2`, `file.py:function` or `timm:NAME`. Loading these runs code."""
+    """Export a module, `net.pt2`, `file.py:function`, `timm:NAME` or `hf:NAME`."""
     settings = ExportSettings.of(settings, **keywords)
     settings.refuse(SkinSettings, "is for skin checkpoints, and this is another network")
-    task = settings.task
-    if task is None:
-        if not (isinstance(model, str) and model.startswith("timm:")):
-            raise InputError(f"Say what the network does, with --task {'|'.join(TASKS)}.")
-        task = "classification"
     destination = Destination(settings.out, settings.overwrite)
-    cases = _cases(settings.photos, settings.inputs, task)
+    cases = _cases(settings.photos, settings.inputs, settings.task)
     with step("Loading the network"):
-        network = load_network(model, task)
+        network = load_network(model, settings.task)
+    if not (task := settings.task or network.task):
+        raise InputError(f"Say what the network does, with --task {'|'.join(TASKS)}.")
     prepared = prepare(network, settings.part(Description, task=task), cases)
     options = settings.part(Options, targets=settings.targets, finish=write_app)
     return export_models([prepared], destination, options)
 
 
-def _cases(photos: Path | None, inputs: Path | None, task: Task) -> Photos | Arrays:
+def _cases(photos: Path | None, inputs: Path | None, task: Task | None) -> Photos | Arrays:
     given = [path for path in (photos, inputs) if path is not None]
     if len(given) != 1:
         raise InputError(
@@ -51,5 +48,5 @@ def _cases(photos: Path | None, inputs: Path | None, task: Task) -> Photos | Arr
     if inputs is None and given[0].suffix.lower() != ".npz":
         return PhotoFolder(given[0]).sample
     if task != "tensors":
-        raise InputError(f"Arrays go with --task tensors. For {task}, give a folder to --photos.")
+        raise InputError("Arrays go with --task tensors. For any other, give a folder to --photos.")
     return read_arrays(given[0])

@@ -1,4 +1,4 @@
-"""Loads a network from `net.pt2`, `file.py:function` or `timm:NAME`. All three can run code."""
+"""Loads `net.pt2`, `file.py:function`, `timm:NAME` or `hf:NAME`, which may run code."""
 
 import copy
 import importlib.util
@@ -13,24 +13,27 @@ from torch import nn
 
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.graph.float32 import in_float32
+from toolkit_export.networks.hub import load_pretrained
 from toolkit_export.networks.network import Network, users_code
 from toolkit_export.networks.programs import from_programs_module, is_programs_module, load_program
 from toolkit_export.settings import Task
 
 
-def load_network(model: nn.Module | Path | str, task: Task) -> Network:
+def load_network(model: nn.Module | Path | str, task: Task | None) -> Network:
     if isinstance(model, nn.Module):
         return _from_module(model, type(_unwrapped(model)).__name__)
     text = str(model)
     if text.startswith("timm:"):
-        return _from_timm(text.removeprefix("timm:"), task)
+        return _from_timm(text.removeprefix("timm:"), task or "classification")
+    if text.startswith("hf:"):
+        return load_pretrained(text.removeprefix("hf:"), task)
     if found := re.fullmatch(r"(.+\.py)(?::(.*))?", text):
         return _from_function(_existing(found[1]), found[2] or "")
     if text.lower().endswith(".pt2"):
         return load_program(_existing(text))
     raise InputError(
         f"{text} is not a network that can be loaded. Give a .pt2 file from `torch.export.save`, "
-        "timm:NAME, or file.py:function, where the function returns the module with its weights."
+        "timm:NAME, hf:NAME, or file.py:function, which returns the module with its weights."
     )
 
 
@@ -142,4 +145,5 @@ def _from_timm(name: str, task: Task) -> Network:
         std=tuple(settings["std"]),
         crop=min(settings["crop_pct"], 1),
         labels=[" ".join(str(label).split()) for label in labels],
+        task=task,
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 from torch import nn
 
 from toolkit_export.base.errors import InputError, ToolkitError
+from toolkit_export.settings import Task
 
 Shape = tuple[int, ...]
 Channels = tuple[float, ...]  # red, green and blue, for pixels of 0-1
@@ -30,6 +31,7 @@ class Network:
     labels: list[str] = field(default_factory=list)
     sha256: str | None = None  # of its file
     keywords: tuple[str, ...] = ()  # its arguments that are given by name only
+    task: Task | None = None  # where a hub tells it
 
 
 @contextmanager
