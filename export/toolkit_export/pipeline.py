@@ -23,7 +23,7 @@ from toolkit_export.check.gates import Cases, Gates, Judge
 from toolkit_export.contract import PRECISIONS, Contract, Image, Inputs, Precision
 from toolkit_export.formats import FORMATS, TARGETS, Target
 from toolkit_export.formats.saved import Saved
-from toolkit_export.graph.failures import ConverterError
+from toolkit_export.graph.failures import ConverterError, explained
 from toolkit_export.graph.float32 import in_float32
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import Conversion, converter, tool_versions
@@ -109,6 +109,8 @@ def export_models(
             for target in options.targets:
                 converter(target, options.verbose)
         judges = [job.judges(kept.get(name)) for name, job in zip(names, jobs, strict=True)]
+        for job in jobs:
+            job.capture()
         parts, records = {VERIFY: scratch / VERIFY}, []
         failures: dict[Target, ToolkitError] = {}
         for name, job, its_judges in zip(names, jobs, judges, strict=True):
@@ -214,6 +216,12 @@ class _Job:
             cases = self._cases(private.inputs, private.name)
             judges.append(Judge(model.contract, cases, private.gates))
         return judges
+
+    def capture(self) -> None:
+        """Before any converter, so that a module which none can have is refused once."""
+        doing = f"Capturing the graph of {self._model.contract.name}"
+        with step(doing), explained(f"{doing} failed", self._source, self._options.verbose):
+            _ = self._source.program
 
     def first_to_pass(
         self, target: Target, judges: Sequence[Judge], scratch: Path

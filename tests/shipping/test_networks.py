@@ -133,6 +133,16 @@ def test_a_program_reaches_every_format_and_takes_rgb_bytes(classified, desk):
         assert (classified.folder / "app" / path).is_file()
 
 
+def test_pixels_are_normalised_by_rows_of_constants_in_tflite(classified):
+    from ai_edge_litert.tools import flatbuffer_utils
+
+    model = flatbuffer_utils.read_model(str(classified.model_path("tflite")))
+    graph = model.subgraphs[0]
+    kinds = [flatbuffer_utils.opcode_to_name(model, op.opcodeIndex) for op in graph.operators]
+    assert kinds[:4] == ["RESHAPE", "MUL", "ADD", "RESHAPE"]
+    assert graph.tensors[graph.operators[1].inputs[1]].shape[-1] == 3 * 16
+
+
 def test_check_and_bench_need_only_the_bundle(classified, cli):
     outcome = cli("check", classified.folder)
     assert outcome.code == 0 and "top-1" in outcome.out, outcome

@@ -267,7 +267,8 @@ def by_rows(call: Call) -> Rewrite | None:
     width = picture.shape[2]
 
     def normalised(x: Tensor, tensor1: Tensor, tensor2: Tensor, **_: Any) -> Tensor:
-        rows = tensor1.flatten(2) * tensor2.repeat(width) + x.repeat(width)
+        # TFLite's converter would leave a `repeat` of these constants to the phone.
+        rows = tensor1.flatten(2) * torch.cat([tensor2] * width) + torch.cat([x] * width)
         return rows.reshape(picture.shape)
 
     return normalised
