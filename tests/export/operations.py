@@ -256,6 +256,7 @@ def products(draw):
     layer = nn.TransformerEncoderLayer(12, 3, 16, activation="gelu", batch_first=True)
     yield On(lambda x: x[0], layer.requires_grad_(False))
     yield from (nn.Linear(12, 5), nn.Linear(12, 3, bias=False))
+    yield from (On(nn.Linear(12, 1), step) for step in (lambda y: y + 50, lambda y: 1 - y))
     yield from (lambda x: x @ x.transpose(2, 3), lambda x: x.mT @ x[0, 0])
     yield lambda x: torch.einsum("bchw,bdhw->bcd", x, x.flip(1))
     yield lambda x: torch.einsum("nchw,nwhu->nchu", x, x.permute(0, 3, 2, 1))

@@ -61,6 +61,9 @@ class Converter:
             for t in contract.inputs
         ]
         outputs = [(_feature_name(t.name), np.dtype(t.dtype).type) for t in contract.outputs]
+        passes = ct.PassPipeline.DEFAULT
+        # It raises an IndexError when a number is added to a linear layer that has one output.
+        passes.remove_passes({"common::fuse_linear_bias"})
         return ct.convert(
             self._program,
             convert_to="mlprogram",
@@ -68,6 +71,7 @@ class Converter:
             outputs=[ct.TensorType(name, dtype=dtype) for name, dtype in outputs],
             minimum_deployment_target=ct.target[f"iOS{self._source.ios}"],
             compute_precision=precision,
+            pass_pipeline=passes,
             skip_model_load=True,
         )
 
