@@ -46,7 +46,7 @@ def main(portraits: Path, fairface: list[Path], out: Path = STARTER, epochs: int
             learning_rate=LEARNING_RATE,
         )
     assert model is not None
-    save_checkpoint(model.network, model.info, out)
+    save_checkpoint(model, out)
 
 
 if __name__ == "__main__":

@@ -209,3 +209,18 @@ class TrainSettings(Settings):
                 f"--up-to {self.up_to} stops before tuning everything, which --no-cross-validate "
                 "asks for. Leave out one or the other."
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareSettings(Settings):
+    """Every option of `toolkit compare`."""
+
+    shades: Shades = None
+    folds: Annotated[int, Option("Four networks are trained for each.")] = 5
+    recipe: Annotated[str, Option("As for train.", "NAME")] = "default"
+    epochs: Annotated[int | None, Option("For every network alike.")] = None
+    seed: Annotated[int, Option("Decides the folds and the weights.")] = 0
+    report: Report = None
+    show_faces: ShowFaces = False
+    allow_web_colours: AllowWebColours = False
+    face_model: FaceModel = None

@@ -21,7 +21,7 @@ def too_light(tmp_path_factory):
     """The starter, with every answer far lighter."""
     starter, path = load_checkpoint(), tmp_path_factory.mktemp("model") / "light.safetensors"
     starter.network.head.mean.typical[0] += 15
-    save_checkpoint(starter.network, starter.info, path)
+    save_checkpoint(starter, path)
     return path
 
 

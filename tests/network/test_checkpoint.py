@@ -9,7 +9,6 @@ from toolkit_export.base.errors import InputError
 
 from toolkit.assets import STARTER
 from toolkit.network.checkpoint import KIND, load_checkpoint, save_checkpoint
-from toolkit.network.people import remember
 from toolkit.network.tensor_file import read_tensors, write_tensors
 
 
@@ -100,20 +99,14 @@ def test_another_programs_tensors_are_neither_read_nor_overwritten(tmp_path):
     with pytest.raises(InputError, match="not a checkpoint of this toolkit"):
         load_checkpoint(path)
     with pytest.raises(InputError, match="left alone"):
-        save_checkpoint(starter.network, starter.info, path)
+        save_checkpoint(starter, path)
     assert list(safetensors.torch.load_file(path)) == ["weight"]
 
 
 def test_nan_weights_are_not_saved_over_a_good_model(tmp_path):
     starter = load_checkpoint()
-    save_checkpoint(starter.network, starter.info, tmp_path / "model")
+    save_checkpoint(starter, tmp_path / "model")
     starter.network.head.angles.bias.data.fill_(np.nan)
     with pytest.raises(InputError, match="NaN"):
-        save_checkpoint(starter.network, starter.info, tmp_path / "model")
+        save_checkpoint(starter, tmp_path / "model")
     assert load_checkpoint(tmp_path / "model").network.head.angles.bias.isfinite().all()
-
-
-def test_hashes_recognise_exactly_their_people_and_differ_between_runs():
-    first, second = remember(["007", "Zoë"]), remember(["007", "Zoë"])
-    assert first.includes(["007", "70", "Zoë", "Zoe"]).tolist() == [True, False, True, False]
-    assert first.people != second.people

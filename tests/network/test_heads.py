@@ -30,14 +30,13 @@ def test_rotation_is_scipys_intrinsic_xyz():
 
 
 @pytest.mark.parametrize("method", ["isotropic", "cholesky", "euler"])
-def test_loss_and_log_det_are_those_of_the_heads_covariance(method):
+def test_the_loss_is_that_of_the_heads_covariance(method):
     head, features = random_head(method)
     lab = head.mean(features) + 3 * torch.randn(20, 3)
     covariance = head.covariance(features).numpy()
     cases = zip(head.mean(features).numpy(), covariance, lab.numpy(), strict=True)
     density = np.array([multivariate_normal(mean, cov).logpdf(y) for mean, cov, y in cases])
     np.testing.assert_allclose(head.loss(features, lab), -2 * density - 3 * np.log(2 * np.pi))
-    np.testing.assert_allclose(head.log_det(features), np.linalg.slogdet(covariance)[1])
 
 
 def test_angles_outside_the_box_are_penalised_and_never_clamped():

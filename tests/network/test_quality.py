@@ -7,7 +7,7 @@ from scipy.signal import convolve2d
 from toolkit.network import quality
 from toolkit.network.quality import PhotoQuality
 from toolkit.network.reference import SkinReference
-from toolkit.network.trunks import TRUNKS
+from toolkit.network.trunks import FACE, TRUNKS
 from toolkit.photos.align import align
 from toolkit.shipping.side_models import photo_quality
 
@@ -75,6 +75,10 @@ def test_the_gates_notice_any_rule_whose_limit_has_moved(name, cases, monkeypatc
     expected, limit = judged(cases), getattr(quality, name)
     monkeypatch.setattr(quality, name, limit + 1 if isinstance(limit, int) else 1.1 * limit)
     assert not all(one.passed for one in photo_quality.gates(judged(cases), expected, "float16"))
+
+
+def test_the_apps_are_told_the_trunks_window(model):
+    assert tuple(slice(*ends) for ends in model.contract.metadata["window"]) == FACE
 
 
 @pytest.mark.parametrize("name", TRUNKS)

@@ -56,14 +56,6 @@ def test_what_hides_some_of_the_skin_is_passed_over(rows, columns, level):
     assert np.linalg.norm(corrected(image, patch)["lab"] - plain) < 1
 
 
-def test_only_the_skin_models_window_is_read(model):
-    window = tuple(slice(*ends) for ends in model.contract.metadata["window"])
-    image = np.random.default_rng(0).integers(100, 200, (128, 128, 3))
-    cut, patch = np.zeros_like(image), flat(GREY, 1, (48, 16))
-    cut[window] = image[window]
-    np.testing.assert_array_equal(corrected(cut, patch)["lab"], corrected(image, patch)["lab"])
-
-
 @pytest.mark.parametrize("surprise", [0, 4, 12, 40])
 def test_an_update_has_the_moments_of_the_true_posterior(surprise):
     rng, direction = np.random.default_rng(0), np.array([0, 0.6, 0.8])

@@ -3,40 +3,28 @@
 import colour
 import numpy as np
 import pytest
-from matplotlib.cbook import get_sample_data
 from PIL import Image, ImageDraw
 
-import toolkit
 from toolkit.simulator.faces import drawn_faces
 
 
-@pytest.fixture(scope="module")
-def starter():
-    return toolkit.load()
-
-
-@pytest.fixture(scope="module")
-def portrait(starter):
-    return starter.predict(get_sample_data("grace_hopper.jpg", asfileobj=False)).crop.pixels
-
-
-def test_it_follows_lightness_and_undertone_on_faces_whose_features_tell_nothing(starter):
+def test_it_follows_lightness_and_undertone_on_faces_whose_features_tell_nothing(model):
     pictures, lab = drawn_faces(280, seed=11)
-    answers = starter.run(pictures)["lab"]
+    answers = model.run(pictures)["lab"]
     for part, least in enumerate((0.85, 0.5, 0.7)):
         assert np.corrcoef(answers[:, part], lab[:, part])[0, 1] > least
     assert (answers - lab)[lab[:, 0] < 40, 0].mean() < 4
 
 
-def test_it_is_never_surer_than_an_instrument_even_of_the_darkest_skin(starter):
-    covariance = starter.run(drawn_faces(280, seed=11)[0])["covariance"]
+def test_it_is_never_surer_than_an_instrument_even_of_the_darkest_skin(model):
+    covariance = model.run(drawn_faces(280, seed=11)[0])["covariance"]
     assert np.linalg.eigvalsh(covariance).min() > 0.8**2
 
 
-def test_a_slight_change_of_colour_counts_and_a_strong_cast_raises_doubt(starter):
+def test_a_slight_change_of_colour_counts_and_a_strong_cast_raises_doubt(model):
     light = colour.cctf_decoding(drawn_faces(40, seed=11)[0] / 255)
     plain, yellower, cast = (
-        starter.run(np.uint8(np.round(255 * colour.cctf_encoding((light * gains).clip(0, 1)))))
+        model.run(np.uint8(np.round(255 * colour.cctf_encoding((light * gains).clip(0, 1)))))
         for gains in (1, (1, 1, 0.85), (1.2, 0.9, 0.25))
     )
     assert np.median(yellower["lab"][:, 2] - plain["lab"][:, 2]) > 0.3
@@ -53,9 +41,10 @@ def test_a_slight_change_of_colour_counts_and_a_strong_cast_raises_doubt(starter
     ],
     ids=["lipstick", "beard", "dark glasses"],
 )
-def test_what_is_worn_on_a_face_hardly_moves_its_colour(starter, portrait, ovals, paint):
-    worn = Image.fromarray(portrait)
+def test_what_is_worn_on_a_face_hardly_moves_its_colour(model, portrait, ovals, paint):
+    crop = model.predict(portrait).crop.pixels
+    worn = Image.fromarray(crop)
     for oval in ovals:
         ImageDraw.Draw(worn).ellipse(oval, paint)
-    before, after = starter.run(np.stack([portrait, np.asarray(worn)]))["lab"]
+    before, after = model.run(np.stack([crop, np.asarray(worn)]))["lab"]
     assert np.linalg.norm(after - before) < 3

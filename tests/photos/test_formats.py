@@ -14,6 +14,7 @@ from toolkit.photos.decode import decode_photo, read_photo
 from toolkit.photos.errors import PhotoError
 
 LOSSLESS, RECOMPRESSED = 0.5, 1.0
+SEPIA = (0.393, 0.769, 0.189, 0, 0.349, 0.686, 0.168, 0, 0.272, 0.534, 0.131, 0)
 # What a camera stores for each EXIF orientation: the opposite of what a viewer then does.
 STORED = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -116,6 +117,10 @@ def in_16_bit_grey(picture):
     return Image.fromarray(np.asarray(picture.convert("L"), np.uint16) * 257)
 
 
+def toned(picture, *colours):
+    return encoded(ImageOps.colorize(picture.convert("L"), *colours), quality=90)
+
+
 def claiming_900_megapixels(picture):
     header = b"IHDR" + struct.pack(">IIBBBBB", 30_000, 30_000, 8, 2, 0, 0, 0)
     png = encoded(picture, "PNG")
@@ -135,6 +140,9 @@ def claiming_900_megapixels(picture):
         (lambda picture: encoded(picture.convert("L").point(lambda v: v // 5)), "greyscale"),
         (lambda picture: encoded(picture.convert("LA"), "PNG", icc_profile=b"grey"), "greyscale"),
         (lambda picture: encoded(in_16_bit_grey(picture), "PNG"), "greyscale"),
+        (lambda picture: encoded(picture.convert("RGB", SEPIA), quality=90), "one hue"),
+        (lambda picture: toned(picture, "black", "white", "#a0784f"), "one hue"),
+        (lambda picture: toned(picture, "#001030", "#e0f0ff"), "one hue"),
         (lambda picture: encoded(picture.convert("L").crop((0, 300, 320, 360))), "No face"),
         (lambda picture: encoded(picture.reduce(5), "PNG"), "too small to judge"),
         (lambda picture: encoded(picture.crop((0, 300, 320, 360))), "No face"),
@@ -235,20 +243,3 @@ def test_ordinary_curves_are_not_taken_for_hdr(name, clean, in_space):
     picture, profile = in_space(clean, name)
     pixels = decode_photo(encoded(picture, "PNG", icc_profile=profile))
     assert abs(cheek(pixels) - cheek(clean)).max() < 2
-
-
-SEPIA = (0.393, 0.769, 0.189, 0, 0.349, 0.686, 0.168, 0, 0.272, 0.534, 0.131, 0)
-
-
-@pytest.mark.parametrize(
-    "tone",
-    [
-        lambda picture: picture.convert("RGB", SEPIA),
-        lambda picture: ImageOps.colorize(picture.convert("L"), "black", "white", "#a0784f"),
-        lambda picture: ImageOps.colorize(picture.convert("L"), "#001030", "#e0f0ff"),
-    ],
-)
-def test_a_photo_of_one_hue_is_refused(tone, clean, model, tmp_path):
-    tone(clean).save(tmp_path / "a.jpg", quality=90)
-    with pytest.raises(PhotoError, match="one hue"):
-        model.predict(tmp_path / "a.jpg")

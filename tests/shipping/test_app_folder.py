@@ -15,7 +15,7 @@ EDITABLE = "app/ios/Package.swift", "app/android/build.gradle.kts", "app/README.
 
 @pytest.fixture
 def copy(starter_bundle, tmp_path):
-    return shutil.copytree(starter_bundle("int8"), tmp_path / "bundle")
+    return shutil.copytree(starter_bundle("int8"), tmp_path / "my bündle")
 
 
 def append(path):

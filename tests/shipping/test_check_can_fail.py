@@ -1,7 +1,5 @@
 """Faulty files, in a bundle under right checksums and labels: only parity can catch them."""
 
-from dataclasses import replace
-
 import pytest
 from toolkit_export.bundle.folder import open_bundle
 from toolkit_export.formats import TARGETS
@@ -38,7 +36,14 @@ def fused(good):
 
 @pytest.fixture
 def failures(good, target, bundle_with, cli):
-    def check(write):
+    """What `check` says once this module has taken the skin model's place."""
+
+    def check(module, precision="float32", **options):
+        def write(path):
+            labels = embedded_metadata(path, target)
+            source = Source(module, good.contract, metadata=labels, **options)
+            convert(source, target, precision, path)
+
         outcome = cli("check", bundle_with(good, target, write), "--target", target, "--cases", 64)
         assert outcome.code == 1, outcome
         return outcome.out
@@ -46,33 +51,21 @@ def failures(good, target, bundle_with, cli):
     return check
 
 
-def converted(source, target, precision="float32"):
-    def write(path):
-        labelled = replace(source, metadata=embedded_metadata(path, target))
-        convert(labelled, target, precision, path)
-
-    return write
-
-
-def test_damaged_weights_are_caught(failures, fused, target):
+def test_damaged_weights_are_caught(failures, fused):
     fused.trunk.convolutions[1][0].weight.data[::4] *= -1
-    assert "lab: mean ΔE is" in failures(converted(Source(fused, fused.contract), target))
+    assert "lab: mean ΔE is" in failures(fused)
 
 
-def test_swapped_red_and_blue_are_caught(failures, fused, target):
+def test_swapped_red_and_blue_are_caught(failures, fused):
     swap = nn.Linear(3, 3, bias=False)
     swap.weight.data = swap.weight.new_tensor([[0, 0, 1], [0, 1, 0], [1, 0, 0]])
-    source = Source(Altered(fused, before=swap), fused.contract)
-    assert "lab: mean ΔE is" in failures(converted(source, target))
+    assert "lab: mean ΔE is" in failures(Altered(fused, before=swap))
 
 
-def test_two_exchanged_outputs_are_caught(failures, fused, target):
+def test_two_exchanged_outputs_are_caught(failures, fused):
     module = Altered(fused, after=lambda o: o | {"det": o["log_det"], "log_det": o["det"]})
-    assert "log_det: mean difference is" in failures(
-        converted(Source(module, fused.contract), target)
-    )
+    assert "log_det: mean difference is" in failures(module)
 
 
-def test_a_fully_quantized_tail_is_caught(failures, fused, good, target):
-    everything = Source(fused, fused.contract, trunk="", calibration=good.inputs()["image"][-64:])
-    assert "Failed:" in failures(converted(everything, target, "int8"))
+def test_a_fully_quantized_tail_is_caught(failures, fused, good):
+    assert "Failed:" in failures(fused, "int8", trunk="", calibration=good.inputs()["image"][-64:])

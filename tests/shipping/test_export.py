@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +16,7 @@ from toolkit_export.quantize.conversion import converter
 
 import toolkit
 from toolkit.assets import STARTER
-from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.shipping.card import write_card
 from toolkit.shipping.starter import starter_record
 from toolkit.simulator.faces import drawn_faces
@@ -44,15 +43,8 @@ def private(tmp_path_factory):
     manifest = toolkit.simulate(folder / "photos", people=72, photos=1, seed=5)
     manifest.write_text(manifest.read_text("utf-8").replace(",issa-", ",patient-"), "utf-8")
     model = folder / "model.safetensors"
-    toolkit.train(
-        manifest,
-        model,
-        init="starter",
-        epochs=1,
-        learning_rate=1e-5,
-        confidence=True,
-        cross_validate=False,
-    )
+    gently = {"epochs": 1, "learning_rate": 1e-5, "cross_validate": False}
+    toolkit.train(manifest, model, init="starter", confidence=True, **gently)
     return manifest, model
 
 
@@ -175,10 +167,7 @@ def test_a_groups_name_stays_text_in_the_model_card(starter_bundle, tmp_path):
 
     name, starter = "<b>x</b> | [y](http://z) *w*", load_checkpoint()
     data = starter.info.data.model_copy(update={"people_per_group": {name: 9}})
-    save_checkpoint(starter.network, starter.info.model_copy(update={"data": data}), tmp_path / "m")
-    write_card(
-        tmp_path, open_bundle(starter_bundle("int8")).record, load_checkpoint(tmp_path / "m")
-    )
+    write_card(tmp_path, open_bundle(starter_bundle("int8")).record, starter.with_info(data=data))
     page = MarkdownIt().enable("table").render((tmp_path / "MODEL_CARD.md").read_text("utf-8"))
     assert "<td>&lt;b&gt;x&lt;/b&gt; | [y](http://z) *w*</td>" in page
 
@@ -207,11 +196,6 @@ def test_a_fixed_bar_is_exported_checked_and_kept_by_sessions(cli, portrait, tmp
         papers = answer.lab + np.linspace(-2.5, 2.5, 11)[:, None] * answer.axis
         np.testing.assert_allclose(answer.bar_lab, papers, atol=1e-3)
     assert "fixed, ΔE 5 long" in (tmp_path / "bundle" / "MODEL_CARD.md").read_text("utf-8")
-
-
-def test_a_bundle_is_checked_wherever_it_is_copied(starter_bundle, tmp_path, cli):
-    copy = shutil.copytree(starter_bundle("int8"), tmp_path / "my bündle")
-    assert cli("check", copy, "--target", "onnx", "--cases", 8).code == 0
 
 
 def test_the_starters_card_opens_with_its_own_figures_under_real_light(starter_bundle):

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 import torch
 from numpy.linalg import norm
+from PIL import Image
 
 import toolkit
-from toolkit.data.faces import load_faces
-from toolkit.data.manifest import read_manifest
 from toolkit.domain.coverage import covered_by, describe
 from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
@@ -35,8 +34,9 @@ def everyone(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def crops(everyone, write_manifest):
-    return load_faces(read_manifest(write_manifest(everyone))).crops(slice(None))
+def crops(everyone):
+    """Simulated photos are aligned already."""
+    return np.stack([Image.open(image) for image in everyone["image"]])
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_a_weak_models_bias_is_not_taken_for_the_instrument(study, tmp_path):
     weak = load_checkpoint()
     for values in weak.network.head.mean.parameters():
         values.data[0] *= 0.3  # so that it reads dark skin 12 too light
-    save_checkpoint(weak.network, weak.info, tmp_path / "weak")
+    save_checkpoint(weak, tmp_path / "weak")
     model = toolkit.train(study("dark", (0, 4, 0)), tmp_path / "model", init=tmp_path / "weak")
     assert norm(np.subtract(model.info.tuning.offset, (0, 4, 0))) < 1
 

@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,8 +12,6 @@ from toolkit.network.checkpoint import load_checkpoint
 from toolkit.studies import cross_validation
 from toolkit.studies.compare import compare
 
-QUICK = {"folds": 2, "epochs": 1}
-
 
 @pytest.fixture(scope="module", autouse=True)
 def brief_timing():
@@ -24,11 +23,9 @@ def brief_timing():
 @pytest.fixture(scope="module")
 def run(manifest, shades, tmp_path_factory):
     """The result, its report, and the folder of its networks."""
-    report, earlier = (
-        tmp_path_factory.mktemp("compare") / "report.html",
-        set(comparisons_folder().glob("*")),
-    )
-    result = compare(manifest, shades=shades, report=report, **QUICK)
+    report = tmp_path_factory.mktemp("compare") / "report.html"
+    earlier = set(comparisons_folder().glob("*"))
+    result = compare(manifest, shades=shades, report=report, folds=2, epochs=1)
     [folder] = set(comparisons_folder().glob("*")) - earlier
     return result, report.read_text(encoding="utf-8"), folder
 
@@ -55,12 +52,8 @@ def test_each_photo_is_scored_by_the_network_that_has_not_seen_its_person(run, r
 
 def test_all_networks_get_the_same_budget(run):
     infos = [load_checkpoint(path).info for path in run[2].glob("fold-1-*.safetensors")]
-    assert {info.architecture.method for info in infos} == {
-        "none",
-        "isotropic",
-        "cholesky",
-        "euler",
-    }
+    methods = {info.architecture.method for info in infos}
+    assert methods == {"none", "isotropic", "cholesky", "euler"}
     assert all(
         (info.provenance, info.data) == (infos[0].provenance, infos[0].data) for info in infos
     )
@@ -98,10 +91,7 @@ def test_a_changed_run_does_not_resume_an_old_one(run, rows, write_manifest, mon
         "epochs": {},
     }
 
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(cross_validation, "_fit_network", stop)
+    monkeypatch.setattr(cross_validation, "_fit_network", Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         compare(
             write_manifest(rows.assign(**edits[change])), folds=2, epochs=1 + (change == "epochs")

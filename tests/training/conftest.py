@@ -1,10 +1,11 @@
-import csv
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
+from toolkit.data.manifest import EYES
 from toolkit.simulator.faces import drawn_faces
 
 
@@ -34,7 +35,8 @@ def in_memory():
 
 @pytest.fixture(scope="session")
 def drawn():
-    return drawn_faces(80, seed=1)
+    """Eighty faces. A spare stands in for the fourth, so plain that it is refused as of one hue."""
+    return tuple(part[np.r_[:3, 80, 4:80]] for part in drawn_faces(81, seed=1))
 
 
 @pytest.fixture(scope="session")
@@ -45,28 +47,34 @@ def examples(in_memory, drawn):
 
 
 @pytest.fixture(scope="session")
-def write_manifest(tmp_path_factory, drawn):
-    """A manifest of the drawn faces with these numbers, two rows to each person."""
+def photos(tmp_path_factory, drawn):
+    """A manifest's row for each drawn face."""
     folder = tmp_path_factory.mktemp("private-photos")
-    pictures, lab = drawn
-    for number, picture in enumerate(pictures):
-        Image.fromarray(picture).save(folder / f"selfie-{number}.png", compress_level=0)
-
-    def write(numbers):
-        path = folder / f"manifest-{numbers.start}-{numbers.stop}.csv"
-        eyes = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"]
-        with path.open("w", newline="") as file:
-            rows = csv.writer(file)
-            rows.writerow(["image", "person", "L", "a", "b", *eyes, "group"])
-            for n in numbers:
-                group = "Ada's twin" if n == 0 else "panel"
-                row = [f"selfie-{n}.png", f"volunteer-{n}", *lab[n], 46.08, 53.76, 81.92, 53.76]
-                rows.writerows([[*row, group]] * 2)
-        return path
-
-    return write
+    rows = []
+    for n, (picture, lab) in enumerate(zip(*drawn, strict=True)):
+        Image.fromarray(picture).save(image := folder / f"selfie-{n}.png", compress_level=0)
+        group = "Ada's twin" if n == 0 else "panel"
+        rows.append([image, f"volunteer-{n}", *lab, 46.08, 53.76, 81.92, 53.76, group])
+    return pd.DataFrame(rows, columns=["image", "person", *"Lab", *EYES, "group"])
 
 
 @pytest.fixture(scope="session")
-def manifest(write_manifest):
-    return write_manifest(range(20))
+def manifest_of(photos, write_manifest):
+    """A manifest of the drawn faces with these numbers, two rows to each person."""
+    return lambda numbers: write_manifest(photos.iloc[np.repeat(numbers, 2)])
+
+
+@pytest.fixture(scope="session")
+def manifest(manifest_of):
+    return manifest_of(range(20))
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "model"
+
+
+@pytest.fixture
+def command(cli, manifest, out):
+    """`toolkit train`, from `manifest` to `out` unless the options name others."""
+    return lambda *options: cli("train", "--data", manifest, "--out", out, *options)

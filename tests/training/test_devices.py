@@ -1,7 +1,6 @@
 """PyTorch's `meta` device stands in for a GPU."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 
 import pytest
 import torch
@@ -15,8 +14,9 @@ from toolkit.training.calibration import calibrate
 from toolkit.training.devices import start_accelerator
 from toolkit.training.objective import Objective
 from toolkit.training.optimisation import Optimisation
-from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.plan import Plan
 from toolkit.training.quantization import int8_arithmetic
+from toolkit.training.recipes import Recipe
 from toolkit.training.unlabelled import Supposed
 
 
@@ -56,7 +56,7 @@ def test_no_tensor_is_created_off_the_models_device(trunk, method, examples, mon
 
 
 def test_the_loop_and_calibration_never_use_the_default_device(examples):
-    plan = Plan(replace(choose_recipe("default", epochs=2), int8_share=0.5))
+    plan = Plan(Recipe(epochs=2, int8_share=0.5))
     optimisation = Optimisation(SkinNet(plan.architecture), plan, start_accelerator())
     with torch.device("meta"), Devices() as devices:
         optimisation.run(*examples, journal=None)

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from toolkit.training.fitting import fit
-from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.plan import Plan
+from toolkit.training.recipes import Recipe
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def study(in_memory):
             photograph("a", 128, training_light),
             photograph("b", 60, held_out_light),
         )
-        model = fit(training, held_out, Plan(choose_recipe("default", epochs=3)))
+        model = fit(training, held_out, Plan(Recipe(epochs=3)))
         fresh = photograph("c", 60, held_out_light)
         error = np.abs(model.gaussians(fresh.pictures)[0] - fresh.lab)[:, 0].mean()
         return model.info.provenance.reads_exposure, error

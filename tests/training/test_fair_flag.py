@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-import torch
 
 from toolkit.domain.threshold import threshold_at
-from toolkit.network.checkpoint import Checkpoint, load_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import fuse
 from toolkit.training.fair_flag import fair_offsets
 from toolkit.training.fitting import fit
-from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.plan import Plan
+from toolkit.training.recipes import Recipe
 
 
 def draw(people, photos, rng, kept=1.0, tilt=0.06):
@@ -69,16 +69,14 @@ def test_without_two_bands_of_large_errors_the_threshold_is_flat():
 
 
 def test_a_trained_model_has_the_curve_and_its_graph_flags_by_it(examples):
-    model = fit(*examples, Plan(choose_recipe("default", epochs=1)), init=load_checkpoint())
+    model = fit(*examples, Plan(Recipe(epochs=1)), init=load_checkpoint())
     pictures, calibration = examples[1].pictures, model.info.calibration
     assert len(calibration.threshold_offsets) > 1
     assert model.uncertain(*model.gaussians(pictures)).mean() == 0.2
     steep = calibration.model_copy(update={"threshold_offsets": ((40.0, -4.0), (65.0, 4.0))})
-    bent = Checkpoint(model.network, model.info.model_copy(update={"calibration": steep}))
+    bent = model.with_info(calibration=steep)
     flags = bent.uncertain(*bent.gaussians(pictures))
     assert (flags != model.uncertain(*model.gaussians(pictures))).any()
     graph = fuse(bent)
-    assert (
-        graph(torch.tensor(pictures).float())["uncertain"][:, 0].detach().numpy() == flags
-    ).all()
+    assert (graph.run(pictures)["uncertain"][:, 0] == flags).all()
     assert graph.contract.metadata["threshold_offsets"] == [[40, -4], [65, 4]]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -11,9 +9,10 @@ from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.network.heads import HEADS
 from toolkit.training.confidence import add_confidence
 from toolkit.training.fitting import fit, reread
-from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.plan import Plan
+from toolkit.training.recipes import Recipe
 
-QUICK = replace(choose_recipe("default", epochs=5, batch_size=8), augment=False)
+QUICK = Recipe(epochs=5, batch_size=8, augment=False)
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +22,7 @@ def fitted(examples):
 
 @pytest.mark.parametrize("method", HEADS)
 def test_every_method_learns_and_is_calibrated_after_saving(method, fitted, examples, tmp_path):
-    save_checkpoint(fitted[method].network, fitted[method].info, tmp_path / "model")
+    save_checkpoint(fitted[method], tmp_path / "model")
     model, calibration = load_checkpoint(tmp_path / "model"), examples[1]
     assert model.info.history[-1].training_error < 0.8 * model.info.history[0].training_error
     mean, covariance = model.gaussians(calibration.pictures)

@@ -1,14 +1,12 @@
 """Training finds a covariance that is known, rotated and different for each picture."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.stats import chi2
 
 from toolkit.training.fitting import fit
 from toolkit.training.plan import Plan
-from toolkit.training.recipes import RECIPES
+from toolkit.training.recipes import Recipe
 
 
 def known_gaussians(count, rng):
@@ -29,9 +27,7 @@ def test_training_recovers_a_rotated_covariance_that_depends_on_the_input(in_mem
         in_memory(*known_gaussians(count, rng)[:2], name)
         for name, count in {"a": 12_000, "b": 1500}.items()
     )
-    recipe = replace(
-        RECIPES["default"], epochs=1, batch_size=48, learning_rate=5e-3, augment=False, int8_share=0
-    )
+    recipe = Recipe(epochs=1, batch_size=48, learning_rate=5e-3, augment=False, int8_share=0)
     model = fit(training, calibration, Plan(recipe))
 
     pictures, lab, sigma, axes = known_gaussians(2000, rng)

@@ -23,6 +23,7 @@ def test_names_survive_a_spreadsheet(version):
     seen = Seen(salt="salt", hashes=hashes) if version == 1 else remember(names)
     assert seen.includes([*names, "7", "7.0", "7,00", "'007", "012", "1E+03", "ZOË", "p-01"]).all()
     assert not seen.includes(["70", "0.7", "1", "100", "Zoe", "P-10"]).any()
+    assert remember(names).people != remember(names).people
 
 
 def test_a_photo_and_its_person_take_under_13_bytes():
@@ -34,28 +35,26 @@ def test_a_photo_and_its_person_take_under_13_bytes():
 
 
 @pytest.fixture
-def copies(manifest, tmp_path):
+def copies(photos, tmp_path):
     """The manifest's rows, and the same photos under other names of files and people."""
-    rows = pd.read_csv(manifest).drop_duplicates()
-    rows["image"] = [manifest.parent / image for image in rows["image"]]
+    rows = photos[:20]
     images = [shutil.copy(image, tmp_path / f"{n}.png") for n, image in enumerate(rows["image"])]
     return rows, rows.assign(image=images, person=[f"guest-{19 - n}" for n in range(20)])
 
 
-def test_evaluate_and_fine_tuning_know_renamed_photos(manifest, copies, tmp_path):
-    train(manifest, tmp_path / "model", epochs=1)
-    copies[1].to_csv(tmp_path / "renamed.csv", index=False)
-    result = evaluate(tmp_path / "model", data=tmp_path / "renamed.csv")
+def test_evaluate_and_fine_tuning_know_renamed_photos(manifest, copies, write_manifest, out):
+    train(manifest, out, epochs=1)
+    result = evaluate(out, data=(renamed := write_manifest(copies[1])))
     assert (result.seen_people, result.summary.overall.people) == (17, 3)
     with pytest.raises(InputError, match="seen all but 3 of these"):
-        train(tmp_path / "renamed.csv", tmp_path / "tuned", init=tmp_path / "model")
+        train(renamed, out.with_name("tuned"), init=out)
 
 
-def test_one_photo_under_two_names_stays_in_one_set(copies, tmp_path):
-    pd.concat(copies).to_csv(tmp_path / "twice.csv", index=False)
-    model = train(tmp_path / "twice.csv", tmp_path / "model", epochs=1)
+def test_one_photo_under_two_names_stays_in_one_set(copies, write_manifest, out):
+    twice = write_manifest(pd.concat(copies))
+    model = train(twice, out, epochs=1)
     first, second = (model.has_seen(rows["person"]) for rows in copies)
     assert (first == second).all() and (~first).sum() == 3
-    for fold in make_folds(load_faces(read_manifest(tmp_path / "twice.csv")), 3, seed=0):
+    for fold in make_folds(load_faces(read_manifest(twice)), 3, seed=0):
         for part in (fold.training, fold.calibration, fold.test):
             assert len(np.unique(part % 20)) == len(part) / 2

@@ -1,9 +1,6 @@
 """A model that learned nothing is saved, but passes neither `train` nor `export`."""
 
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 from toolkit_export.base.errors import GateError
 
@@ -12,11 +9,9 @@ from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.skill import measure_skill
 from toolkit.evaluation.summary import summarise
-from toolkit.network.checkpoint import Checkpoint, load_checkpoint
+from toolkit.network.checkpoint import load_checkpoint
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.people import choose_people
-
-FORMAT_1 = Path(__file__).parents[1] / "fixtures/checkpoint-1.safetensors"
 
 
 def panel(count, rng, photos=4):
@@ -41,38 +36,35 @@ def test_a_rough_model_passes_and_lucky_draws_do_not():
 
 
 @pytest.mark.parametrize("labels", ["constant", "shuffled"])
-def test_meaningless_labels_fail_train_and_export(labels, cli, write_manifest, tmp_path):
-    source, out = write_manifest(range(60)), tmp_path / "model"
-    rows = pd.read_csv(source).drop_duplicates()
+def test_meaningless_labels_fail_train_and_export(labels, cli, photos, write_manifest, out):
+    rows, bundle = photos[:60].copy(), out.with_name("bundle")
     lab = rows[["L", "a", "b"]].to_numpy()
     rows[["L", "a", "b"]] = lab[0] if labels == "constant" else np.roll(lab, 7, axis=0)
-    rows.to_csv(data := source.with_name(f"{labels}.csv"), index=False)
-    trained = cli("train", "--data", data, "--out", out, "--epochs", 2)
+    trained = cli("train", "--data", data := write_manifest(rows), "--out", out, "--epochs", 2)
     assert trained.code == 1 and "constant colour" in trained.err
     assert load_checkpoint(out).info.skill.people == 9
     for extra in ([], ["--data", data]):
-        exported = cli("export", out, "--target", "onnx", "--out", tmp_path / "bundle", *extra)
+        exported = cli("export", out, "--target", "onnx", "--out", bundle, *extra)
         assert exported.code == 1 and "constant colour" in exported.err
-    assert not (tmp_path / "bundle").exists()
+    assert not bundle.exists()
 
 
-def test_true_labels_pass_train_and_export(cli, write_manifest, tmp_path):
-    data, out = write_manifest(range(80)), tmp_path / "model"
-    assert cli("train", "--data", data, "--out", out, "--epochs", 2).code == 0
+def test_true_labels_pass_train_and_export(cli, command, manifest_of, out, tmp_path):
+    assert command("--data", manifest_of(range(80)), "--epochs", 2).code == 0
     assert cli("export", out, "--target", "onnx", "--out", tmp_path / "bundle").code == 0
 
 
-def test_format_1_is_judged_by_its_bands_or_on_photos(write_manifest):
-    old = load_checkpoint(FORMAT_1)
+def test_format_1_is_judged_by_its_bands_or_on_photos(manifest_of, repository):
+    old = load_checkpoint(repository / "tests/fixtures/checkpoint-1.safetensors")
     require_skill(old, None)
     lab, people = panel(15, np.random.default_rng(0))
     constant = np.broadcast_to(lab.mean(0), lab.shape)
     for readings in (lab, constant):
         metrics = summarise(score(Truth(readings, people), Predictions(constant + 0.1)).photos)
-        useless = Checkpoint(old.network, old.info.model_copy(update={"metrics": metrics}))
+        useless = old.with_info(metrics=metrics)
         with pytest.raises(GateError, match="constant colour"):
             require_skill(useless, None)
-    faces = load_faces(read_manifest(write_manifest(range(60))))
+    faces = load_faces(read_manifest(manifest_of(range(60))))
     require_skill(useless, faces)
     old.network.head.mean.apply(lambda part: [p.data.zero_() for p in part.parameters()])
     with pytest.raises(GateError, match="no better"):

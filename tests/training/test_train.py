@@ -1,5 +1,6 @@
 import errno
 from pathlib import Path
+from unittest.mock import Mock, patch
 
 import numpy as np
 import pandas as pd
@@ -28,22 +29,31 @@ def trained(manifest, tmp_path_factory):
 
 
 @pytest.fixture
-def interrupted(cli, manifest, tmp_path, monkeypatch):
-    """Press Ctrl-C after this epoch."""
+def disturbed(command):
+    """Train, and call `event` with the network once this epoch's state is written."""
 
-    def run(epoch):
-        record, out = Journal.record, tmp_path / "model.safetensors"
+    def run(epoch, event):
+        record = Journal.record
 
-        def stop(self, network, optimiser, history):
+        def then(self, network, optimiser, history):
             record(self, network, optimiser, history)
             if len(history) == epoch:
-                raise KeyboardInterrupt
+                event(network)
 
-        with monkeypatch.context() as patch:
-            patch.setattr(Journal, "record", stop)
-            result = cli("train", "--data", manifest, "--out", out, *SETTINGS)
+        with patch.object(Journal, "record", then):
+            return command(*SETTINGS)
+
+    return run
+
+
+@pytest.fixture
+def interrupted(disturbed, out):
+    """Press Ctrl-C after this epoch, and give the state that is left."""
+
+    def run(epoch):
+        result = disturbed(epoch, Mock(side_effect=KeyboardInterrupt))
         assert result.code == 130 and "--resume" in result.err and not out.exists()
-        return out
+        return state_path(out).read_bytes()
 
     return run
 
@@ -71,13 +81,11 @@ def test_metrics_are_those_of_the_people_the_model_has_not_seen(trained, drawn):
 
 
 def test_a_checkpoint_names_no_person_photo_or_folder(trained, manifest):
-    contents = trained.read_bytes()
-    for secret in ("volunteer", "selfie-", "Ada", manifest.parent.name, trained.parent.name):
+    contents, folders = trained.read_bytes(), (manifest.parent.name, trained.parent.name)
+    for secret in ("volunteer", "selfie-", "Ada", "private-photos", *folders):
         assert secret.encode() not in contents
-    assert load_checkpoint(trained).info.data.people_per_group == {
-        "(smaller groups)": 1,
-        "panel": 19,
-    }
+    groups = load_checkpoint(trained).info.data.people_per_group
+    assert groups == {"(smaller groups)": 1, "panel": 19}
 
 
 def test_tensorboard_shows_each_epoch(trained):
@@ -88,14 +96,11 @@ def test_tensorboard_shows_each_epoch(trained):
 
 
 @pytest.mark.parametrize("epoch", [1, 3, 4])
-def test_resuming_reaches_the_weights_of_an_unbroken_run(
-    epoch, cli, interrupted, manifest, trained
-):
-    out = interrupted(epoch)
-    result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--resume")
-    assert (
-        "Wrote" in result.out and f"after epoch {epoch}" in result.err and "mean ΔE" in result.out
-    )
+def test_resuming_reaches_the_weights_of_an_unbroken_run(epoch, command, interrupted, out, trained):
+    interrupted(epoch)
+    result = command(*SETTINGS, "--resume")
+    assert "Wrote" in result.out and "mean ΔE" in result.out
+    assert f"after epoch {epoch}" in result.err
     assert f"Epoch {epoch} of" not in result.err and not state_path(out).exists()
     resumed, unbroken = load_checkpoint(out), load_checkpoint(trained)
     weights = resumed.network.state_dict(), unbroken.network.state_dict()
@@ -104,26 +109,24 @@ def test_resuming_reaches_the_weights_of_an_unbroken_run(
     assert resumed.info.history == unbroken.info.history
 
 
-def test_an_unfinished_run_is_neither_lost_nor_mixed(cli, interrupted, manifest, write_manifest):
-    out = interrupted(1)
-    before = state_path(out).read_bytes()
+def test_an_unfinished_run_is_neither_lost_nor_mixed(command, interrupted, out, manifest_of):
+    before = interrupted(1)
     for arguments, cause in [
-        ([manifest], "Add --resume"),
-        ([manifest, "--resume", "--method", "cholesky"], "differs in: method"),
-        ([manifest, "--resume", "--learning-rate", 1e-5], "differs in: learning_rate"),
-        ([write_manifest(range(1, 21)), "--resume"], "differs in: photos, labels"),
+        ([], "Add --resume"),
+        (["--resume", "--method", "cholesky"], "differs in: method"),
+        (["--resume", "--learning-rate", 1e-5], "differs in: learning_rate"),
+        (["--data", manifest_of(range(1, 21)), "--resume"], "differs in: photos, labels"),
     ]:
-        result = cli("train", "--out", out, *SETTINGS, "--data", *arguments)
+        result = command(*SETTINGS, *arguments)
         assert result.code == 2 and cause in result.err
     assert state_path(out).read_bytes() == before
     state_path(out).write_bytes(before[:-1] + bytes([before[-1] ^ 1]))
-    result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--resume")
+    result = command(*SETTINGS, "--resume")
     assert result.code == 2 and "damaged" in result.err
 
 
-def test_a_full_disk_keeps_the_last_state(cli, interrupted, manifest, monkeypatch):
-    out = interrupted(1)
-    before = state_path(out).read_bytes()
+def test_a_full_disk_keeps_the_last_state(command, interrupted, out, monkeypatch):
+    before = interrupted(1)
 
     def fill(path, contents):
         with path.open("wb") as file:
@@ -131,24 +134,17 @@ def test_a_full_disk_keeps_the_last_state(cli, interrupted, manifest, monkeypatc
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(Path, "write_bytes", fill)
-    result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--resume")
+    result = command(*SETTINGS, "--resume")
     assert result.code == 2 and "is full" in result.err
     assert state_path(out).read_bytes() == before
     assert set(out.parent.iterdir()) == {state_path(out), logs_path(out)}
 
 
 @pytest.mark.parametrize("method", ["euler", "cholesky"])
-def test_fine_tuning_keeps_the_weights_and_the_people(method, trained, write_manifest, tmp_path):
-    start, data = load_checkpoint(trained), write_manifest(range(10, 30))
-    tuned = train(
-        data,
-        tmp_path / "m",
-        method=method,
-        init=trained,
-        epochs=1,
-        learning_rate=1e-9,
-        cross_validate=False,
-    )
+def test_fine_tuning_keeps_the_weights_and_the_people(method, trained, manifest_of, out):
+    start, data = load_checkpoint(trained), manifest_of(range(10, 30))
+    barely = {"epochs": 1, "learning_rate": 1e-9, "cross_validate": False}
+    tuned = train(data, out, method=method, init=trained, **barely)
     for part in ("trunk", "head.mean"):
         pair = (dict(m.network.get_submodule(part).named_parameters()) for m in (tuned, start))
         torch.testing.assert_close(*pair)
@@ -158,67 +154,49 @@ def test_fine_tuning_keeps_the_weights_and_the_people(method, trained, write_man
     assert tuned.info.provenance.starting_weights == start.sha256
 
 
-def test_the_starter_fine_tunes_with_a_confidence_head(cli, manifest, tmp_path):
+def test_the_starter_fine_tunes_with_a_confidence_head(command, out):
     arguments = ["--init", "starter", "--confidence", "--epochs", 1, "--flag-rate", 0.5]
-    assert "Wrote" in cli("train", "--data", manifest, "--out", tmp_path / "m", *arguments).out
-    model = load_checkpoint(tmp_path / "m")
+    assert "Wrote" in command(*arguments).out
+    model = load_checkpoint(out)
     assert model.info.provenance.started_from_starter and not model.is_starter
     assert model.network.confidence is not None and model.info.calibration.flag_rate == 0.5
 
 
-def test_the_papers_recipe_trains_its_trunk(write_manifest, tmp_path):
-    model = train(write_manifest(range(4)), tmp_path / "m", recipe="paper", epochs=1)
+def test_the_papers_recipe_trains_its_trunk(manifest_of, out):
+    model = train(manifest_of(range(4)), out, recipe="paper", epochs=1)
     assert model.info.architecture.trunk == "resnet16"
     assert (model.info.provenance.batch_size, model.info.provenance.learning_rate) == (16, 1e-4)
 
 
 @pytest.mark.parametrize("rate", [1e3, 1e30])
-def test_divergence_is_an_error_that_keeps_the_previous_model(
-    rate, cli, manifest, trained, tmp_path
-):
-    out = tmp_path / "model"
+def test_divergence_is_an_error_that_keeps_the_previous_model(rate, command, trained, out):
     out.write_bytes(trained.read_bytes())
-    result = cli(
-        "train", "--data", manifest, "--out", out, *SETTINGS, "--learning-rate", rate, "--overwrite"
-    )
+    result = command(*SETTINGS, "--learning-rate", rate, "--overwrite")
     assert result.code == 2 and "diverged" in result.err and "--learning-rate" in result.err
     assert out.read_bytes() == trained.read_bytes()
 
 
-def test_a_diverged_run_goes_on_from_its_last_good_epoch(cli, manifest, tmp_path, monkeypatch):
-    out, record = tmp_path / "model", Journal.record
-    command = "train", "--data", manifest, "--out", out, *SETTINGS
-
-    def spoil(self, network, optimiser, history):
-        record(self, network, optimiser, history)
-        if len(history) == 2:
-            next(network.parameters()).data.fill_(np.nan)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Journal, "record", spoil)
-        result = cli(*command)
+def test_a_diverged_run_goes_on_from_its_last_good_epoch(command, disturbed, out):
+    result = disturbed(2, lambda network: next(network.parameters()).data.fill_(np.nan))
     assert result.code == 2 and "after epoch 2 is kept" in result.err and "--resume" in result.err
-    assert "differs in: seed" in cli(*command, "--resume", "--seed", 1).err
-    assert "Resuming after epoch 2" in cli(*command, "--resume", "--learning-rate", 1e-4).err
+    assert "differs in: seed" in command(*SETTINGS, "--resume", "--seed", 1).err
+    assert "Resuming after epoch 2" in command(*SETTINGS, "--resume", "--learning-rate", 1e-4).err
     assert len(load_checkpoint(out).info.history) == 4
 
 
-def test_a_checkpoint_is_replaced_only_when_asked(cli, write_manifest, trained, tmp_path):
-    out = tmp_path / "model"
+def test_a_checkpoint_is_replaced_only_when_asked(command, manifest_of, trained, out):
     out.write_bytes(trained.read_bytes())
-    command = "train", "--data", write_manifest(range(20, 30)), "--out", out, "--epochs", 1
+    others = "--data", manifest_of(range(20, 30)), "--epochs", 1
     for extra in ([], ["--resume"], ["--init", out]):
-        result = cli(*command, *extra)
+        result = command(*others, *extra)
         assert result.code == 2 and "--overwrite" in result.err and "Epoch" not in result.err
         assert out.read_bytes() == trained.read_bytes()
-    assert "Wrote" in cli(*command, "--init", out, "--overwrite").out
+    assert "Wrote" in command(*others, "--init", out, "--overwrite").out
     assert load_checkpoint(out).info.provenance.starting_weights == load_checkpoint(trained).sha256
 
 
-def test_nothing_that_arrives_during_a_run_loses_work(
-    cli, manifest, trained, tmp_path, monkeypatch
-):
-    out, restore = tmp_path / "model", Journal.restore
+def test_nothing_that_arrives_during_a_run_loses_work(command, manifest, trained, out, monkeypatch):
+    restore = Journal.restore
 
     def intrude(self, network, optimiser):
         monkeypatch.undo()
@@ -228,34 +206,30 @@ def test_nothing_that_arrives_during_a_run_loses_work(
         return restore(self, network, optimiser)
 
     monkeypatch.setattr(Journal, "restore", intrude)
-    command = "train", "--data", manifest, "--out", out, "--epochs", 1
-    assert cli(*command).code == 2 and out.read_bytes() == trained.read_bytes()
-    result = cli(*command, "--resume", "--overwrite")
+    assert command("--epochs", 1).code == 2 and out.read_bytes() == trained.read_bytes()
+    result = command("--epochs", 1, "--resume", "--overwrite")
     assert "Resuming after epoch 1" in result.err and "Wrote" in result.out
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_disk_that_fills_under_the_curves_is_named(cli, manifest, tmp_path, monkeypatch):
-    out, record = tmp_path / "model", Journal.record
-
-    def fill(self, network, optimiser, history):
+def test_a_disk_that_fills_under_the_curves_is_named(command, disturbed, out):
+    def fill(_):
         (events,) = logs_path(out).iterdir()
         events.unlink()
         events.symlink_to("/dev/full")
-        record(self, network, optimiser, history)
 
-    monkeypatch.setattr(Journal, "record", fill)
-    result = cli("train", "--data", manifest, "--out", out, *SETTINGS)
+    result = disturbed(1, fill)
     assert result.code == 2 and f"Cannot write {logs_path(out)}" in result.err
-    assert "Traceback" not in result.err and state_path(out).exists()
+    assert "Traceback" not in result.err
+    assert "Resuming after epoch 2" in command(*SETTINGS, "--resume").err
 
 
-def test_out_never_overwrites_a_foreign_file(cli, manifest, tmp_path):
+def test_out_never_overwrites_a_foreign_file(command, manifest, tmp_path):
     foreign_state = state_path(tmp_path / "model")
     foreign_state.write_text("my notes")
     before = manifest.read_bytes()
     for out in (manifest, tmp_path, tmp_path / "model"):
-        result = cli("train", "--data", manifest, "--out", out, *SETTINGS, "--resume")
+        result = command("--out", out, *SETTINGS, "--resume")
         assert result.code == 2 and "Epoch" not in result.err
     assert manifest.read_bytes() == before and foreign_state.read_text() == "my notes"
 
@@ -270,22 +244,22 @@ def test_out_never_overwrites_a_foreign_file(cli, manifest, tmp_path):
         (["--seed", -1], "0 or more"),
         (["--recipe", "fast"], "default, paper"),
         (["--method", "none", "--confidence"], "needs a covariance"),
+        (["--unlabelled", "more.csv", "--recipe", "paper"], "augmentation"),
         (["--cross-validate"], "Add --init"),
         (["--init", "starter", "--up-to", "head", "--no-cross-validate"], "stops before"),
         (["--init", "starter", "--up-to", "head", "--method", "none"], "stops before"),
         (["--init", "absent.safetensors"], "no checkpoint file"),
     ],
 )
-def test_bad_settings_are_named(arguments, cause, cli, manifest, tmp_path):
-    result = cli("train", "--data", manifest, "--out", tmp_path / "m", *arguments)
+def test_bad_settings_are_named(arguments, cause, command, tmp_path):
+    result = command(*arguments)
     assert result.code == 2 and cause in result.err and not list(tmp_path.iterdir())
 
 
-def test_too_few_people_are_refused(cli, write_manifest, trained, tmp_path):
-    result = cli("train", "--data", write_manifest(range(2)), "--out", tmp_path / "m")
+def test_too_few_people_are_refused(command, manifest_of, trained):
+    result = command("--data", manifest_of(range(2)))
     assert result.code == 2 and "faces of 2 people" in result.err
     seen = load_checkpoint(trained).has_seen(people(range(20)))
     first = next(n for n in range(18) if seen[n : n + 3].sum() >= 2)
-    data = write_manifest(range(first, first + 3))
-    result = cli("train", "--data", data, "--out", tmp_path / "m", "--init", trained)
+    result = command("--data", manifest_of(range(first, first + 3)), "--init", trained)
     assert result.code == 2 and "already seen" in result.err

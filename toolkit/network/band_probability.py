@@ -30,6 +30,5 @@ class BandProbability(nn.Module):
         variance = self.variance(covariance).clamp(min=SIGMA_FLOOR**2)
         z = (self.distance(lab) * torch.rsqrt(variance)).clamp(-6.0, 6.0)
         above_edge = torch.sigmoid(z * (1.5976 + 0.070566 * (z * z)))  # Φ(z) within 0.0002
-        probability: Tensor = self.between_edges(above_edge).relu()
-        total: Tensor = self.total(probability)
-        return probability / total
+        probability = self.between_edges(above_edge).relu()
+        return probability / self.total(probability)

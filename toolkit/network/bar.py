@@ -25,8 +25,7 @@ class Bar(nn.Module):
 
     def forward(self, lab: Tensor, axis: Tensor, sigma: Tensor) -> Tensor:
         further = [] if self.further is None else [self.further(lab, axis, sigma)]
-        colours: Tensor = self.steps(torch.cat([lab, axis, *further], dim=1))
-        return colours
+        return self.steps(torch.cat([lab, axis, *further], dim=1))
 
 
 class Further(nn.Module):
@@ -54,8 +53,7 @@ class Further(nn.Module):
         sigmas = self.sigmas(lab).clamp(BAR_SIGMAS, bar.DEEP_SIGMAS)
         reach = (sigmas * largest).clamp(min=BAR_LENGTH / 2)
         ends = self.starts(lab) + reach * self.directions(axis)
-        further: Tensor = self.differences(self.within_skin(ends.reshape(-1, 3)).reshape(-1, 12))
-        return further
+        return self.differences(self.within_skin(ends.reshape(-1, 3)).reshape(-1, 12))
 
 
 class WithinSkin(nn.Module):

@@ -80,12 +80,12 @@ class Checkpoint:
         return np.asarray(np.linalg.slogdet(covariance).logabsdet > limit)
 
 
-def save_checkpoint(network: SkinNet, info: CheckpointInfo, path: Path) -> None:
+def save_checkpoint(model: Checkpoint, path: Path) -> None:
     """Write the file whole or not at all, and never over anything but a checkpoint."""
     CHECKPOINT.claim(path)
-    weights = network.state_dict()
+    weights = model.network.state_dict()
     _check_finite(weights, "The trained network")
-    write_tensors(path, weights, KIND, info.model_dump_json())
+    write_tensors(path, weights, KIND, model.info.model_dump_json())
 
 
 def load_checkpoint(path: Path | str | None = None) -> Checkpoint:

@@ -24,8 +24,7 @@ class LabToSrgb(nn.Module):
         # f³ if f > knee else 3 knee² (f - 4/29)
         above_knee = f.clamp(min=LAB_KNEE)
         relative_xyz = above_knee * above_knee * above_knee + 3 * LAB_KNEE**2 * (f - above_knee)
-        linear: Tensor = self.to_rgb(relative_xyz).relu()
-        return linear
+        return self.to_rgb(relative_xyz).relu()
 
     def forward(self, lab: Tensor) -> Tensor:
         linear = self.linear(lab)
@@ -52,5 +51,4 @@ class LinearToLab(nn.Module):
         # p - q = (p³ - q³) / (p² + pq + q²). Half precision would lose a* in the plain difference.
         p, q = self.first(f), self.second(f)
         inverse = torch.exp(-torch.log(p * (p + q) + q * q).clamp(min=-10.0))
-        lab: Tensor = self.offset(self.differences(linear) * inverse)
-        return lab
+        return self.offset(self.differences(linear) * inverse)

@@ -7,18 +7,11 @@ from torch.nn import functional
 
 from toolkit.assets import FINDER
 from toolkit.domain.finder_contract import CELLS, VIEW, VIEW_EYES
+from toolkit.network.trunks import stage
 
 QUANTIZED = "convolutions"
 PROPOSAL_REACH = 8.0  # pixels that one unit of a head's output moves an eye
 EYE_REACH = 2.0
-
-
-def _stage(inputs: int, outputs: int, kernel: int, stride: int, padding: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU6(),
-    )
 
 
 class _Convolutions(nn.Module):
@@ -27,14 +20,14 @@ class _Convolutions(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.cells = nn.Sequential(
-            _stage(3, 16, 4, 2, 1),  # 32 x 32
-            _stage(16, 24, 3, 2, 1),  # 16 x 16
-            _stage(24, 40, 3, 2, 1),  # 8 x 8
-            _stage(40, 40, 3, 1, 1),
-            _stage(40, 48, 3, 2, 1),  # 4 x 4
-            _stage(48, 48, 3, 1, 1),
+            stage(3, 16, 4, 2, 1),  # 32 x 32
+            stage(16, 24, 3, 2, 1),  # 16 x 16
+            stage(24, 40, 3, 2, 1),  # 8 x 8
+            stage(40, 40, 3, 1, 1),
+            stage(40, 48, 3, 2, 1),  # 4 x 4
+            stage(48, 48, 3, 1, 1),
         )
-        self.whole = nn.Sequential(_stage(48, 16, 1, 1, 0), _stage(16, 40, CELLS, 1, 0))
+        self.whole = nn.Sequential(stage(48, 16, 1, 1, 0), stage(16, 40, CELLS, 1, 0))
 
     def forward(self, light: Tensor) -> tuple[Tensor, Tensor]:
         cells = self.cells(light)

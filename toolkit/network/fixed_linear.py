@@ -3,7 +3,7 @@
 Phone GPUs refuse GATHER_ND and rank-2 slices, and all of them run FULLY_CONNECTED.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ class FixedLinear(nn.Module):
 
     matrix: Tensor
     offset: Tensor
+    __call__: Callable[..., Tensor]  # nn.Module's gives Any
 
     def __init__(self, matrix: ArrayLike, offset: ArrayLike = 0.0) -> None:
         super().__init__()

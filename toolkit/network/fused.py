@@ -34,7 +34,6 @@ class Fused(nn.Module):
         self.corrections = network.corrections
         rescaled = calibration.beta_offsets
         self.log_beta = Offset(rescaled, copies=3) if rescaled else None
-        self.id = colour_id(checkpoint)
         self.contract = skin_contract(
             calibration.threshold,
             shades.names if shades else (),
@@ -45,7 +44,7 @@ class Fused(nn.Module):
             confidence=self.confidence is not None,
             web_colours=bool(shades and shades.web_colours),
             bar_length=bar_length,
-            colour_id=self.id,
+            colour_id=colour_id(checkpoint),
         )
         self.tail = Tail(
             calibration.beta,

@@ -78,21 +78,13 @@ class Head(nn.Module):
         """The uncalibrated covariance, (N, 3, 3), where the method has one."""
         return None
 
-    def log_det(self, features: Tensor) -> Tensor | None:
-        """The log-determinant of a covariance that is learned, (N,)."""
-        return None
-
 
 class AleatoricHead(Head):
-    """A head that learns its covariance, whose determinant is the product of its variances."""
+    """A head that learns its covariance."""
 
     def __init__(self, width: int, dropout: float, start: tuple[float, ...]) -> None:
         super().__init__(width, dropout)
         self.sigma = Sigma(width, start)
-
-    def log_det(self, features: Tensor) -> Tensor:
-        sigma: Tensor = self.sigma(features)
-        return 2 * sigma.expand(-1, 3).log().sum(-1)
 
 
 class IsotropicHead(AleatoricHead):

@@ -53,11 +53,6 @@ class SkinNet(nn.Module):
     def device(self) -> torch.device:
         return self.head.mean.typical.device
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The mean (N, 3) and the uncalibrated covariance (N, 3, 3), where there is one."""
-        features = self.trunk(images)
-        return self.colour(features), self.head.covariance(features)
-
     def colour(self, features: Tensor) -> Tensor:
         """The head's mean, after the correction of each study that tuned the model."""
         lab: Tensor = self.head.mean(features)

@@ -99,8 +99,7 @@ class Offset(nn.Module):
 
     def forward(self, lab: Tensor) -> Tensor:
         # Subtracting before scaling is exact in half precision.
-        offset: Tensor = self.add_up(self.in_widths(self.past_ends(lab)).clamp(-1.0, 0.0))
-        return offset
+        return self.add_up(self.in_widths(self.past_ends(lab)).clamp(-1.0, 0.0))
 
 
 class Rotation(nn.Module):
@@ -130,8 +129,7 @@ class Rotation(nn.Module):
     def forward(self, angles: Tensor) -> Tensor:
         cos_sin = torch.cat([torch.cos(angles), torch.sin(angles)], dim=1)
         terms = self.first(cos_sin) * self.second(cos_sin) * self.third(cos_sin)
-        rotation: Tensor = self.add_up(terms)
-        return rotation
+        return self.add_up(terms)
 
 
 class Covariance(nn.Module):
@@ -147,8 +145,7 @@ class Covariance(nn.Module):
 
     def forward(self, sigma: Tensor, rotation: Tensor) -> Tensor:
         scaled = rotation * self.by_column(sigma)
-        covariance: Tensor = self.sum_over_k(self.ik(scaled) * self.jk(scaled))
-        return covariance
+        return self.sum_over_k(self.ik(scaled) * self.jk(scaled))
 
 
 class Axis(nn.Module):
@@ -171,8 +168,7 @@ class Axis(nn.Module):
         largest = self.beats_first(smaller) * self.beats_second(smaller)
         column = self.sum_rows(rotation * largest)  # U[:, argmax σ]
         # -column if column[0] < 0 else column
-        axis: Tensor = column * self.to_sign(is_negative(self.lightness(column)))
-        return axis
+        return column * self.to_sign(is_negative(self.lightness(column)))
 
 
 class ShadeScore(nn.Module):

@@ -41,20 +41,21 @@ class Trunk(nn.Module):
         raise NotImplementedError
 
 
-def _stage(inputs: int, outputs: int, kernel: int | tuple[int, int], stride: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, bias=False), nn.BatchNorm2d(outputs), nn.ReLU6()
-    )
+def stage(
+    inputs: int, outputs: int, kernel: int | tuple[int, int], stride: int, padding: int = 0
+) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU6())
 
 
 def _face_convolutions(widest: int, features: int) -> nn.Sequential:
     """From the pixels of `FACE` to one row of features."""
     return nn.Sequential(
-        _stage(3, 16, kernel=3, stride=3),  # 26 x 22
-        _stage(16, 32, kernel=2, stride=2),  # 13 x 11
-        _stage(32, 32, kernel=3, stride=1),  # 11 x 9
-        _stage(32, widest, kernel=3, stride=2),  # 5 x 4
-        _stage(widest, features, kernel=(5, 4), stride=1),  # 1 x 1
+        stage(3, 16, kernel=3, stride=3),  # 26 x 22
+        stage(16, 32, kernel=2, stride=2),  # 13 x 11
+        stage(32, 32, kernel=3, stride=1),  # 11 x 9
+        stage(32, widest, kernel=3, stride=2),  # 5 x 4
+        stage(widest, features, kernel=(5, 4), stride=1),  # 1 x 1
     )
 
 
@@ -154,12 +155,12 @@ class MobileTrunk(Trunk):
     def __init__(self) -> None:
         super().__init__()
         self.convolutions = nn.Sequential(
-            _stage(3, 24, kernel=4, stride=4),  # 32 x 32
-            _stage(24, 32, kernel=3, stride=2),  # 15 x 15
-            _stage(32, 40, kernel=3, stride=1),  # 13 x 13
-            _stage(40, 48, kernel=3, stride=2),  # 6 x 6
-            _stage(48, 64, kernel=3, stride=1),  # 4 x 4
-            _stage(64, self.width, kernel=4, stride=1),  # 1 x 1
+            stage(3, 24, kernel=4, stride=4),  # 32 x 32
+            stage(24, 32, kernel=3, stride=2),  # 15 x 15
+            stage(32, 40, kernel=3, stride=1),  # 13 x 13
+            stage(40, 48, kernel=3, stride=2),  # 6 x 6
+            stage(48, 64, kernel=3, stride=1),  # 4 x 4
+            stage(64, self.width, kernel=4, stride=1),  # 1 x 1
         )
 
     def read(self, pixels: Tensor) -> Tensor:

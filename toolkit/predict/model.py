@@ -72,9 +72,10 @@ class Model:
     @cached_property
     def colour_id(self) -> str:
         """Colours are comparable only where this is the same. Store it with each."""
-        own = (
-            colour_id_of(self.source.record) if isinstance(self.source, Bundle) else self._graph.id
-        )
+        if isinstance(self.source, Bundle):
+            own = colour_id_of(self.source.record)
+        else:
+            own = str(self.contract.metadata["colour_id"])
         return short_digest(own, checksum(Path(self.finder.model))) if self.finder.model else own
 
     @cached_property

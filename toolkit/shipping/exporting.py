@@ -47,7 +47,7 @@ def export_model(
     settings.refuse(AnyNetworkSettings, f"is for {networks}, not for a skin checkpoint")
     destination = Destination(settings.out, settings.overwrite)
     data, shades, precision = settings.data, settings.shades, settings.precision
-    checkpoint = load_checkpoint(None if model is None else Path(model))
+    checkpoint = load_checkpoint(model)
     catalogue = (
         read_shades(shades, allow_web_colours=settings.allow_web_colours) if shades else None
     )

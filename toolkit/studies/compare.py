@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,37 +28,32 @@ from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.heads import HEADS
 from toolkit.photos.finder import Finder
+from toolkit.settings import CompareSettings, TrainSettings
 from toolkit.studies.cross_validation import FITTED, Fold, fit_folds, make_folds
 from toolkit.studies.timing import time_models
-from toolkit.training.plan import Plan, choose_recipe
+from toolkit.training.plan import plan_of
 
 
 def compare(
-    data: Path | str,
-    *,
-    shades: Path | str | None = None,
-    folds: int = 5,
-    recipe: str = "default",
-    epochs: int | None = None,
-    seed: int = 0,
-    report: Path | str | None = None,
-    show_faces: bool = False,
-    allow_web_colours: bool = False,
-    face_model: Path | str | None = None,
+    data: Path | str, settings: CompareSettings | None = None, **keywords: Any
 ) -> Comparison:
     """Cross-validate all six methods with the same trunk, folds, seed and number of steps.
 
     Networks are kept in the user's cache, so the same call goes on where an earlier one stopped.
     """
-    clear_destination(report, show_faces)
+    settings = CompareSettings.of(settings, **keywords)
+    folds, shades, report = settings.folds, settings.shades, settings.report
+    clear_destination(report, settings.show_faces)
     if folds < 2:
         raise InputError(f"--folds is {folds}; give at least 2.")
-    plan = Plan(choose_recipe(recipe, epochs), recipe, seed=seed)
-    catalogue = None if shades is None else read_shades(shades, allow_web_colours=allow_web_colours)
+    plan = plan_of(settings.part(TrainSettings))
+    catalogue = (
+        read_shades(shades, allow_web_colours=settings.allow_web_colours) if shades else None
+    )
     manifest = read_manifest(data)
     check_best_shades(manifest, catalogue)
-    faces = load_faces(manifest, Finder(face_model))
-    splits = make_folds(faces, folds, seed)
+    faces = load_faces(manifest, Finder(settings.face_model))
+    splits = make_folds(faces, folds, plan.seed)
     models = fit_folds(faces, splits, plan)
 
     truth, cheeks = truth_of(faces, catalogue), cheek_colours(faces)
@@ -70,9 +66,9 @@ def compare(
         baselines = score_baselines(truth, cheeks, scored["none"].predictions.mean)
         result = Comparison(
             folds=folds,
-            recipe=recipe,
+            recipe=plan.recipe_name,
             epochs=plan.recipe.epochs,
-            seed=seed,
+            seed=plan.seed,
             photos_without_face=len(faces.missing),
             timed_on=f"PyTorch {torch.__version__} on one thread of {this_machine()}",
             methods={m: _result(scored[m], scored["none"], splits, times[m]) for m in HEADS},
@@ -80,9 +76,8 @@ def compare(
         )
     if report is not None:
         histories = {method: models[0][method].info.history for method in FITTED}
-        write_comparison(
-            Path(report), result, Material(faces, cheeks, scored, histories, show_faces)
-        )
+        material = Material(faces, cheeks, scored, histories, settings.show_faces)
+        write_comparison(report, result, material)
     return result
 
 

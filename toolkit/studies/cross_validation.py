@@ -87,8 +87,7 @@ def _run_folder(faces: Faces, folds: list[Fold], plan: Plan) -> Path:
 def _fit_network(faces: Faces, fold: Fold, plan: Plan, path: Path) -> None:
     training, calibration = faces.subset(fold.training), faces.subset(fold.calibration)
     journal = Journal(path, run_settings(plan, training, ""), start_accelerator())
-    fitted = fit(training, calibration, plan, journal=journal)
-    save_checkpoint(fitted.network, fitted.info, path)
+    save_checkpoint(fit(training, calibration, plan, journal=journal), path)
     state_path(path).unlink()
 
 

@@ -13,14 +13,12 @@ from numpy.typing import NDArray
 
 from toolkit.data.faces import Faces
 from toolkit.domain.colour import Floats
-from toolkit.domain.combining import shared_error
 from toolkit.domain.coverage import Spans, covered_by
 from toolkit.domain.tuning import Step
 from toolkit.evaluation.paired import paired_difference
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.checkpoint_info import Calibration
 from toolkit.network.examples import features_of
-from toolkit.network.gaussian import best_scale, rescale
 from toolkit.network.skin_net import SkinNet
 from toolkit.training.adaptation import (
     Lesson,
@@ -29,7 +27,7 @@ from toolkit.training.adaptation import (
     tune_head,
     wobble_of,
 )
-from toolkit.training.calibration import place_threshold
+from toolkit.training.calibration import calibration_of
 from toolkit.training.plan import Plan
 from toolkit.training.protection import confined, corrected
 
@@ -96,10 +94,7 @@ class Ladder:
         own, fitted = self.photos_in(ALL_FOLDS - without), self.fitted(step, without)
         faces, covariance = self.faces.subset(own), self._covariance[own]
         errors = self.errors(step, without)
-        beta = best_scale(errors, covariance)
-        shared = shared_error(errors, rescale(covariance, beta), faces.people)
-        new = place_threshold(faces, fitted.mean[own], covariance, beta, self.plan.flag_rate)
-        new = new.model_copy(update={"shared_error": shared})
+        new = calibration_of(faces, fitted.mean[own], errors, covariance, self.plan.flag_rate)
         return confined(new, old, fitted.offset, fitted.covered)
 
     @cached_property

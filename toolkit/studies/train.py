@@ -65,7 +65,7 @@ def train(
         if not accelerator.is_main_process:
             return None
         check_free(out, resume=True, overwrite=settings.overwrite)  # something may have come since
-        save_checkpoint(model.network, model.info, out)
+        save_checkpoint(model, out)
         if not study:
             state_path(out).unlink(missing_ok=True)
     for fault in model.info.faults:

@@ -18,14 +18,14 @@ def calibrate(network: SkinNet, examples: Faces, flag_rate: float) -> Calibratio
     mean, covariance = network.gaussians(features_of(network, examples, "Calibrating"))
     if covariance is None:
         return None
-    beta = best_scale(examples.lab - mean, covariance)
-    return place_threshold(examples, mean, covariance, beta, flag_rate)
+    return calibration_of(examples, mean, examples.lab - mean, covariance, flag_rate)
 
 
-def place_threshold(
-    examples: Faces, mean: Floats, covariance: Floats, beta: float, flag_rate: float
+def calibration_of(
+    examples: Faces, mean: Floats, errors: Floats, covariance: Floats, flag_rate: float
 ) -> Calibration:
-    """Where `flag_rate` of the photos exceed it, once `beta` has scaled their covariance."""
+    """`errors` scale the covariance, and `flag_rate` of the photos then exceed the threshold."""
+    beta = best_scale(errors, covariance)
     calibrated = rescale(covariance, beta)
     log_det = np.linalg.slogdet(calibrated).logabsdet
     offsets = fair_offsets(examples.lab, mean, log_det, examples.people, flag_rate)
@@ -35,5 +35,5 @@ def place_threshold(
         threshold=threshold,
         threshold_offsets=tuple(offsets),
         flag_rate=flag_rate,
-        shared_error=shared_error(examples.lab - mean, calibrated, examples.people),
+        shared_error=shared_error(errors, calibrated, examples.people),
     )

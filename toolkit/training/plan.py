@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from toolkit_export.base.errors import InputError
 
-from toolkit.network.heads import HEADS, SQUARED_ERROR_METHODS, Method
+from toolkit.network.heads import SQUARED_ERROR_METHODS, Method
 from toolkit.network.skin_net import Architecture
 from toolkit.settings import TrainSettings
 from toolkit.training.recipes import RECIPES, Recipe
@@ -28,7 +28,6 @@ class Plan:
     def __post_init__(self) -> None:
         recipe = self.recipe
         rules = {
-            f"--method is {self.method!r}; choose from {', '.join(HEADS)}": self.method in HEADS,
             f"--epochs is {recipe.epochs}; give at least 1": recipe.epochs >= 1,
             f"--batch-size is {recipe.batch_size}; give at least 2": recipe.batch_size >= 2,
             f"--learning-rate is {recipe.learning_rate}; give a rate above 0": (
@@ -62,36 +61,20 @@ class Plan:
         )
 
 
-def plan_of(settings: TrainSettings, starting_trunk: str | None) -> Plan:
-    name = settings.recipe
-    changes = settings.epochs, settings.batch_size, settings.learning_rate
-    recipe = choose_recipe(name, *changes, starting_trunk)
+def plan_of(settings: TrainSettings, starting_trunk: str | None = None) -> Plan:
+    """The named recipe with the user's changes. Fine-tuning keeps its trunk and goes slower."""
+    if (name := settings.recipe) not in RECIPES:
+        raise InputError(f"There is no recipe called {name!r}. Choose from: {', '.join(RECIPES)}.")
+    recipe = RECIPES[name]
     if settings.unlabelled is not None and not recipe.augment:
         raise InputError(
             f"--unlabelled learns by augmentation, which the {name} recipe lacks. Leave out one of "
             "the two."
         )
-    choices = settings.method, settings.seed, settings.flag_rate, settings.confidence
-    return Plan(recipe, name, *choices, settings.unlabelled_lightness)
-
-
-def choose_recipe(
-    name: str,
-    epochs: int | None = None,
-    batch_size: int | None = None,
-    learning_rate: float | None = None,
-    starting_trunk: str | None = None,
-) -> Recipe:
-    """A named recipe with the user's changes. Fine-tuning keeps its trunk and goes slower."""
-    if name not in RECIPES:
-        raise InputError(f"There is no recipe called {name!r}. Choose from: {', '.join(RECIPES)}.")
-    recipe = RECIPES[name]
     if starting_trunk is not None:
         slower = recipe.learning_rate * FINE_TUNING_RATE
         recipe = replace(recipe, trunk=starting_trunk, learning_rate=slower)
-    return replace(
-        recipe,
-        epochs=recipe.epochs if epochs is None else epochs,
-        batch_size=recipe.batch_size if batch_size is None else batch_size,
-        learning_rate=recipe.learning_rate if learning_rate is None else learning_rate,
-    )
+    given = {key: getattr(settings, key) for key in ("epochs", "batch_size", "learning_rate")}
+    changes = {key: value for key, value in given.items() if value is not None}
+    choices = settings.method, settings.seed, settings.flag_rate, settings.confidence
+    return Plan(replace(recipe, **changes), name, *choices, settings.unlabelled_lightness)
