@@ -259,6 +259,7 @@ def products(draw):
     yield from (On(nn.Linear(12, 1), step) for step in (lambda y: y + 50, lambda y: 1 - y))
     yield from (lambda x: x @ x.transpose(2, 3), lambda x: x.mT @ x[0, 0])
     yield lambda x: torch.einsum("bchw,bdhw->bcd", x, x.flip(1))
+    yield from (lambda x: x.diagonal(1, 2, 3), lambda x: (x @ x.mT).diagonal(dim1=-2, dim2=-1))
     yield lambda x: torch.einsum("nchw,nwhu->nchu", x, x.permute(0, 3, 2, 1))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.stats import chi2
+from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.domain.combining import UNMEASURED, combine, shared_error
@@ -33,6 +34,11 @@ def coverage(errors, covariances, shared):
 def frame(model, portrait):
     prediction = model.predict(portrait)
     return lambda *shift, **more: replace(prediction, lab=prediction.lab + (shift or 0), **more)
+
+
+def test_a_prediction_of_another_model_is_refused(model, frame):
+    with pytest.raises(InputError, match="another model"):
+        toolkit.Session(model).add(frame(colour_id="0" * 16))
 
 
 def test_calibration_recovers_the_shared_part():

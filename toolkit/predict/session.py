@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from toolkit_export.base.errors import InputError
 
 from toolkit.domain import combining
 from toolkit.domain.colour import Floats
@@ -54,6 +55,11 @@ class Session:
         frames without a known surface.
         """
         new = frame if isinstance(frame, Prediction) else self._model.predict(frame)
+        if new.colour_id != self._model.colour_id:
+            raise InputError(
+                "This prediction is of another model than the session's, and their colours are "
+                "not comparable. Add the photo itself."
+            )
         number = self._frames[-1].number + 1 if self._frames else 0
         self._frames.append(
             _Frame(number, new.lab, new.covariance, new.advice, bool(new.reference))

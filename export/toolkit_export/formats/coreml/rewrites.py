@@ -85,6 +85,13 @@ def _affine_grid(call: Call) -> Rewrite:
     return lambda x, **_: (places @ x.mT).reshape(grid.shape)
 
 
+def _diagonal(call: Call) -> Rewrite:
+    """coremltools keeps the whole matrix, with zeros beside its diagonal."""
+    shape = call.arguments["x"].shape
+    places = call.result(x=torch.arange(math.prod(shape)).reshape(shape))
+    return lambda x, **_: x.flatten().index_select(0, places.flatten()).reshape(places.shape)
+
+
 def _reshape(_: Call) -> Rewrite:
     """Images in planes, and rewrites, change the strides that made a view possible."""
     return lambda x, size: x.reshape(size)
@@ -153,6 +160,7 @@ RULES: dict[str, Rule] = {
     "constant_pad_nd": _pad,
     "convolution": _convolution,
     "copy": lambda _: lambda x, src, **_: src.to(x.dtype).expand(x.shape),
+    "diagonal": _diagonal,
     "div": _whole_quotient,
     "floor_divide": _whole_quotient,
     "gelu": _gelu,
