@@ -13,11 +13,14 @@ from toolkit_export.base.keywords import Option, Settings, flag
 from toolkit_export.base.precision import PRECISIONS, Precision
 from toolkit_export.formats import TARGETS
 
-Task = Literal["classification", "embedding", "segmentation", "tensors"]
+Task = Literal[
+    "classification", "embedding", "segmentation", "detection", "keypoints", "image", "tensors"
+]
 TASKS: tuple[Task, ...] = get_args(Task)
 Fit = Literal["middle", "whole"]
 IOS_VERSIONS = (16, 17, 18)
 LARGEST_SIDE = 4096
+MOST_BOXES = 100  # each is a round of NMS in the graph
 
 
 def require_targets(targets: Sequence[str]) -> None:
@@ -71,8 +74,37 @@ def _channels(name: str, help: str) -> Option:
     return Option(help, "R,G,B", parse=parse)
 
 
+def _words(given: Any) -> Any:
+    return tuple(re.findall(r"[^,\s]+", given)) if isinstance(given, str) else given
+
+
 @dataclass(frozen=True, kw_only=True)
-class NetworkSettings(Settings):
+class DecodingSettings(Settings):
+    """How a network's outputs become boxes, points or a picture."""
+
+    layout: Annotated[
+        tuple[str, ...],
+        Option(
+            "How to read the outputs where they do not tell, as in yolov8.", "WORDS", parse=_words
+        ),
+    ] = ()
+    min_score: Annotated[float, Option("For detection: the least that a box scores.", "0-1")] = 0.25
+    max_overlap: Annotated[
+        float, Option("For detection: NMS drops a box above this IoU.", "0-1")
+    ] = 0.5
+    max_boxes: Annotated[int, Option("For detection: the most in one picture.", "N")] = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, most in ("min_score", 1), ("max_overlap", 1), ("max_boxes", MOST_BOXES):
+            if not 0 < (value := getattr(self, name)) <= most:
+                raise InputError(
+                    f"{flag(name)} is {value:g}; give more than 0, and at most {most}."
+                )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(DecodingSettings):
     """What the user says of a network. It overrides what the network says of itself."""
 
     name: Annotated[

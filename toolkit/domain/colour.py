@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from toolkit_export.base.colour import LAB_KNEE as LAB_KNEE
+from toolkit_export.base.colour import LAB_TO_F as LAB_TO_F
+from toolkit_export.base.colour import WHITE as WHITE
+from toolkit_export.base.colour import linear_to_lab as linear_to_lab
+from toolkit_export.base.colour import srgb_to_lab as srgb_to_lab
+from toolkit_export.base.colour import to_linear
 
 from toolkit.domain.contract import SIGMA_FLOOR
 
 Floats = NDArray[np.float64]
 
-WHITE = np.array([0.3127, 0.3290, 1 - 0.3127 - 0.3290]) / 0.3290  # D65, as XYZ
-LAB_TO_F = np.array([[1 / 116, 1 / 500, 0], [1 / 116, 0, 0], [1 / 116, 0, -1 / 200]])
-LAB_KNEE = 6 / 29
 SRGB_KNEE = 0.0031308
-# IEC 61966-2-1 rounds each of these by itself, so they are not quite each other's inverse.
+# IEC 61966-2-1 rounds this by itself, so it is not quite the inverse of the way there.
 XYZ_TO_RGB = np.array(
     [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]]
-)
-_RGB_TO_XYZ = np.array(
-    [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]
 )
 
 _STEPS = 16383  # under a quarter of an 8-bit level each, even where the curve is steepest
@@ -26,11 +26,7 @@ _STEPS = 16383  # under a quarter of an 8-bit level each, even where the curve i
 
 def decode(encoded: NDArray[np.floating]) -> NDArray[np.float32]:
     """Encoded values, 0-1, to linear light."""
-    return _linear(encoded).astype(np.float32)
-
-
-def _linear(encoded: NDArray[np.floating]) -> NDArray[np.floating]:
-    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+    return to_linear(encoded).astype(np.float32)
 
 
 _BOUNDARIES = decode((np.arange(255) + 0.5) / 255)
@@ -40,18 +36,6 @@ _LEVELS = np.searchsorted(_BOUNDARIES, (np.arange(_STEPS + 1) + 0.5) / _STEPS).a
 def encode(linear: NDArray[np.floating]) -> NDArray[np.uint8]:
     """Linear light to 8-bit levels, clipped as a camera clips it."""
     return _LEVELS.take((linear * _STEPS).astype(np.int32), mode="clip")
-
-
-def srgb_to_lab(srgb: ArrayLike) -> Floats:
-    """Encoded values (..., 3), 0-1, to CIE L*a*b* for D65."""
-    return linear_to_lab(_linear(np.asarray(srgb, np.float64)))
-
-
-def linear_to_lab(linear: ArrayLike) -> Floats:
-    """The same from linear light, which may exceed 1."""
-    xyz = np.asarray(linear) @ _RGB_TO_XYZ.T / WHITE
-    f = np.where(xyz > LAB_KNEE**3, np.cbrt(xyz), xyz / (3 * LAB_KNEE**2) + 16 / 116)
-    return np.asarray((f - 16 / 116) @ np.linalg.inv(LAB_TO_F).T)
 
 
 def lab_to_srgb(lab: ArrayLike) -> Floats:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import product
 
 import numpy as np
@@ -13,16 +13,19 @@ from torch import nn
 from toolkit_export.base.batches import Array, Arrays, as_input
 from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError
+from toolkit_export.base.keywords import flag
 from toolkit_export.bindings.rendering import type_name
+from toolkit_export.check.gates import NotRun
 from toolkit_export.contract import Contract, Features, Image, Tensor
 from toolkit_export.networks.arrays import generated_like, is_pictures, is_whole
 from toolkit_export.networks.fusing import TRUNK, Cast, Fused, Pixels
 from toolkit_export.networks.network import Channels, Network, users_code
 from toolkit_export.networks.normalisation import better_fit
 from toolkit_export.pipeline import Exportable, PrivateCases
-from toolkit_export.settings import Fit, NetworkSettings, Task
+from toolkit_export.settings import DecodingSettings, Fit, NetworkSettings, Task
 from toolkit_export.tasks import BY_TASK
 from toolkit_export.tasks.outputs import identifier
+from toolkit_export.tasks.task import Decoded, TaskGates
 
 FEWEST_CASES = 16  # of the user's
 MOST_CASES = 400
@@ -42,6 +45,13 @@ Photos = Callable[[int, int, Fit, float, int], Array]
 @dataclass(frozen=True, kw_only=True)
 class Description(NetworkSettings):
     task: Task
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for field in fields(DecodingSettings):
+            given = getattr(self, field.name) != field.default
+            if given and field.name not in BY_TASK[self.task].settings:
+                raise InputError(f"{flag(field.name)} is not for --task {self.task}. Leave it out.")
 
 
 def prepare(network: Network, description: Description, given: Photos | Arrays) -> Exportable:
@@ -69,7 +79,8 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
     fused = _fuse(network, own, metadata, probes, keywords)
     with users_code("Running the network"):
         returned = fused.returned(probes)
-    tail = BY_TASK[description.task].tail(returned, tuple(probes[0].shape[1:3]), description)
+    told = replace(description, mean=metadata.get("mean"), std=metadata.get("std"))
+    tail = BY_TASK[description.task].tail(returned, tuple(probes[0].shape[1:3]), told)
     fused.steps, outputs, gates = tail.steps, tail.outputs, tail.gates
     if metadata:
         _require_fitting_pixels(fused, own, metadata, told=_is_told(network, description))
@@ -102,9 +113,25 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
         trunk=TRUNK,
         root=TRUNK,
         calibration=calibration,
-        private=PrivateCases(f"held-out {noun}", judging, gates),
+        private=PrivateCases(f"held-out {noun}", judging, _on_photos(gates, fused, judging)),
         source_sha256=network.sha256,
     )
+
+
+def _on_photos(gates: TaskGates, fused: Fused, photos: Arrays) -> TaskGates:
+    """Photos on which not even PyTorch's own answers could be judged are refused at once."""
+    if not isinstance(gates, Decoded):
+        return gates
+    with torch.no_grad():
+        outputs = fused(*(_tensor(name, values) for name, values in photos.items()))
+    answers, gates = {name: values.numpy() for name, values in outputs.items()}, gates.on_photos()
+    for finding in gates(answers, answers, "float32"):
+        if isinstance(finding, NotRun):
+            raise InputError(
+                f"In the photos that judge the files, {finding.why}. Give photos of what the "
+                "network finds, and check --layout, --mean and --std."
+            )
+    return gates
 
 
 def _picture_size(network: Network, description: Description) -> tuple[int, int]:

@@ -12,7 +12,10 @@ from toolkit_export.base.errors import InputError
 from toolkit_export.contract import Contract
 from toolkit_export.settings import Task
 from toolkit_export.tasks.classification import Classification
+from toolkit_export.tasks.detection import Detection
 from toolkit_export.tasks.embedding import Embedding
+from toolkit_export.tasks.image import Picture
+from toolkit_export.tasks.keypoints import Keypoints
 from toolkit_export.tasks.segmentation import Segmentation
 from toolkit_export.tasks.task import TaskGates
 from toolkit_export.tasks.tensors import Tensors
@@ -21,6 +24,9 @@ BY_TASK: dict[Task, type[TaskGates]] = {
     "classification": Classification,
     "embedding": Embedding,
     "segmentation": Segmentation,
+    "detection": Detection,
+    "keypoints": Keypoints,
+    "image": Picture,
     "tensors": Tensors,
 }
 

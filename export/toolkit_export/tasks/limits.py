@@ -1,5 +1,7 @@
 """How far a file's outputs may lie from PyTorch's, at each precision."""
 
+from typing import TypeVar
+
 from toolkit_export.base.records import StrictRecord
 from toolkit_export.check.gates import Limit
 from toolkit_export.contract import Precision
@@ -61,3 +63,55 @@ LIMITS: dict[Precision, TaskLimits] = {
         parts=PartLimits(channel=0.4, value=0.05, lost=0.4),
     ),
 }
+
+
+class BoxLimits(TaskLimits):
+    """`changed` holds the shares of boxes that are missed and added, and `iou` those that match."""
+
+    near: float  # scores, or overlaps, that differ by less than this are tied
+    score: Limit
+
+
+class PointLimits(TaskLimits):
+    near: float  # of the heatmaps' range; a peak that leads its rival by less is a tie
+    distance: Limit  # as a share of the picture's longer side
+    confidence: float  # also a heatmap's error over the heatmaps' range
+
+
+class PictureLimits(TaskLimits):
+    delta_e: Limit  # a picture's mean ΔE*ab
+    pixel: float  # any one pixel's
+
+
+L = TypeVar("L", bound=TaskLimits)
+
+
+def _with(kind: type[L], **more: tuple[float | Limit, ...]) -> dict[Precision, L]:
+    """`LIMITS`, and further ones that are given for float32, float16 and int8."""
+    return {
+        level: kind.model_validate(dict(limits) | {name: its[index] for name, its in more.items()})
+        for index, (level, limits) in enumerate(LIMITS.items())
+    }
+
+
+def _limits(*pairs: tuple[float, float]) -> tuple[Limit, ...]:
+    return tuple(Limit(mean=mean, worst=worst) for mean, worst in pairs)
+
+
+BOX_LIMITS = _with(
+    BoxLimits,
+    near=(0.001, 0.03, 0.1),
+    score=_limits((0.0001, 0.001), (0.01, 0.05), (0.03, 0.15)),
+    iou=_limits((0.0001, 0.001), (0.02, 0.1), (0.05, 0.25)),
+)
+POINT_LIMITS = _with(
+    PointLimits,
+    near=(0.001, 0.03, 0.1),
+    distance=_limits((0.0001, 0.001), (0.002, 0.01), (0.005, 0.02)),
+    confidence=(0.001, 0.03, 0.1),
+)
+PICTURE_LIMITS = _with(
+    PictureLimits, delta_e=_limits((0.01, 0.02), (0.5, 1), (1.5, 3)), pixel=(0.1, 5, 15)
+)
+# What a file's decoding may itself be out by. A GPU runs it in half precision.
+ROUNDING: dict[Precision, float] = {"float32": 1e-4, "float16": 0.004, "int8": 0.004}

@@ -5,10 +5,10 @@ Gates are stored in the contract's metadata. Every model file embeds that, so no
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.linalg import norm
@@ -22,7 +22,7 @@ from toolkit_export.check.channels import (
     channel_errors,
     usual_case,
 )
-from toolkit_export.check.gates import largest, spread
+from toolkit_export.check.gates import NotRun, largest, spread
 from toolkit_export.check.masks import most_lost
 from toolkit_export.contract import Contract, Image, Precision, Tensor
 from toolkit_export.settings import NetworkSettings, Task
@@ -30,6 +30,7 @@ from toolkit_export.tasks.limits import LIMITS, PartLimits, TaskLimits
 from toolkit_export.tasks.outputs import Returned, Shape, Steps
 
 SAME = 1e-5  # relative; float32 may put values that are this close in either order
+_FEWEST_JUDGED = 4  # boxes or points, in all photos together
 _ROUNDING = 1e-6  # an output that stays below this is float32's noise, and has no relative error
 
 
@@ -45,10 +46,12 @@ class Tail:
 class TaskGates(StrictRecord):
     """`Gates` that hold `output` to the task's measure, and every output to its relative error."""
 
+    settings: ClassVar[tuple[str, ...]] = ()  # those of `DecodingSettings` that it takes
+
     task: Task
     output: str
     probabilities: bool = False  # whether `output` holds those, and not logits
-    limits: dict[Precision, TaskLimits] = LIMITS
+    limits: Mapping[Precision, TaskLimits] = LIMITS
 
     @classmethod
     @abstractmethod
@@ -85,6 +88,36 @@ class TaskGates(StrictRecord):
         return of_floats(name, given, wanted, limits)
 
 
+class Decoded(TaskGates):
+    """Of a task that finds things in a picture. Its own measures cover every output."""
+
+    must_find: bool = False  # the user's photos must hold such things; generated pictures need not
+
+    def on_photos(self) -> Self:
+        return self.model_copy(update={"must_find": True})
+
+    def _if_judged(self, findings: Iterable[Finding], count: int, what: str) -> list[Finding]:
+        """`findings` rest on `count` things. With none, nothing was measured."""
+        measured = list(findings) if count else []
+        if self.must_find and count < _FEWEST_JUDGED:
+            why = f"PyTorch finds {count} {what}, and {_FEWEST_JUDGED} or more are needed"
+            measured.append(NotRun(output=self.output, measure=what, value=0, limit=0, why=why))
+        return measured
+
+    @staticmethod
+    def _by_case(findings: Iterable[Finding], cases: Array) -> Iterator[Finding]:
+        """For findings whose worst case is a box or a point, of which `cases` has the case."""
+        for finding in findings:
+            worst = finding.worst_case
+            case = int(cases[worst]) if isinstance(worst, int) else None
+            yield finding.model_copy(update={"worst_case": case})
+
+    def _of_output(
+        self, name: str, given: Array, wanted: Array, limits: TaskLimits
+    ) -> Iterable[Finding]:
+        return ()
+
+
 def of_floats(
     name: str,
     given: Array,
@@ -96,22 +129,26 @@ def of_floats(
     if _peaks(wanted).max() < _ROUNDING:  # such as the mean of normalised values
         yield largest(name, "difference from zero", _peaks(given), _ROUNDING)
         return
-    yield from _errors(name, given, wanted, limits)
+    yield from errors(name, given, wanted, limits)
     if parts := limits.parts:
         value = None if of_one_unit else parts.value
         yield from channel_errors(name, *(of_one_unit or (given, wanted)), parts.channel, value)
 
 
-def _errors(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
-    errors, lengths = _lengths(map(np.subtract, given, wanted)), _lengths(wanted)
+def errors(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
+    apart, lengths = _lengths(map(np.subtract, given, wanted)), _lengths(wanted)
     # A case whose values happen to lie near zero is measured against a usual case's.
     usual = np.median(lengths) or lengths.max()
-    yield from spread(name, "relative error", errors / np.maximum(lengths, usual), limits.error)
+    yield from spread(name, "relative error", apart / np.maximum(lengths, usual), limits.error)
+    yield from blur(name, given, wanted, limits)
+
+
+def blur(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
     if len(wanted) >= FEWEST_TO_COMPARE and any((a != b).any() for a, b in pairwise(wanted)):
-        mean = usual_case(wanted)
-        blur = float(norm(errors) / norm(_lengths(case - mean for case in wanted)))
+        mean, apart = usual_case(wanted), _lengths(map(np.subtract, given, wanted))
+        value = float(norm(apart) / norm(_lengths(case - mean for case in wanted)))
         measure = "error over the differences between cases"
-        yield Finding(output=name, measure=measure, value=blur, limit=limits.blur)
+        yield Finding(output=name, measure=measure, value=value, limit=limits.blur)
 
 
 def _lengths(cases: Iterable[Array]) -> Array:

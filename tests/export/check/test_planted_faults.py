@@ -14,10 +14,14 @@ from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.pictures import generated_pictures
 from toolkit_export.networks.preparing import Description, prepare
 from toolkit_export.run.results import Run
+from toolkit_export.tasks.decoding import peaks, suppressed
+from toolkit_export.tasks.keypoints import Heatmaps
 from toolkit_export.tasks.segmentation import MASK
 from toolkit_export.tasks.tensors import Tensors
 from torch import nn
 from torch.nn import functional as F
+
+from tests.export import finders
 
 SIDE = 32
 CENTRES = 40.0 * (torch.stack(torch.meshgrid(*[torch.arange(8)] * 2, indexing="xy")) + 0.5)
@@ -77,7 +81,7 @@ class Answers:
         return self.copy()[self.judge.gates.output]
 
     def verdict(self, values, level, mask=None):
-        outputs = {self.judge.gates.output: values}
+        outputs = values if isinstance(values, dict) else {self.judge.gates.output: values}
         if MASK in self.judge.cases.expected:
             outputs[MASK] = np.int32(values.argmax(1) if mask is None else mask)
         setting = {"lane": "host", "device": "d", "runtime": "r", "accelerator": "cpu"}
@@ -94,7 +98,10 @@ def answers_of(task, finish):
         return generated_pictures(16, height, width, 5)
 
     network = load_network(Network(finish), task)
-    model = prepare(network, Description(task=task, size=(SIDE, SIDE)), photos)
+    return answers_by(prepare(network, Description(task=task, size=(SIDE, SIDE)), photos))
+
+
+def answers_by(model):
     with torch.no_grad():
         outputs = model.module(torch.tensor(model.cases["image"]).float())
     expected = {t.name: outputs[t.name].numpy().astype(t.dtype) for t in model.contract.outputs}
@@ -215,3 +222,156 @@ def test_half_precisions_noise_passes_in_channels_that_are_seldom_active():
     )
     findings = Tensors(task="tensors", output="y")({"y": actual}, {"y": expected}, "float16")
     assert all(finding.passed for finding in findings)
+
+
+SLOTS = 12
+one_of_each = cache(finders.one_of_each)
+
+
+@cache
+def found(name):
+    """The tasks that decode. With `Faint`, no generated picture holds a detection."""
+    if name != "Faint":
+        return answers_by(next(m for m in one_of_each(SLOTS) if m.contract.name == name))
+    model = finders.prepared(finders.boxes_and_logits, "detection", "sigmoid", max_boxes=SLOTS)
+    model.module.network.finish = lambda _, maps: (
+        finders.parts(maps)[0],
+        12 * maps[:, 4:].flatten(2) - 9,
+    )
+    return answers_by(model)
+
+
+def decoded(outputs):
+    """All outputs, as a file would make them of these candidates or heatmaps."""
+    if "heatmaps" in outputs:
+        cases = [peaks(case[None], (4, 4), 0.5) for case in torch.tensor(outputs["heatmaps"])]
+        highest, points = map(torch.cat, zip(*cases, strict=True))
+        return outputs | {
+            "points": points.numpy(),
+            "confidences": highest.sigmoid()[..., 0].numpy(),
+        }
+    if "candidates" in outputs:
+        cases = [
+            suppressed(c[None], SLOTS, 0.25, 0.5, 48) for c in torch.tensor(outputs["candidates"])
+        ]
+        return {
+            k: np.concatenate([c[k] for c in cases]).astype(v.dtype) for k, v in outputs.items()
+        }
+    return outputs
+
+
+FAULTS = {
+    "zeroed": np.zeros_like,
+    "inverted": lambda values: values.min() + values.max() - values,
+    "two levels": two_levels,
+    "one answer": lambda values: np.median(values, axis=0),
+}
+RAW = {"Boxes": "candidates", "Peaks": "heatmaps", "Points": "points", "Tint": "picture"}
+
+
+@pytest.mark.parametrize("name", [*RAW, "Faint"])
+def test_decoded_answers_pass_as_they_are_and_with_a_little_noise(name):
+    outputs = found(name).copy()
+    assert found(name).statuses(outputs) == {"passed"}
+    values = outputs[RAW.get(name, "candidates")]
+    noise = np.random.default_rng(0).uniform(-0.02, 0.02, values.shape) * values.std(0)
+    if "candidates" in outputs:
+        noise[..., 5] = 0
+    values += noise
+    assert found(name).verdict(decoded(outputs), "int8").status == "passed"
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    ("name", "output", "part"),
+    [
+        *((name, "boxes", np.s_[..., 2]) for name in ("Boxes", "Faint")),
+        ("Boxes", "scores", np.s_[:]),
+        *(("Boxes", "candidates", np.s_[..., column]) for column in (1, 4)),
+        ("Faint", "candidates", np.s_[..., :4]),
+        ("Peaks", "heatmaps", np.s_[:, 5]),
+        *((name, "points", np.s_[..., 1]) for name in ("Peaks", "Points")),
+        ("Peaks", "confidences", np.s_[:]),
+        ("Tint", "picture", np.s_[..., 1]),
+    ],
+)
+def test_a_fault_before_or_after_decoding_fails(name, output, part, fault):
+    outputs = found(name).copy()
+    outputs[output][part] = FAULTS[fault](outputs[output][part])
+    outputs = decoded(outputs) if output in ("candidates", "heatmaps") else outputs
+    assert found(name).statuses(outputs) == {"failed"}
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "moved"),
+    [
+        ("Boxes", "boxes", np.s_[..., ::2]),
+        ("Boxes", "candidates", np.s_[..., :4:2]),
+        ("Faint", "boxes", np.s_[..., ::2]),
+        ("Peaks", "points", np.s_[:, 3, 0]),
+        ("Points", "points", np.s_[:, 3, 0]),
+    ],
+)
+def test_decoded_boxes_or_points_moved_by_a_fortieth_of_the_picture_fail(name, output, moved):
+    outputs = found(name).copy()
+    outputs[output][moved] += finders.WIDTH / 40
+    outputs = decoded(outputs) if output == "candidates" else outputs
+    assert found(name).statuses(outputs) == {"failed"}
+
+
+def failures(name, outputs):
+    return [" ".join(found(name).verdict(outputs, level).failures) for level in PRECISIONS]
+
+
+def test_a_detectors_classes_swapped_or_a_small_one_erased_fail():
+    outputs = found("Boxes").copy()
+    labels, counts = np.unique(outputs["classes"][outputs["scores"] > 0.5], return_counts=True)
+    outputs["candidates"][outputs["candidates"][..., 5] == labels[counts.argmin()], 4] = 0
+    erased = failures("Boxes", decoded(outputs))
+    assert len(labels) > 1 and all(erased) and "missed" in erased[0]
+    outputs = found("Boxes").copy()
+    outputs["candidates"][..., 5] = (outputs["candidates"][..., 5] + 1) % 3
+    assert all("missed" in e and "added" in e for e in failures("Boxes", decoded(outputs)))
+
+
+def test_a_file_that_suppresses_nothing_fails_even_where_nothing_is_found():
+    assert not found("Faint").copy()["scores"].any()
+    for name in "Boxes", "Faint":
+        outputs = found(name).copy()
+        cases = [
+            suppressed(c[None], SLOTS, 0.25, 1, 48) for c in torch.tensor(outputs["candidates"])
+        ]
+        outputs = {key: np.concatenate([case[key] for case in cases]) for key in outputs}
+        assert all("own candidates" in each for each in failures(name, outputs))
+
+
+def test_photos_with_too_few_boxes_have_not_run():
+    judge = found("Faint").judge
+    photos = Answers(Judge(judge.contract, judge.cases, judge.gates.on_photos()))
+    assert photos.statuses(photos.copy()) == {"not run"}
+
+
+def test_a_point_may_jump_only_to_a_rival_peak():
+    def passes(rival):
+        maps = np.zeros((2, 1, 7, 8, 12), np.float32)
+        maps[..., 2, 2], maps[..., 0, 5, 9] = 1, rival
+        maps[0, :, 0, 5, 9] = 1.01
+        gates = found("Peaks").judge.gates
+        gates = gates.model_copy(update={"heatmaps": Heatmaps(span=1, origin=0.5, logits=True)})
+        findings = gates(*(decoded({"heatmaps": each}) for each in maps), "int8")
+        return all(finding.passed for finding in findings if "pixels" in finding.measure)
+
+    assert passes(0.95) and not passes(0.85)
+
+
+def test_a_faint_filter_that_returns_its_input_fails_at_any_size():
+    for scale in 1, 2:
+
+        def finish(image, _, scale=scale):
+            return F.interpolate(image, scale_factor=scale, mode="bicubic") * 0.97 + 0.015
+
+        faint = answers_by(finders.prepared(finish, "image"))
+        pictures = torch.tensor(faint.judge.cases.inputs["image"]).float().permute(0, 3, 1, 2)
+        plain = F.interpolate(pictures, scale_factor=scale, mode="bicubic").clamp(0, 255)
+        verdict = faint.verdict(plain.permute(0, 2, 3, 1).numpy(), "int8")
+        assert "change from the input" in " ".join(verdict.failures)

@@ -16,6 +16,7 @@ from toolkit_export.run.lanes.choices import LANES
 from torch import nn
 
 import toolkit
+from tests.export import finders
 from toolkit.data.shades import shades_in
 from toolkit.domain.contract import skin_contract
 from toolkit.network.checkpoint import load_checkpoint
@@ -48,6 +49,13 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
         ("tflite", "arm-a76", "float16"),
         ("tflite", "gpu", "float16"),
     }
+
+
+def test_boxes_points_and_pictures_are_decoded_on_the_gpu_and_the_oldest_runtime(tmp_path, cli):
+    options = export.Options(targets=["tflite"])
+    bundle = export.export_models(finders.one_of_each(), tmp_path / "b", options)
+    outcome = cli("check", bundle.folder, "--on", "gpu", "--on", "tflite-2.14")
+    assert outcome.code == 0, outcome.out
 
 
 def test_a_confidence_head_passes_every_lane(tmp_path, cli):
