@@ -36,6 +36,7 @@ from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import Refusal, RefusedError
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
 from toolkit.photos.finder import BUILT_IN
+from toolkit.predict.model import load_skin_model
 from toolkit.simulator.faces import drawn_faces
 
 FOUND_WITHIN = 0.25  # eye distances from the marks
@@ -248,7 +249,7 @@ def main(
     choosing: bool = False,
 ) -> None:
     """Print Markdown tables."""
-    model, marker = toolkit.load(), FaceMesh(mesh) if mesh else None
+    model, marker = load_skin_model(), FaceMesh(mesh) if mesh else None
     for manifest in marked or []:
         rows = read_manifest(manifest, labelled=False).rows[:most]
         report_faces(model, str(manifest), rows, marker)

@@ -18,11 +18,12 @@ from toolkit.data.manifest import read_manifest
 from toolkit.evaluation.agreement import measure_agreement, references
 from toolkit.evaluation.consistency import measure_consistency
 from toolkit.evaluation.scoring import Predictions
+from toolkit.predict.model import load_skin_model
 
 
 def main(manifest: Path, rectangle: str, lab: str, model: Path | None = None) -> None:
     """Print a Markdown table."""
-    loaded, surface = toolkit.load(model), toolkit.Reference.parse(rectangle, lab)
+    loaded, surface = load_skin_model(model), toolkit.Reference.parse(rectangle, lab)
     faces = load_faces(read_manifest(manifest, labelled=False))
     marked, reasons = np.full((len(faces), 3), np.nan), []
     for place, image in enumerate(track(list(faces.rows["image"]), "Reading the backdrop")):

@@ -28,6 +28,7 @@ from toolkit.photos.align import Pixels
 from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
+from toolkit.predict.model import load_skin_model
 
 # Mean face colours of the International Skin Spectra Archive's groups: other people than these.
 ARCHIVE = {
@@ -143,7 +144,7 @@ def main(index: Path, model: Path | None = None, held_out: bool = False) -> None
     manifest = split_portraits(index)[1] if held_out else read_manifest(index, labelled=False)
     if manifest.rows.reindex(columns=EYES).isna().any(axis=None):
         raise typer.BadParameter(f"{index} lacks eye positions. `toolkit evaluate` needs none.")
-    loaded, rows = toolkit.load(model), load_faces(manifest).rows
+    loaded, rows = load_skin_model(model), load_faces(manifest).rows
     eyes = rows[[*EYES]].to_numpy().reshape(-1, 2, 2) @ (1, 1j)
     photos = track([*zip(rows["image"], eyes, strict=True)], "Judging photos")
     measured = rows.assign(**pd.DataFrame([measure(loaded, *photo) for photo in photos]))

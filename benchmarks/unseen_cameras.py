@@ -23,6 +23,7 @@ from recipes.public_photos import split_portraits
 from toolkit.data.faces import load_faces
 from toolkit.evaluation.metrics import bar_reaches, inside_ellipsoid
 from toolkit.network.checkpoint import load_checkpoint
+from toolkit.predict.model import load_skin_model
 from toolkit.simulator import sheets
 from toolkit.simulator.faces import photograph
 from toolkit.simulator.people import WAVELENGTHS, Person, archive, choose_people
@@ -50,7 +51,7 @@ class Studio:
     """A model, and the people, portraits and cameras that are new to it."""
 
     def __init__(self, cameras: Path, portraits: Path, model: Path | None, seed: int) -> None:
-        self.model, self.rng = toolkit.load(model), np.random.default_rng(seed)
+        self.model, self.rng = load_skin_model(model), np.random.default_rng(seed)
         self.templates = list(load_faces(split_portraits(portraits)[1]).crops(slice(None)))
         self._sensors = read_sensors(cameras)
         self._checkpoint = load_checkpoint(None if self.model.is_starter else model)

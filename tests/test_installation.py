@@ -205,6 +205,25 @@ def test_the_light_install_predicts_as_the_whole_one(
         picture.unlink()
 
 
+def test_the_light_install_draws_and_diffs_another_network(light, cli, tmp_path):
+    photos, page = (
+        toolkit.simulate(tmp_path / "study", people=16, photos=1).parent,
+        tmp_path / "a.html",
+    )
+    settings = {"task": "segmentation", "size": 16, "photos": photos, "precision": "float32"}
+    old, new = (
+        toolkit.export_network(
+            nn.Conv2d(3, 4, 1), target="onnx", out=tmp_path / n, **settings
+        ).folder
+        for n in ("old", "new")
+    )
+    command = "predict", next(photos.rglob("*.jpg")), "--model", new, "--json"
+    assert light(*command, "--picture", tmp_path / "mask.png").stdout == cli(*command).out
+    reports = "--report", page, "--junit", tmp_path / "a.xml", "--markdown", tmp_path / "a.md"
+    failed = light("diff", old, new, "--photos", photos, "--max-changed", "0", *reports, code=1)
+    assert "answer changed" in failed.stdout and "<img" in page.read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -148,7 +148,8 @@ def test_a_study_of_thirty_goes_from_a_sheet_to_a_checked_bundle_and_a_verdict(f
 
 
 @pytest.mark.slow
-def test_the_page_on_other_models_runs(follow):
+def test_the_page_on_other_models_runs(follow, portrait):
+    shutil.copy(portrait, "selfie.jpg")
     toolkit.simulate("photos", people=10, photos=2)
     layers = nn.Conv2d(3, 8, 3), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(8, 3)
     program = torch.export.export(nn.Sequential(*layers).eval(), (torch.zeros(1, 3, 32, 32),))

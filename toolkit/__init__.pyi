@@ -1,5 +1,6 @@
 # The public names. Each is imported on first use, so that importing the package loads no library.
 
+from .changes.comparing import diff as diff
 from .data.cache import cache_usage as cache_usage
 from .data.cache import clear_cache as clear_cache
 from .data.importing import import_sheet as import_sheet
@@ -10,8 +11,8 @@ from .photos.errors import Refusal as Refusal
 from .photos.errors import RefusedError as RefusedError
 from .photos.face import Face as Face
 from .photos.reference import Reference as Reference
+from .predict.loading import load as load
 from .predict.model import Model as Model
-from .predict.model import load as load
 from .predict.picture import save_picture as save_picture
 from .predict.prediction import Prediction as Prediction
 from .predict.session import Combined as Combined

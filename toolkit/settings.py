@@ -98,6 +98,30 @@ class SkinCheckSettings(CheckSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class DiffSettings(Settings):
+    """Every option of `toolkit diff`."""
+
+    photos: Annotated[Path, Option("Photos like those that the app will see.", "DIR")]
+    max_changed: Annotated[
+        float | None, Option("Fail if a model's answer changed on more, such as 0.05.", "SHARE")
+    ] = None
+    names: Annotated[
+        tuple[str, ...], Option("Compare only this model. May be repeated.", "MODEL", "--name")
+    ] = ()
+    target: Annotated[str | None, Option("Which files to run.", "|".join(TARGETS))] = None
+    report: Annotated[
+        Path | None, Option("Also write an HTML page, which shows the most changed photos.", "FILE")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_changed is not None and not 0 <= self.max_changed <= 1:
+            raise InputError(
+                f"--max-changed is {self.max_changed:g}. Give a share from 0 to 1, such as 0.05."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Requirements(Settings):
     """Each applies to the measured figure, but for the last, which applies to its interval."""
 

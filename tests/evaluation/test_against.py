@@ -12,7 +12,7 @@ from toolkit.evaluation.evaluate import _old_source, evaluate
 from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.requirements import judge
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
-from toolkit.predict.model import load
+from toolkit.predict.loading import load
 from toolkit.settings import Requirements
 
 

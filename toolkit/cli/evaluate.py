@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from toolkit_export.base.errors import InputError
 
 from toolkit.cli.options import Json, Junit, Markdown, Verbose, with_options
 from toolkit.settings import EvaluateSettings
@@ -34,9 +33,7 @@ def command(
     from toolkit.evaluation.report import ci
     from toolkit.evaluation.report.terminal import print_evaluation, print_json
 
-    files, report = ReportFiles(junit, markdown), settings.report
-    if report and report.resolve() in [path.resolve() for path in (junit, markdown) if path]:
-        raise InputError(f"--report and another option both name {report}. Give each its own.")
+    files = ReportFiles(junit, markdown, settings.report)
     result = evaluate(model, settings)
     if as_json:
         print_json(result)

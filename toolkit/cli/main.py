@@ -16,6 +16,7 @@ from toolkit.cli import (
     check,
     compare,
     demo,
+    diff,
     evaluate,
     export,
     import_sheet,
@@ -38,6 +39,7 @@ app = typer.Typer(
 )
 app.command("export", cls=TidyCommand)(export.command)
 app.command("check", cls=ReportingCommand)(check.command)
+app.command("diff", cls=ReportingCommand)(diff.command)
 app.command("bench")(bench.command)
 app.command("predict")(predict.command)
 app.command("demo")(demo.command)

@@ -9,14 +9,19 @@ from toolkit_export.base.console import printable
 from toolkit.domain.prediction import hex_colour
 from toolkit.predict.prediction import Answer, Prediction
 from toolkit.predict.session import Combined
+from toolkit.predict.tasks.answer import NetworkAnswer
 
 _SHADES_SHOWN = 3
 
 
-def print_prediction(name: str, prediction: Answer) -> None:
+def print_prediction(name: str, prediction: Answer | NetworkAnswer) -> None:
     """Print one result on standard output."""
     console = Console(soft_wrap=True)
     console.print(Text(printable(name), "bold"))
+    if isinstance(prediction, NetworkAnswer):
+        for words in prediction.lines():
+            console.print(Text(f"  {printable(words)}"))
+        return
     for label, colours, words in _lines(prediction):
         line = Text(f"  {label:<8}")
         if colours and console.color_system and not console.no_color:

@@ -30,7 +30,7 @@ from toolkit.evaluation.truth import check_best_shades, truth_of
 from toolkit.evaluation.upgrade import measure_upgrade
 from toolkit.evaluation.wrong_bands import rank_predictors
 from toolkit.network.checkpoint import Checkpoint, load_source
-from toolkit.predict.model import Model, load
+from toolkit.predict.model import Model, load_skin_model
 from toolkit.settings import EvaluateSettings
 
 File = Path | str
@@ -48,9 +48,11 @@ def evaluate(
     data, shades, studio = settings.data, settings.shades, settings.studio
     clear_destination(settings.report, show_faces := settings.show_faces)
     web_colours = settings.allow_web_colours
-    new = load(_model_path(model), shades, settings.face_model, allow_web_colours=web_colours)
+    new = load_skin_model(
+        _model_path(model), shades, settings.face_model, allow_web_colours=web_colours
+    )
     source, catalogue = _source(new, settings.checkpoint, "--model"), new.shades
-    old = load(_model_path(settings.against)) if settings.against else None
+    old = load_skin_model(_model_path(settings.against)) if settings.against else None
     old_source = _old_source(old, settings.against_checkpoint, source) if old else None
     sources = [source] if old_source is None else [source, old_source]
     manifest = read_manifest(data, labelled=None)

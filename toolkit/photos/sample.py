@@ -1,5 +1,6 @@
-"""A seeded sample of a folder's photos, fitted to a network."""
+"""A folder's photos: each in turn, or a seeded sample that is fitted to a network."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,24 +20,32 @@ class PhotoFolder:
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder. Give --photos a folder of photos.")
-        self._paths = photos_below(folder)
+        self.path, self._paths = folder.resolve(), photos_below(folder)
         if not self._paths:
             raise InputError(
                 f"{folder} holds no JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP photo, and nor do "
                 "its subfolders. Check the path."
             )
 
-    def sample(self, height: int, width: int, fit: Fit, crop: float, most: int) -> Pixels:
-        """(photos, height, width, 3). A photo that cannot be read is named and passed over."""
-        most = min(most, len(self._paths), _MOST_BYTES // (3 * height * width))
-        order = np.random.default_rng(0).permutation(len(self._paths))
-        pictures = []
-        for index in track(order, "Reading photos", most):
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def photos(self, doing: str, most: int | None = None) -> Iterator[tuple[Path, Pixels]]:
+        """One at a time, in a seeded order. One that cannot be read is named and passed over."""
+        order, count = np.random.default_rng(0).permutation(len(self)), 0
+        for path in track([self._paths[index] for index in order], doing, most):
             try:
-                photo = read_photo(self._paths[index])
-                pictures.append(fit_photo(photo, height, width, fit, crop).pixels)
+                photo = read_photo(path)
             except PhotoError as error:
-                say(f"Passed over {self._paths[index]}. {error}")
-            if len(pictures) == most:
+                say(f"Passed over {path}. {error}")
+                continue
+            yield path, photo
+            if (count := count + 1) == most:
                 break
+
+    def sample(self, height: int, width: int, fit: Fit, crop: float, most: int) -> Pixels:
+        """(photos, height, width, 3)."""
+        most = min(most, len(self), _MOST_BYTES // (3 * height * width))
+        photos = self.photos("Reading photos", most)
+        pictures = [fit_photo(photo, height, width, fit, crop).pixels for _, photo in photos]
         return np.array(pictures, np.uint8).reshape(-1, height, width, 3)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.base.files import checksum, restore_folder
-from toolkit_export.bundle.folder import Bundle, open_bundle
+from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.record import MODELS, RECORD
 from toolkit_export.contract import Contract
 from toolkit_export.formats import MODEL_SUFFIXES, Target
@@ -103,7 +103,7 @@ class Model:
         """
         if reference is not None and not isinstance(reference, Reference):
             reference = Reference(reference)
-        pixels = _pixels(photo)
+        pixels = pixels_of(photo)
         crop = crop_face(pixels, face, self.finder)
         outputs: dict[str, Any] = {}
         for name, values in self.run(crop.pixels[None]).items():
@@ -134,7 +134,7 @@ class Model:
         return outputs["lab"][0].astype(np.float64), outputs["covariance"][0].astype(np.float64)
 
 
-def load(
+def load_skin_model(
     path: Path | str | None = None,
     shades: Path | str | Shades | None = None,
     face_model: Path | str | None = None,
@@ -142,18 +142,16 @@ def load(
     allow_web_colours: bool = False,
     target: Target | None = None,
 ) -> Model:
-    """Open a checkpoint, a bundle's folder, a model file in one or, with no path, the starter.
-
-    `shades` takes the place of any catalogue in a bundle. `target` chooses the bundle's file.
-    """
+    """As `load`, but any other model is refused."""
     if isinstance(shades, Path | str):
         shades = read_shades(shades, allow_web_colours=allow_web_colours)
     path = STARTER if path is None else Path(path)
-    restore_folder(path)
-    if path.is_dir() or path.suffix in MODEL_SUFFIXES:
-        bundle, targets = _locate(path, target)
+    if is_in_bundle(path):
+        bundle, names, targets = locate(path, target)
         require_skin_model(bundle)
-        target, runner = _open_first(bundle, targets)
+        if bundle.contract.name not in names:
+            raise InputError(f"{path} is not the skin model's file. Give {bundle.folder}.")
+        target, runner = open_first(bundle, targets)
         file, precision = bundle.model_path(target).name, bundle.record.files[target].precision
         name = f"{file} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})"
         faces, quality, surface = (
@@ -172,34 +170,41 @@ def load(
     return Model(name, checkpoint, shades, Finder(face_model))
 
 
-def _locate(path: Path, target: Target | None) -> tuple[Bundle, list[Target]]:
-    """The bundle at or around `path`, and those of its files that are wanted, lightest first."""
+def is_in_bundle(path: Path) -> bool:
+    """Whether this names a bundle or a file of one, and not a checkpoint."""
+    restore_folder(path)
+    return path.is_dir() or path.suffix in MODEL_SUFFIXES
+
+
+def locate(path: Path, target: Target | None) -> tuple[Bundle, list[str], list[Target]]:
+    """The bundle at or around `path`, and the models and files that are meant, lightest first."""
     if path.suffix not in MODEL_SUFFIXES or (path / RECORD).exists():
         bundle = open_bundle(path)
-        present = bundle.lightest_first
+        names, present = [*bundle.models], bundle.lightest_first
     else:
-        file, present = path.resolve(), []
+        file, names, present = path.resolve(), [], [MODEL_SUFFIXES[path.suffix]]
         if folder := next((one for one in file.parents if (one / RECORD).exists()), None):
             bundle = open_bundle(folder)
-            present = [one for one in bundle.lightest_first if bundle.model_path(one) == file]
-        if not present:
+            for name, model in bundle.models.items():
+                names += [name] * (file in map(model.model_path, model.record.files))
+        if not names:
             raise InputError(
                 f"{path} is not a model file of a bundle. Give the folder that holds {RECORD}, "
                 f"or a file in its {MODELS} folder."
             )
     if target is not None and target not in present:
         raise InputError(f"{path} has no {target} file; it has {', '.join(present)}.")
-    return bundle, present if target is None else [target]
+    return bundle, names, present if target is None else [target]
 
 
-def _open_first(bundle: Bundle, targets: list[Target]) -> tuple[Target, Runner]:
+def open_first(model: BundledModel, targets: list[Target]) -> tuple[Target, Runner]:
     """The first file whose runtime is installed."""
     try:
-        return targets[0], open_runner(bundle.model_path(targets[0]))
+        return targets[0], open_runner(model.model_path(targets[0]))
     except UnavailableError:
         if len(targets) == 1:
             raise
-        return _open_first(bundle, targets[1:])
+        return open_first(model, targets[1:])
 
 
 def _graph_in(bundle: Bundle, target: Target, contract: Contract) -> Graph:
@@ -209,7 +214,7 @@ def _graph_in(bundle: Bundle, target: Target, contract: Contract) -> Graph:
     return Graph(model.model_path(target), open_runner(model.model_path(target)))
 
 
-def _pixels(photo: Path | str | Pixels) -> Pixels:
+def pixels_of(photo: Path | str | Pixels) -> Pixels:
     if not isinstance(photo, np.ndarray):
         return read_photo(photo)
     if photo.dtype != np.uint8 or photo.shape[2:] != (3,) or not photo.size:

@@ -1,21 +1,28 @@
-"""A picture of predictions: each face beside its colour and its colour bar."""
+"""A picture of predictions: each face beside its colour and bar, or each photo marked."""
 
+import math
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageDraw, ImageFont
+from toolkit_export.base.console import printable
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.files import replacing
 from toolkit_export.base.ownership import Kind
 
 from toolkit.domain.prediction import hex_colour
+from toolkit.predict.drawing import SIDE
 from toolkit.predict.prediction import Prediction
+from toolkit.predict.tasks.answer import NetworkAnswer
 
 MAX_PHOTOS = 100
 
 _SOFTWARE = "skintone-toolkit predict"
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 _TILE, _GAP, _STEP = 192, 16, 40  # pixels: a face or swatch, between parts, one colour of the bar
+_WIDEST = 1750  # pixels; drawings stand side by side as far as they fit
+_CAPTION_LINES, _LINE = 5, 22
 _PAPER, _INK = "#f4f4f4", "#222222"  # neutral, so that they tint nothing
 
 
@@ -28,16 +35,26 @@ def check_picture(path: Path, photos: int) -> None:
     Kind("a picture that this toolkit drew", _is_ours).claim(path, "--picture")
 
 
-def save_picture(predictions: Sequence[Prediction], path: Path | str) -> None:
-    """Draw one row for each prediction, and write the file whole or not at all."""
-    check_picture(Path(path), len(predictions))
-    width = 2 * _TILE + len(predictions[0].bar_srgb) * _STEP + 4 * _GAP
-    picture = Image.new("RGB", (width, len(predictions) * (_TILE + _GAP) + _GAP), _PAPER)
-    for row, prediction in enumerate(predictions):
-        _draw_row(picture, _GAP + row * (_TILE + _GAP), prediction)
+def save_picture(predictions: Sequence[Prediction | NetworkAnswer], path: Path | str) -> None:
+    """Draw each prediction, and write the file whole or not at all."""
+    save_drawings([*map(draw_prediction, predictions)], Path(path))
+
+
+def draw_prediction(prediction: Prediction | NetworkAnswer) -> Image.Image:
+    return _row(prediction) if isinstance(prediction, Prediction) else _captioned(prediction)
+
+
+def save_drawings(drawings: Sequence[Image.Image], path: Path) -> None:
+    check_picture(path, len(drawings))
+    width, height = (max(each.size[axis] for each in drawings) + _GAP for axis in (0, 1))
+    columns = min(_WIDEST // width, len(drawings))
+    rows = math.ceil(len(drawings) / columns)
+    picture = Image.new("RGB", (columns * width + _GAP, rows * height + _GAP), _PAPER)
+    for index, drawing in enumerate(drawings):
+        picture.paste(drawing, (_GAP + index % columns * width, _GAP + index // columns * height))
     exif = Image.Exif()
     exif[ExifTags.Base.Software] = _SOFTWARE
-    with replacing(Path(path)) as temporary:
+    with replacing(path) as temporary:
         picture.save(temporary, exif=exif, quality=95)
 
 
@@ -49,24 +66,36 @@ def _is_ours(path: Path) -> bool:
         return False
 
 
-def _draw_row(picture: Image.Image, top: int, prediction: Prediction) -> None:
+def _captioned(answer: NetworkAnswer) -> Image.Image:
+    marked, lines = answer.draw().image, [*islice(answer.lines(), _CAPTION_LINES)]
+    picture = Image.new("RGB", (SIDE, marked.height + len(lines) * _LINE + 6), _PAPER)
+    picture.paste(marked)
+    for row, line in enumerate(lines):
+        corner = 0, marked.height + 6 + row * _LINE
+        ImageDraw.Draw(picture).text(corner, printable(line), _INK, ImageFont.load_default(16))
+    return picture
+
+
+def _row(prediction: Prediction) -> Image.Image:
+    width = 2 * (_TILE + _GAP) + len(prediction.bar_srgb) * _STEP
+    picture = Image.new("RGB", (width, _TILE), _PAPER)
     face = Image.fromarray(prediction.crop.pixels).resize((_TILE, _TILE), Image.Resampling.LANCZOS)
-    picture.paste(face, (_GAP, top))
-    left = 2 * _GAP + _TILE
-    picture.paste(prediction.hex, (left, top, left + _TILE, top + _TILE))
+    picture.paste(face)
+    left = _TILE + _GAP
+    picture.paste(prediction.hex, (left, 0, left + _TILE, _TILE))
 
     left += _TILE + _GAP
-    bottom = top + _TILE
     for step, colour in enumerate(prediction.bar_srgb):
         start = left + step * _STEP
-        picture.paste(hex_colour(colour), (start, bottom - _TILE // 2, start + _STEP, bottom))
+        picture.paste(hex_colour(colour), (start, _TILE // 2, start + _STEP, _TILE))
     draw = ImageDraw.Draw(picture)
     middle = left + len(prediction.bar_srgb) * _STEP // 2
-    tip = bottom - _TILE // 2 - 2
+    tip = _TILE // 2 - 2
     draw.polygon([(middle, tip), (middle - 7, tip - 10), (middle + 7, tip - 10)], _INK)
 
     heading = "L* {:.1f}   a* {:.1f}   b* {:.1f}   ".format(*prediction.lab) + prediction.hex
     verdict = "Uncertain: offer the slider" if prediction.uncertain else "Not flagged as uncertain"
-    draw.text((left, top), heading, _INK, ImageFont.load_default(22))
+    draw.text((left, 0), heading, _INK, ImageFont.load_default(22))
     spread = f"{verdict}. Spread along the bar: {prediction.sigma:.1f}"
-    draw.text((left, top + 36), spread, _INK, ImageFont.load_default(16))
+    draw.text((left, 36), spread, _INK, ImageFont.load_default(16))
+    return picture

@@ -5,8 +5,8 @@ from pathlib import Path
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.ownership import Kind, opening
 
-_SIGNATURE = b'<meta name="generator" content="skintone-toolkit">'
-REPORT = Kind("a report of this toolkit", lambda path: _SIGNATURE in opening(path))
+SIGNATURE = '<meta name="generator" content="skintone-toolkit">'
+REPORT = Kind("a report of this toolkit", lambda path: SIGNATURE.encode() in opening(path))
 
 
 def clear_destination(path: Path | str | None, show_faces: bool) -> None:

@@ -1,6 +1,7 @@
 """Writes a report's files, whole, and never over anything that is not such a report."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 from toolkit_export.base.errors import InputError
@@ -19,11 +20,14 @@ class ReportFiles:
 
     junit: Path | None = None
     markdown: Path | None = None
+    page: Path | None = None  # which its command writes, under a name of its own
 
     def __post_init__(self) -> None:
         self._remove()
-        if self.junit and self.markdown and self.junit.resolve() == self.markdown.resolve():
-            raise InputError(f"--junit and --markdown both name {self.junit}. Give each its own.")
+        given = {"--report": self.page, "--junit": self.junit, "--markdown": self.markdown}
+        for (one, first), (other, second) in combinations(given.items(), 2):
+            if first and second and first.resolve() == second.resolve():
+                raise InputError(f"{one} and {other} both name {first}. Give each its own.")
         for option, path in ("--junit", self.junit), ("--markdown", self.markdown):
             if path:
                 REPORT.claim(path, option)

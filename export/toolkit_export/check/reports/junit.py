@@ -9,7 +9,9 @@ from toolkit_export.check.reports import layout
 from toolkit_export.check.reports.report import Report
 
 _DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
-OPENINGS = [f'{_DECLARATION}<testsuites name="toolkit {name}"' for name in ("check", "evaluate")]
+OPENINGS = [
+    f'{_DECLARATION}<testsuites name="toolkit {name}"' for name in ("check", "evaluate", "diff")
+]
 
 Cases = Sequence[tuple[str, Judgement]]  # each with its name
 

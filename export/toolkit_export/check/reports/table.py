@@ -33,7 +33,9 @@ def print_bundle(bundle: Bundle, verbose: bool = False) -> None:
         name = PurePosixPath(file.path).name
         lines += [f"{name}: {note}." for note in (file.notes if verbose else repair)]
     app = (bundle.folder / MODELS).parent
-    _print(tables, [*lines, f"Wrote {bundle.folder}. Next, read {app / 'README.md'}."], verbose)
+    print_tables(
+        tables, [*lines, f"Wrote {bundle.folder}. Next, read {app / 'README.md'}."], verbose
+    )
 
 
 def print_report(report: Report, verbose: bool = False) -> None:
@@ -50,7 +52,7 @@ def print_report(report: Report, verbose: bool = False) -> None:
     lines += layout.reasons_not_run([*verdicts, *report.latency])
     if any(verdict.status == "failed" for verdict in verdicts):
         lines.append("Do not ship a file that failed. Export it again, or in a finer --precision.")
-    _print(tables, [*lines, layout.conclusion(report)], verbose)
+    print_tables(tables, [*lines, layout.conclusion(report)], verbose)
 
 
 def print_measurements(measurements: Sequence[Measurement], verbose: bool = False) -> None:
@@ -58,14 +60,16 @@ def print_measurements(measurements: Sequence[Measurement], verbose: bool = Fals
     lines = layout.machines([measurement.setting for measurement in measurements])
     if any(measurement.median_ms is None for measurement in measurements):
         lines.append(UNTIMED)
-    _print([rows], lines, verbose)
+    print_tables([rows], lines, verbose)
 
 
 def _without(rows: layout.Rows, titles: Sequence[str]) -> layout.Rows:
     return [[*compress(row, (title not in titles for title in rows[0]))] for row in rows]
 
 
-def _print(tables: Sequence[layout.Rows], lines: Sequence[str], verbose: bool) -> None:
+def print_tables(
+    tables: Sequence[layout.Rows], lines: Sequence[str], verbose: bool = False
+) -> None:
     for header, *body in tables:
         table = Table(box=None, pad_edge=False)
         for title in header:

@@ -1,0 +1,1 @@
+"""What changed between two bundles: answers, contracts, size and latency."""

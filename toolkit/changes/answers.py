@@ -1,0 +1,82 @@
+"""One model in two bundles, and how its answer for a photo changed."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from toolkit_export.base.errors import InputError
+
+from toolkit.domain.threshold import threshold_of
+from toolkit.photos.align import Pixels
+from toolkit.photos.errors import PhotoError, RefusedError
+from toolkit.predict.model import Model
+from toolkit.predict.network import NetworkModel
+from toolkit.predict.prediction import Prediction
+from toolkit.predict.tasks import ANSWERS
+from toolkit.predict.tasks.answer import Change, NetworkAnswer
+
+Outcome = Prediction | NetworkAnswer | PhotoError
+
+_MOST_DELTA_E = 1  # just perceptible
+# A best shade or a flag that changes with less than this was a tie.
+_SHADE_TIE = 0.5  # ΔE
+_FLAG_TIE = 0.25  # of log_det, less its threshold
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Model | NetworkModel
+    new: Model | NetworkModel
+
+    def __post_init__(self) -> None:
+        before, now = (getattr(model, "task", "skin colour") for model in (self.old, self.new))
+        if before != now:
+            raise InputError(f"Its task was {before}, and is {now}.")
+        shapes = {tensor.name: tensor.shape for tensor in self.new.contract.outputs}
+        kept = all(shapes.get(t.name) == t.shape for t in self.old.contract.outputs)
+        if not kept and now in ANSWERS and not ANSWERS[now].compares_any_shape:
+            raise InputError("Its outputs have other names or shapes.")
+
+    def outcomes(self, photo: Pixels) -> tuple[Outcome, Outcome]:
+        return _outcome(self.old, photo), _outcome(self.new, photo)
+
+    def change(self, *outcomes: Outcome) -> Change | None:
+        """None where neither model has an answer."""
+        match outcomes:
+            case Prediction() as old, Prediction() as new:
+                return self._of_skin(old, new)
+            case NetworkAnswer() as before, NetworkAnswer() as now:
+                return now.change_from(before)
+            case PhotoError() as first, PhotoError() as second:
+                if getattr(first, "reason", None) == getattr(second, "reason", None):
+                    return None
+                return Change(math.inf, ("another refusal",))
+            case (RefusedError(), _) | (_, RefusedError()):
+                return Change(math.inf, ("refused by only one",))
+        return Change(math.inf, ("an output is not finite",))
+
+    def _of_skin(self, old: Prediction, new: Prediction) -> Change:
+        delta_e = float(np.linalg.norm(new.lab - old.lab))
+        before, now = (
+            each.log_det - threshold_of(model.contract, each.lab[0])
+            for each, model in ((old, self.old), (new, self.new))
+        )
+        best = {ranking and ranking.matches[0].name for ranking in (old.ranking(), new.ranking())}
+        tied = delta_e <= _SHADE_TIE and _catalogue(old) == _catalogue(new)
+        causes = {
+            f"ΔE over {_MOST_DELTA_E}": delta_e > _MOST_DELTA_E,
+            "another flag": old.uncertain != new.uncertain and abs(now - before) > _FLAG_TIE,
+            "another best shade": len(best) > 1 and not tied,
+        }
+        return Change.of(delta_e, causes)
+
+
+def _catalogue(answer: Prediction) -> object:
+    return answer.shades and (answer.shades.names, answer.shades.lab.tolist())
+
+
+def _outcome(model: Model | NetworkModel, photo: Pixels) -> Outcome:
+    try:
+        return model.predict(photo)
+    except PhotoError as error:
+        return error.with_traceback(None)  # which would keep the photo in memory
