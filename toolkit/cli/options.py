@@ -47,7 +47,7 @@ def _parameter(name: str, annotation: Any, default: Any) -> Parameter:
     kind, option = get_args(annotation)
     if isinstance(option, Option):
         if option.parse:
-            kind = str | None
+            kind, default = str | None, None  # typer would make text of the setting's own
         elif get_origin(kind) is tuple:  # it may be repeated
             kind, default = list[get_args(kind)[0]] | None, default or None  # type: ignore[misc]
         shown = typer.Option(option.flag or flag(name), metavar=option.metavar, help=option.help)
