@@ -83,11 +83,11 @@ class DecodingSettings(Settings):
     """How a network's outputs become boxes, points or a picture."""
 
     layout: Annotated[
-        tuple[str, ...],
+        tuple[str, ...] | None,
         Option(
             "How to read the outputs where they do not tell, as in yolov8.", "WORDS", parse=_words
         ),
-    ] = ()
+    ] = None
     min_score: Annotated[float, Option("For detection: the least that a box scores.", "0-1")] = 0.25
     max_overlap: Annotated[
         float, Option("For detection: NMS drops a box above this IoU.", "0-1")

@@ -59,7 +59,7 @@ class Detection(Decoded):
     def tail(cls, returned: Sequence[Returned], picture: Shape, told: NetworkSettings) -> Tail:
         from toolkit_export.tasks.decoding import Candidates, suppressed
 
-        words = [word for each in told.layout for word in _FAMILIES.get(each, [each])]
+        words = [word for each in told.layout or () for word in _FAMILIES.get(each, [each])]
         layout = Layout(words, f"If it is one of {', '.join(_FAMILIES)}, give that to --layout. ")
         used = _boxes_and_scores(returned)
         rows, boxes, scores = _by_row(returned[used[0]], returned[used[1]], layout)

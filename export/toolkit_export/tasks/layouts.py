@@ -15,8 +15,8 @@ UNITS = {"pixels": "coordinates in pixels", "0-1": "coordinates as shares of the
 class Layout:
     """The words of `--layout`, each of which answers one question about the outputs."""
 
-    def __init__(self, words: Sequence[str], hint: str = "") -> None:
-        self._told, self._hint = words, hint
+    def __init__(self, words: Sequence[str] | None, hint: str = "") -> None:
+        self._told, self._hint = words or (), hint
         self._asked: list[str] = []
         self._meanings: dict[str, str] = {}
 
