@@ -221,7 +221,7 @@ def test_the_light_install_draws_and_diffs_another_network(light, cli, tmp_path)
     assert light(*command, "--picture", tmp_path / "mask.png").stdout == cli(*command).out
     reports = "--report", page, "--junit", tmp_path / "a.xml", "--markdown", tmp_path / "a.md"
     failed = light("diff", old, new, "--photos", photos, "--max-changed", "0", *reports, code=1)
-    assert "answer changed" in failed.stdout and "<img" in page.read_text("utf-8")
+    assert "answers changed on" in failed.stdout and "<img" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
