@@ -27,6 +27,7 @@ PAGES = sorted({*MANUAL.values(), *ROOT.glob("*.md"), *ROOT.glob("[!.]*/README.m
 USING = ["README", "getting-started", "photos", "apps", "exporting", "checking", "reference"]
 TRAINING = ["training", "evaluation"]
 NETWORKS = ["other-models"]
+PROJECTS = ["projects"]
 
 # These need what `toolkit setup` installs, so they run in the suites that have it.
 AFTER_SETUP = {
@@ -60,7 +61,7 @@ NOT_RUN = {
 }
 # Blocks that are neither commands nor Python. No test has Gradle, which `kts` needs.
 OTHER_BLOCKS = {"apps": ["kts", "kotlin", "kotlin", "swift", "swift", "js", "js"]}
-NOT_CODE = "text", "json"
+NOT_CODE = "text", "json", "toml"
 
 NETS = """from torch import nn
 
@@ -160,6 +161,18 @@ def test_the_page_on_other_models_runs(follow, portrait):
     assert "NetSDK.load(context)" in Path("net/app/README.md").read_text("utf-8")
 
 
+@pytest.mark.slow
+def test_the_page_on_projects_runs(follow):
+    toolkit.simulate("faces", people=10, photos=2)
+    first = dict(reversed(blocks(MANUAL["projects"])))
+    Path("nets.py").write_text(first["python"])
+    Path("toolkit.toml").write_text(first["toml"])
+    printed = follow(*PROJECTS)
+    for name in "Parser", "Finish", "Look":
+        assert f"{name} coreml" in printed["toolkit check bundle"]
+        assert f"toolkit.shopsdk.{name}SDK" in Path("bundle/app/README.md").read_text("utf-8")
+
+
 @pytest.mark.parametrize("command", [pytest.param(c, marks=m) for c, m in AFTER_SETUP.items()])
 def test_the_commands_after_setup_run(
     command, follow, starter_bundle, user_cache, cli, monkeypatch
@@ -178,7 +191,7 @@ def test_every_example_is_run_or_listed():
         assert others == OTHER_BLOCKS.get(name, []), name
         for language, code in examples(page):
             runs = language == "python" or code.startswith("toolkit ")
-            assert code in listed or (runs and name in USING + TRAINING + NETWORKS), code
+            assert code in listed or (runs and name in USING + TRAINING + NETWORKS + PROJECTS), code
 
 
 def test_every_command_has_the_options_that_it_is_given():

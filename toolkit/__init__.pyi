@@ -17,6 +17,7 @@ from .predict.picture import save_picture as save_picture
 from .predict.prediction import Prediction as Prediction
 from .predict.session import Combined as Combined
 from .predict.session import Session as Session
+from .shipping.building import build as build
 from .shipping.checking import check as check
 from .shipping.exporting import export_model as export_model
 from .shipping.networks import export_network as export_network

@@ -1,5 +1,6 @@
 """The settings of the commands. `--help` loads this, so it is light."""
 
+import re
 import sys
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,6 +12,7 @@ from toolkit_export.formats import TARGETS, targets_named
 from toolkit_export.settings import (
     CheckSettings,
     FileSettings,
+    ModelSettings,
     NetworkSettings,
     Task,
     require_targets,
@@ -53,7 +55,7 @@ class SkinSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportSettings(SkinSettings, AnyNetworkSettings, FileSettings):
+class ExportSettings(SkinSettings, AnyNetworkSettings, ModelSettings, FileSettings):
     """Every option of `toolkit export`, under its own name."""
 
     target: Annotated[
@@ -75,6 +77,24 @@ class ExportSettings(SkinSettings, AnyNetworkSettings, FileSettings):
         for field in fields(kind):
             if getattr(self, field.name) != field.default:
                 raise InputError(f"{flag(field.name)} {reason}. Leave it out, or change MODEL.")
+
+
+def is_network(model: str, settings: ExportSettings) -> bool:
+    """Whether MODEL names any network, and not a skin checkpoint."""
+    if re.search(r"^(timm|hf):|\.pt2$|\.py(:\w*)?$", model, re.IGNORECASE):
+        return True
+    return bool(settings.task) and model != "starter" and not model.endswith(".safetensors")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildSettings(Settings):
+    """Every option of `toolkit build`. All about the models is in the project's file."""
+
+    out: Annotated[
+        Path | None, Option("The bundle's folder. Default: `bundle`, beside FILE.", "DIR")
+    ] = None
+    overwrite: Annotated[bool, Option("Replace another project's bundle in that folder.")] = False
+    verbose: Annotated[bool, Option("Show every figure, and the converters' logs.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)

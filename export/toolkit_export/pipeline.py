@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,13 @@ from toolkit_export.base.batches import as_input
 from toolkit_export.base.console import say, step
 from toolkit_export.base.errors import GateError, InputError, ToolkitError, UnavailableError
 from toolkit_export.base.files import checksum, scratch_folder, size_of
-from toolkit_export.bundle.destination import Destination, Finish, claimed, write_bundle
+from toolkit_export.bundle.destination import (
+    Destination,
+    Finish,
+    claimed,
+    require_same_name,
+    write_bundle,
+)
 from toolkit_export.bundle.folder import Bundle, BundledModel
 from toolkit_export.bundle.record import MODELS, VERIFY, BundleRecord, ModelFile, ModelRecord
 from toolkit_export.bundle.repair import Repair, describe_ranking
@@ -25,12 +31,13 @@ from toolkit_export.formats import FORMATS, TARGETS, Target
 from toolkit_export.formats.saved import Saved
 from toolkit_export.graph.failures import ConverterError, explained
 from toolkit_export.graph.float32 import in_float32
+from toolkit_export.graph.plan import PLAIN
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import Conversion, converter, tool_versions
 from toolkit_export.quantize.repair import Diagnosis, Repairer
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.runners.host import RuntimeRefusal
-from toolkit_export.settings import IOS_VERSIONS, FileSettings, require_targets
+from toolkit_export.settings import IOS_VERSIONS, FileSettings, ModelSettings, require_targets
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ class Exportable:
     falls_back: bool = False  # to a finer precision, if the one that was asked for fails
     root: str = ""  # if `module` wraps the user's own, its path: layers are named from there
     precision: Precision | None = None  # in place of the bundle's, for a model that gains nothing
+    own: ModelSettings = field(default_factory=ModelSettings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,11 +106,7 @@ def export_models(
     model_ids = tuple(job.model_id for job in jobs)
 
     with claimed(destination, *model_ids) as previous, scratch_folder() as scratch:
-        if previous and previous.contract.name != names[0] and not destination.overwrite:
-            raise InputError(
-                f"{destination.folder} holds the model {previous.contract.name}, and this is "
-                f"{names[0]}. Give --out another folder, or --overwrite to replace it."
-            )
+        require_same_name(destination, previous, names[0])
         adding = not destination.overwrite or (previous and previous.record.model_ids == model_ids)
         kept = _models_to_add_to(previous, model_ids, options) if previous and adding else {}
         with step("Loading the converters"):
@@ -196,25 +200,32 @@ class _Job:
             options.ios,
             model.root,
         )
-        self._diagnosis = Diagnosis(self._source, model.gates, options.verbose)
+        self._diagnosis = Diagnosis(self._source, model.gates, model.own, options.verbose)
 
     def record(self, files: dict[Target, ModelFile]) -> ModelRecord:
         contract, sha256 = self._model.contract, self._model.source_sha256
         return ModelRecord(
-            model_id=self.model_id, source_sha256=sha256, contract=contract, files=files
+            model_id=self.model_id,
+            source_sha256=sha256,
+            contract=contract,
+            files=files,
+            max_latency_ms=self._model.own.max_latency_ms,
+            limits=self._model.own.tighter(),
         )
 
     def judges(self, kept: BundledModel | None) -> list[Judge]:
         """The first has the reference cases. Files that are kept were judged on theirs."""
-        model = self._model
+        model, limits = self._model, self._model.own.tighter()
         if kept:
             cases = Cases(kept.inputs(), kept.expected(), REFERENCE_CASES)
         else:
             cases = self._cases(model.cases, REFERENCE_CASES)
-        judges = [Judge(model.contract, cases, model.gates)]
+        judges = [Judge(model.contract, cases, model.gates, limits)]
         if private := model.private:
             cases = self._cases(private.inputs, private.name)
-            judges.append(Judge(model.contract, cases, private.gates))
+            judges.append(Judge(model.contract, cases, private.gates, limits))
+        if limits:
+            _require_tighter(limits, judges, self._precisions()[0])
         return judges
 
     def capture(self) -> None:
@@ -244,6 +255,12 @@ class _Job:
                     raise
                 rejected[precision] = error
                 continue
+            if (size := size_of(path) / 1000) > (most := self._model.own.max_size_kb or size):
+                raise GateError(
+                    f"The {label.file} file has {size:,.1f} KB, and --max-size-kb is {most:g}, so "
+                    "nothing was written."
+                    + "".join(f"\n{tried}: {why}" for tried, why in rejected.items())
+                )
             file = ModelFile(
                 path=f"{MODELS}/{name}",
                 precision=precision,
@@ -270,7 +287,8 @@ class _Job:
         verdicts = partial(_passing_verdicts, file=label, judges=judges)
         subject = f"{label.model} {label.target}".lstrip()
         with step(f"Converting and checking {subject}, {label.precision}"):
-            saved = conversion.write(label.precision, path)
+            plan = self._diagnosis.kept if label.precision == "int8" else PLAIN
+            saved = conversion.write(label.precision, path, plan)
             try:
                 return saved, verdicts(path), None
             except GateError as error:
@@ -306,6 +324,19 @@ class _Job:
             if not np.array_equal(inputs[name], values):
                 raise InputError("Pictures must be whole numbers 0-255; normalise in the module.")
         return Cases(inputs, self._source.reference(inputs), description)
+
+
+def _require_tighter(limits: dict[str, float], judges: Sequence[Judge], level: Precision) -> None:
+    usual = {name: most for judge in judges for name, most in judge.usual_limits(level).items()}
+    for name, limit in limits.items():
+        if name not in usual:
+            known = "".join(f"\n  {each} = {most:g}" for each, most in usual.items())
+            raise InputError(f"--limits names `{name}`, and the limits for {level} are:{known}")
+        if limit > usual[name]:
+            raise InputError(
+                f"--limits gives `{name}` {limit:g}, and its limit for {level} is {usual[name]:g}. "
+                "A limit can only be tightened."
+            )
 
 
 def _fit_to_store(error: ToolkitError) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -50,6 +51,45 @@ class FileSettings(Settings):
             raise InputError(f"The oldest iOS must be one of {IOS_VERSIONS}, not {self.ios}.")
 
 
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(Settings):
+    """What one model is held to, beyond its gates."""
+
+    max_size_kb: Annotated[float | None, Option("Fail if a file is larger.", "KB")] = None
+    max_latency_ms: Annotated[
+        float | None, Option("A budget that the bundle keeps, and `check` enforces.", "MS")
+    ] = None
+    limits: Annotated[
+        tuple[str, ...],
+        Option("A tighter limit for a measure of the gates. May be repeated.", "MEASURE=LIMIT"),
+    ] = ()
+    keep_float: Annotated[
+        tuple[str, ...], Option("Keep this submodule out of int8. May be repeated.", "MODULE")
+    ] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in "max_size_kb", "max_latency_ms":
+            if (limit := getattr(self, name)) is not None and not 0 < limit < math.inf:
+                raise InputError(f"{flag(name)} is {limit:g}; give a number above 0.")
+        self.tighter()
+
+    def tighter(self) -> dict[str, float]:
+        """`limits` by measure."""
+        return dict(map(_limit, self.limits))
+
+
+def _limit(text: str) -> tuple[str, float]:
+    measure, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if measure.strip() and 0 <= float(number) < math.inf:
+            return measure.strip(), float(number)
+    raise InputError(
+        f"--limits has {text!r}; give a measure and a number of 0 or more, as in "
+        "'scores mean relative error=0.02'."
+    )
+
+
 def _size(given: Any) -> Any:
     if not isinstance(given, str):
         return (given, given) if isinstance(given, int) else given
@@ -63,7 +103,7 @@ def _channels(name: str, help: str) -> Option:
 
     def parse(given: Any) -> Any:
         if not isinstance(given, str):
-            return given
+            return [given] * 3 if isinstance(given, int | float) else given
         try:
             values = [float(Fraction(part)) for part in re.split(r"[,\s]+", given.strip("[]() "))]
         except (ValueError, ArithmeticError):

@@ -130,7 +130,7 @@ def test_a_program_reaches_every_format_and_takes_rgb_bytes(classified, desk):
         np.testing.assert_allclose(scores, expected, atol=0.03)
     judged = {(v.judged_on, v.cases) for v in classified.record.files["tflite"].parity}
     assert judged == {("reference cases", 32), ("held-out photos", 10)}
-    for path in "ios/Sources/TinyNetSDK/Apple/Loading.swift", "android/build.gradle.kts":
+    for path in "ios/Sources/TinyNetSDK/Apple/TinyNetRunner.swift", "android/build.gradle.kts":
         assert (classified.folder / "app" / path).is_file()
 
 

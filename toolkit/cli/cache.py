@@ -3,7 +3,7 @@
 import typer
 
 app = typer.Typer(
-    help="Show or delete the aligned faces that are kept between runs.",
+    help="Show or delete the aligned faces and converted models that are kept between runs.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )

@@ -12,6 +12,7 @@ from toolkit_export.base.errors import InputError, ToolkitError, UnavailableErro
 
 from toolkit.cli import (
     bench,
+    build,
     cache,
     check,
     compare,
@@ -30,6 +31,11 @@ from toolkit.cli.tidying import TidyCommand
 
 _EVERYTHING = "If this is the light install, run `pip install .` in the toolkit's clone."
 
+
+class ExportingCommand(TidyCommand, ReportingCommand):
+    pass
+
+
 app = typer.Typer(
     help="Put a skin-colour model on phones, and prove that it still agrees with PyTorch.",
     add_completion=False,
@@ -37,7 +43,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("export", cls=TidyCommand)(export.command)
+app.command("export", cls=ExportingCommand)(export.command)
+app.command("build", cls=ExportingCommand)(build.command)
 app.command("check", cls=ReportingCommand)(check.command)
 app.command("diff", cls=ReportingCommand)(diff.command)
 app.command("bench")(bench.command)

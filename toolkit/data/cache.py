@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.base.files import cache_folder, size_of
+from toolkit_export.project.cache import models_folder
 
 from toolkit.domain.contract import SIZE
 from toolkit.photos.align import Pixels
@@ -120,11 +121,12 @@ def comparisons_folder() -> Path:
 
 def cache_usage() -> list[Usage]:
     """What the cache holds that comes from people's photos."""
-    faces, runs = FaceCache().folder, comparisons_folder()
+    faces, runs, models = FaceCache().folder, comparisons_folder(), models_folder()
     crops = sum(path.stat().st_size // _CROP_BYTES for path in faces.glob("*.rgb"))
     return [
         Usage("aligned faces", crops, faces, size_of(faces)),
         Usage("resumable comparisons", len([*runs.glob("*/")]), runs, size_of(runs)),
+        Usage("converted models", len([*models.glob("[!.]*")]), models, size_of(models)),
     ]
 
 

@@ -2,38 +2,41 @@
 
 from pathlib import Path
 
-from toolkit_export.bindings.generate import write_papers
-from toolkit_export.bindings.kotlin import write_module
+from toolkit_export.bindings.generate import Names, write_packages
+from toolkit_export.bindings.kotlin import BINDINGS, copy_kotlin
 from toolkit_export.bindings.rendering import copy_sources, render
-from toolkit_export.bindings.swift import write_package
 from toolkit_export.bundle.record import BundleRecord, ModelFile
 
 from toolkit.sdk.rules import rules_of
-from toolkit.sdk.web_package import write_web_package
+from toolkit.sdk.web_package import add_to_web_package
 
 _HERE = Path(__file__).parent
+_OWN = Names("SkinToneKit", "skintone", BINDINGS)  # as the sources have them
 
 
 def write_app(folder: Path, record: BundleRecord) -> None:
     """Write `app/android` and `app/web` for the TFLite files, and `app/ios` for Core ML's."""
-    if tflite := record.files.get("tflite"):
-        sources = write_module(folder, record, "skintone")
-        copy_sources(_HERE / "android", folder / "app/android")
-        _write_constants(sources / "core", "kt", tflite, record)
-        write_web_package(folder, record)
-    if coreml := record.files.get("coreml"):
-        sources = write_package(folder, record, "SkinToneKit")
-        copy_sources(_HERE / "ios", folder / "app/ios")
-        _write_constants(sources / "Core", "swift", coreml, record)
-    render(_HERE / "templates/README.md.jinja", folder / "app/README.md", record=record)
-    write_papers(folder)
+    names = Names.of(record) if record.name else _OWN
+    networks = [model for model in record.models if "gates" in model.contract.metadata]
+    sources = write_packages(folder, record, names, networks, _HERE / "templates/README.md.jinja")
+    if kotlin := sources.get("tflite"):
+        renamed = {_OWN.package: names.package, _OWN.bindings: names.bindings}
+        copy_kotlin(_HERE / "android/src/main/kotlin" / _OWN.package, kotlin, renamed)
+        _write_constants(kotlin / "core", "kt", record.files["tflite"], record, names)
+        add_to_web_package(folder, record)
+    if swift := sources.get("coreml"):
+        copy_sources(_HERE / "ios/Sources" / _OWN.library, swift)
+        _write_constants(swift / "Core", "swift", record.files["coreml"], record, names)
 
 
-def _write_constants(folder: Path, suffix: str, file: ModelFile, record: BundleRecord) -> None:
+def _write_constants(
+    folder: Path, suffix: str, file: ModelFile, record: BundleRecord, names: Names
+) -> None:
     for name in ("Bundled", "Rules"):
         render(
             _HERE / f"templates/{name}.{suffix}.jinja",
             folder / f"{name}.{suffix}",
+            package=names.package,
             model_id=record.model_id,
             model_file=Path(file.path).name,
             precision=file.precision,

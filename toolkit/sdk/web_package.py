@@ -20,6 +20,10 @@ _HERE = Path(__file__).parent
 
 def write_web_package(folder: Path, record: BundleRecord) -> None:
     write_web(folder, record)
+    add_to_web_package(folder, record)
+
+
+def add_to_web_package(folder: Path, record: BundleRecord) -> None:
     copy_sources(_HERE / "web/package", folder / PACKAGE)
     metadata: dict[str, Any] = record.contract.metadata
     for name in "rules.js", "bundled.js":

@@ -23,22 +23,22 @@ MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
 def check(bundle: Path | str, settings: SkinCheckSettings | None = None, **keywords: Any) -> Report:
     """Judge a bundle's files against PyTorch. A failure raises nothing: read `.status`."""
     settings, opened = SkinCheckSettings.of(settings, **keywords), open_bundle(bundle)
-    if gates := stored_gates(opened.contract):
+    stored = {name: its for name, m in opened.models.items() if (its := stored_gates(m.contract))}
+    if gates := stored.get(opened.contract.name):
         if settings.data or settings.face_model:
             raise InputError(
                 f"--data, --model and --face-model are for skin models, and {opened.folder} holds "
                 f"{opened.contract.name}. Leave them out: its photos were judged when it was "
                 "exported."
             )
-        stored = {name: stored_gates(its.contract) or gates for name, its in opened.models.items()}
-        return judge_bundle(opened, stored, settings)
+        return judge_bundle(opened, dict.fromkeys(opened.models, gates) | stored, settings)
     require_skin_model(opened)
     photos, labels = (
         _photo_cases(opened, settings.data, settings) if settings.data else (None, None)
     )
     by_name = {name: model.gates for name, model in SIDE_MODELS.items()}
     by_name[opened.contract.name] = skin_gates(opened.contract, labels)
-    return judge_bundle(opened, by_name, settings, photos, SIDE_MODELS)
+    return judge_bundle(opened, by_name | stored, settings, photos, SIDE_MODELS)
 
 
 def _photo_cases(

@@ -1,6 +1,7 @@
 """Exports a skin checkpoint: which pictures calibrate, which judge, and what the bundle holds."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from toolkit_export.bundle.folder import Bundle
 from toolkit_export.bundle.record import BundleRecord
 from toolkit_export.contract import Contract
 from toolkit_export.pipeline import Exportable, Options, PrivateCases, export_models
+from toolkit_export.settings import ModelSettings
 
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
@@ -43,11 +45,27 @@ def export_model(
 ) -> Bundle:
     """Export a checkpoint, or the starter, into a bundle whose every file passed its gate."""
     settings = ExportSettings.of(settings, **keywords)
-    networks = "a MODEL that is net.pt2, file.py:function or timm:NAME"
+    networks = "a MODEL that is net.pt2, file.py:function, timm:NAME or hf:NAME"
     settings.refuse(AnyNetworkSettings, f"is for {networks}, not for a skin checkpoint")
     destination = Destination(settings.out, settings.overwrite)
+    checkpoint = open_checkpoint(model)
+    finish = partial(finish_skin, checkpoint)
+    options = settings.part(Options, targets=settings.targets, finish=finish)
+    return export_models(prepare_skin(checkpoint, settings), destination, options)
+
+
+def open_checkpoint(model: Path | str | None) -> Checkpoint:
+    return load_checkpoint(None if model == "starter" else model)
+
+
+def finish_skin(checkpoint: Checkpoint, folder: Path, record: BundleRecord) -> None:
+    write_app(folder, record)
+    write_card(folder, record, checkpoint)
+
+
+def prepare_skin(checkpoint: Checkpoint, settings: ExportSettings) -> list[Exportable]:
+    """The skin model, and then its companions."""
     data, shades, precision = settings.data, settings.shades, settings.precision
-    checkpoint = load_checkpoint(model)
     catalogue = (
         read_shades(shades, allow_web_colours=settings.allow_web_colours) if shades else None
     )
@@ -72,10 +90,6 @@ def export_model(
         say("Not trying int8: its ranges need this model's real pictures, given with --data.")
     require_skill(checkpoint, unseen)
 
-    def finish(folder: Path, record: BundleRecord) -> None:
-        write_app(folder, record)
-        write_card(folder, record, checkpoint)
-
     skin = Exportable(
         fused,
         fused.contract,
@@ -85,10 +99,9 @@ def export_model(
         calibration=calibration,
         private=private,
         source_sha256=checkpoint.sha256,
+        own=settings.part(ModelSettings),
     )
-    options = settings.part(Options, targets=settings.targets, finish=finish)
-    models = skin, *(model.exportable() for model in SIDE_MODELS.values())
-    return export_models(models, destination, options)
+    return [skin, *(model.exportable() for model in SIDE_MODELS.values())]
 
 
 def _split(

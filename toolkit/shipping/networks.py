@@ -1,5 +1,7 @@
 """Exports any vision network, with the user's photos or arrays to calibrate and judge it."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,10 @@ from toolkit_export.bundle.destination import Destination
 from toolkit_export.bundle.folder import Bundle
 from toolkit_export.networks.arrays import read_arrays
 from toolkit_export.networks.loading import load_network
+from toolkit_export.networks.network import Network
 from toolkit_export.networks.preparing import Description, Photos, prepare
-from toolkit_export.pipeline import Options, export_models
-from toolkit_export.settings import TASKS, Task
+from toolkit_export.pipeline import Exportable, Options, export_models
+from toolkit_export.settings import TASKS, ModelSettings, Task
 from torch import nn
 
 from toolkit.photos.sample import PhotoFolder
@@ -27,14 +30,22 @@ def export_network(
     settings = ExportSettings.of(settings, **keywords)
     settings.refuse(SkinSettings, "is for skin checkpoints, and this is another network")
     destination = Destination(settings.out, settings.overwrite)
+    _, prepared = open_network(model, settings)
+    options = settings.part(Options, targets=settings.targets, finish=write_app)
+    return export_models(prepared(), destination, options)
+
+
+def open_network(
+    model: nn.Module | Path | str, settings: ExportSettings
+) -> tuple[Network, Callable[[], list[Exportable]]]:
+    """With the slow step that reads its photos and makes it ready to convert."""
     cases = _cases(settings.photos, settings.inputs, settings.task)
     with step("Loading the network"):
         network = load_network(model, settings.task)
     if not (task := settings.task or network.task):
         raise InputError(f"Say what the network does, with --task {'|'.join(TASKS)}.")
-    prepared = prepare(network, settings.part(Description, task=task), cases)
-    options = settings.part(Options, targets=settings.targets, finish=write_app)
-    return export_models([prepared], destination, options)
+    description, own = settings.part(Description, task=task), settings.part(ModelSettings)
+    return network, lambda: [replace(prepare(network, description, cases), own=own)]
 
 
 def _cases(photos: Path | None, inputs: Path | None, task: Task | None) -> Photos | Arrays:

@@ -77,6 +77,15 @@ def claimed(destination: Destination, *model_ids: str) -> Iterator[Bundle | None
         lock.release()
 
 
+def require_same_name(destination: Destination, previous: Bundle | None, name: str) -> None:
+    if previous and previous.record.package_name != name and not destination.overwrite:
+        held = f"{'project' if previous.record.name else 'model'} {previous.record.package_name}"
+        raise InputError(
+            f"{destination.folder} holds the {held}, and this is {name}. Give --out another "
+            "folder, or --overwrite to replace it."
+        )
+
+
 def write_bundle(
     out: Path,
     record: BundleRecord,

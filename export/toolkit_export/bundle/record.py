@@ -3,12 +3,12 @@
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from toolkit_export.base.records import Record
 from toolkit_export.bundle.repair import Repair
 from toolkit_export.bundle.verdict import FileLabel, Verdict
-from toolkit_export.contract import Contract, Precision
+from toolkit_export.contract import Contract, Identifier, Precision
 from toolkit_export.formats import TARGETS, Target
 from toolkit_export.formats.layers import Layers, MultiplyAdds, finer_than_labelled
 
@@ -72,6 +72,8 @@ class ModelRecord(Record):
     source_sha256: str | None = None  # of the checkpoint
     contract: Contract
     files: dict[Annotated[Target, AfterValidator(_known)], ModelFile] = Field(min_length=1)
+    max_latency_ms: PositiveFloat | None = None
+    limits: dict[str, float] = Field(default_factory=dict)  # by measure; they can only tighten
 
     @property
     def title(self) -> str:
@@ -102,6 +104,7 @@ class BundleRecord(ModelRecord):
     """The main model's record, with any others inside it. Format 1 has no others."""
 
     format: Literal[1, 2] = 2
+    name: Identifier | None = None  # of the project, and so of the packages
     other_models: list[ModelRecord] = Field(default_factory=list)
     checksums: dict[InnerPath, str] = Field(default_factory=dict)  # of all that export wrote
 
@@ -112,6 +115,10 @@ class BundleRecord(ModelRecord):
     @property
     def cases_folder(self) -> str:
         return VERIFY
+
+    @property
+    def package_name(self) -> str:
+        return self.name or self.contract.name
 
     @property
     def models(self) -> list[ModelRecord]:

@@ -42,6 +42,13 @@ class Finding(Record):
     def passed(self) -> bool:
         return self.value <= self.limit
 
+    @property
+    def name(self) -> str:
+        """Without the place that a measure may end in, which differs between runs."""
+        measure = self.measure.partition(" (at ")[0]
+        measure = measure.replace("99th percentile", "p99").replace("largest", "max")
+        return f"{self.output} {measure}"
+
     def __str__(self) -> str:
         worst = "" if self.worst_case is None else f"; worst case {self.worst_case}"
         return f"{self.output}: {self.measure} is {self.value:.4g}, limit {self.limit:.4g}{worst}"

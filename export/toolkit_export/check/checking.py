@@ -5,11 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from toolkit_export.base.batches import unstacked
+from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Verdict
 from toolkit_export.check.gates import Cases, Gates, Judge
-from toolkit_export.check.latency import against_baseline, against_budget, require_comparable
+from toolkit_export.check.latency import (
+    UNTIMED,
+    against_baseline,
+    against_budget,
+    require_comparable,
+)
 from toolkit_export.check.reports.report import LatencyVerdict, Report
 from toolkit_export.formats import Target
 from toolkit_export.run.lanes.choices import lanes_named
@@ -72,10 +78,11 @@ def judge_bundle(
         )
 
     latency: dict[str, list[LatencyVerdict]] = {}
-    if (budget := settings.max_latency_ms) is not None:
-        latency["budget"] = [against_budget(*outcome, budget) for outcome in outcomes]
+    if budgets := [*_budgets(bundle, outcomes, settings.max_latency_ms)]:
+        latency["budget"] = budgets
     if baseline:
-        earlier = baseline.models | {bundle.contract.name: baseline}
+        renamed = {} if bundle.record.name else {bundle.contract.name: baseline}
+        earlier = renamed | baseline.models
         latency["baseline"] = [
             verdict
             for name, model in models.items()
@@ -104,6 +111,19 @@ def judge_bundle(
             for accelerator, why in file.absent.items()
         ],
     )
+
+
+def _budgets(
+    bundle: Bundle, outcomes: Sequence[Outcome], asked: float | None
+) -> Iterator[LatencyVerdict]:
+    """The tighter of two holds. A model's own does not stop a check whose lanes give no times."""
+    for model in bundle.record.models:
+        if limits := [limit for limit in (asked, model.max_latency_ms) if limit is not None]:
+            own = [against_budget(*o, min(limits)) for o in outcomes if o[0].model == model.title]
+            if asked is not None or any(verdict.has_latency for verdict in own):
+                yield from own
+            else:
+                say(f"Note: {model.contract.name}'s latency budget was not judged. {UNTIMED}")
 
 
 def chosen_targets(bundle: Bundle, names: Sequence[str]) -> list[Target]:
@@ -140,7 +160,12 @@ def _judges(
         )
     cases = {bundle.contract.name: main}
     return {
-        name: Judge(model.contract, cases.get(name) or reference_cases(model, count), by_name[name])
+        name: Judge(
+            model.contract,
+            cases.get(name) or reference_cases(model, count),
+            by_name[name],
+            model.record.limits,
+        )
         for name, model in bundle.models.items()
     }
 

@@ -1,7 +1,7 @@
 """Judges a run against PyTorch's outputs, by the measures and limits that it is given."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -105,6 +105,12 @@ class Judge:
     contract: Contract
     cases: Cases
     gates: Gates
+    limits: Mapping[str, float] = field(default_factory=dict)  # by name; they can only tighten
+
+    def usual_limits(self, level: Precision) -> dict[str, float]:
+        """The gates' own, by the names that `limits` takes."""
+        expected = self._widened(self.cases.expected)
+        return {each.name: each.limit for each in self._measured(expected, expected, level)}
 
     def verdict(self, run: Run, file: FileLabel) -> Verdict:
         """Apply the limits of the coarser of the file's precision and the run's arithmetic."""
@@ -131,7 +137,7 @@ class Judge:
                 raise InputError(
                     f"The gates hold `{min(ungated)}` to no limit. Measure every output."
                 )
-            findings = measured + findings
+            findings = [*map(self._tightened, measured), *findings]
         idle = [f"{f.output}: {f.measure}: {f.why}." for f in findings if isinstance(f, NotRun)]
         findings = [self._with_case_name(f) for f in findings if not isinstance(f, NotRun)]
         return verdict.model_copy(
@@ -145,6 +151,10 @@ class Judge:
                 inputs = self.cases.inputs
                 findings += self.gates.beside_inputs(self.contract, inputs, actual, expected, level)
         return findings
+
+    def _tightened(self, finding: Finding) -> Finding:
+        limit = min(finding.limit, self.limits.get(finding.name, np.inf))
+        return finding.model_copy(update={"limit": limit})
 
     def _widened(self, outputs: Arrays) -> Arrays:
         shaped = self.contract.shaped(outputs)

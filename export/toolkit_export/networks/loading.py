@@ -5,6 +5,8 @@ import importlib.util
 import inspect
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -14,7 +16,7 @@ from torch import nn
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.graph.float32 import in_float32
 from toolkit_export.networks.hub import load_pretrained
-from toolkit_export.networks.network import Network, users_code
+from toolkit_export.networks.network import NOT_THE_USERS, Network, users_code
 from toolkit_export.networks.programs import from_programs_module, is_programs_module, load_program
 from toolkit_export.settings import Task
 
@@ -35,6 +37,35 @@ def load_network(model: nn.Module | Path | str, task: Task | None) -> Network:
         f"{text} is not a network that can be loaded. Give a .pt2 file from `torch.export.save`, "
         "timm:NAME, hf:NAME, or file.py:function, which returns the module with its weights."
     )
+
+
+@contextmanager
+def own_imports() -> Iterator[None]:
+    """Forget the user's files that the block imports, so that the next model reads its own afresh.
+
+    No bytecode is written, since Python would trust it after a quick edit of the same length.
+    """
+    path, known, bytecode = [*sys.path], {*sys.modules}, sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        added = [each for each in sys.path if each not in path]
+        own = [each for each in added if not each.startswith(NOT_THE_USERS)]  # libraries add some
+        roots = {Path(each).resolve() for each in (*own, ".")}
+        for top in {name.partition(".")[0] for name in sys.modules} - known:
+            if any(_holds(root, top) for root in roots):
+                for name in [each for each in sys.modules if each.partition(".")[0] == top]:
+                    del sys.modules[name]
+        sys.path[:] = [each for each in sys.path if each not in own]
+        sys.dont_write_bytecode = bytecode
+
+
+def _holds(root: Path, package: str) -> bool:
+    spec = getattr(sys.modules.get(package), "__spec__", None)
+    places = (spec.submodule_search_locations or filter(None, [spec.origin])) if spec else ()
+    return any(Path(place).parent == root for place in places)
 
 
 def _existing(name: str) -> Path:

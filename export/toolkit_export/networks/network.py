@@ -15,7 +15,7 @@ from toolkit_export.settings import Task
 Shape = tuple[int, ...]
 Channels = tuple[float, ...]  # red, green and blue, for pixels of 0-1
 
-_NOT_THE_USERS = (*map(sysconfig.get_path, ("stdlib", "purelib")), str(Path(__file__).parent), "<")
+NOT_THE_USERS = (*map(sysconfig.get_path, ("stdlib", "purelib")), str(Path(__file__).parent), "<")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def users_code(doing: str, advice: str = "") -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if not frame.filename.startswith(_NOT_THE_USERS)]
+        own = [frame for frame in frames if not frame.filename.startswith(NOT_THE_USERS)]
         where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         message = f"{doing} failed{where}: {type(error).__name__}: {cause}. {advice}"

@@ -5,17 +5,28 @@ from collections.abc import Iterable, Sequence
 
 from toolkit_export.bundle.repair import Harm
 from toolkit_export.graph.layer_graph import Layer, LayerGraph
-from toolkit_export.graph.plan import Level, Plan, Rounding, Scheme
+from toolkit_export.graph.modules import paths_of
+from toolkit_export.graph.plan import PLAIN, Level, Plan, Rounding, Scheme
 
 LEAST_INT8_SHARE = 0.25  # of the trunk's multiply-adds; with less, float16 is the better file
 _STEP = 0.7  # each plan leaves at most this share of the harm that the one before it leaves
 
 
-def ranking(roundings: Iterable[Rounding], scheme: Scheme) -> list[Harm]:
+def keeping(graph: LayerGraph, modules: Sequence[str]) -> Plan:
+    """Every layer in float that has an operation in one of `modules`, which are in the program."""
+    levels = {
+        layer: Level.FLOAT
+        for node, layer in graph.layer_of.items()
+        if f"{paths_of(node)[-1].partition('@')[0]}.".startswith(tuple(f"{m}." for m in modules))
+    }
+    return Plan(levels, graph.owners)
+
+
+def ranking(roundings: Iterable[Rounding], scheme: Scheme, kept: Plan = PLAIN) -> list[Harm]:
     """The layers of the plain int8 file, most harmful first."""
     harms: dict[Layer, list[float]] = defaultdict(lambda: [0.0, 0.0])
     for rounding in roundings:
-        if scheme.happens(rounding, {}):
+        if scheme.happens(rounding, kept.levels):
             harms[rounding.layer][rounding.what != "weights"] += rounding.harm
     return [
         Harm(layer=layer.name, weights=weights**0.5, activations=activations**0.5)
@@ -23,7 +34,9 @@ def ranking(roundings: Iterable[Rounding], scheme: Scheme) -> list[Harm]:
     ]
 
 
-def ladder(graph: LayerGraph, roundings: Sequence[Rounding], scheme: Scheme) -> list[Plan]:
+def ladder(
+    graph: LayerGraph, roundings: Sequence[Rounding], scheme: Scheme, kept: Plan = PLAIN
+) -> list[Plan]:
     """Plans that each take more out of int8 than the last, while enough stays in it."""
     total = sum(layer.multiply_adds for layer in graph.layers) or 1
 
@@ -38,7 +51,7 @@ def ladder(graph: LayerGraph, roundings: Sequence[Rounding], scheme: Scheme) -> 
     def level_of(layer: Layer) -> Level:
         return levels.get(layer, Level.INT8)
 
-    levels: dict[Layer, Level] = {}
+    levels: dict[Layer, Level] = dict(kept.levels)
     steps: list[tuple[float, Plan]] = []
     refused: set[Rounding] = set()
     left = [rounding for rounding in roundings if scheme.happens(rounding, levels)]

@@ -7,12 +7,13 @@ only the plan that was chosen, and at most two more cautious ones after it.
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 from toolkit_export.base.batches import stacked, unstacked
 from toolkit_export.base.console import say, step
-from toolkit_export.base.errors import GateError
+from toolkit_export.base.errors import GateError, InputError
 from toolkit_export.base.files import size_of
 from toolkit_export.bundle.repair import Harm, Repair, describe_ranking
 from toolkit_export.bundle.verdict import FileLabel, Verdict
@@ -22,12 +23,13 @@ from toolkit_export.formats import FORMATS
 from toolkit_export.formats.saved import Saved
 from toolkit_export.graph.failures import explained
 from toolkit_export.graph.layer_graph import LayerGraph
-from toolkit_export.graph.plan import Level, Plan, Rounding
+from toolkit_export.graph.plan import PLAIN, Level, Plan, Rounding
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import Conversion
 from toolkit_export.quantize.harm import measure, spaced
-from toolkit_export.quantize.plans import LEAST_INT8_SHARE, ladder, ranking
+from toolkit_export.quantize.plans import LEAST_INT8_SHARE, keeping, ladder, ranking
 from toolkit_export.run.lanes.host import HostLane
+from toolkit_export.settings import ModelSettings
 
 MARGIN = 0.75  # a trial must keep to this share of each limit, since new cases will do worse
 _MOST_TRIED_ON = 128  # cases
@@ -40,17 +42,36 @@ _FLOAT16_SIZE = 0.5  # of float32's
 class Diagnosis:
     """What is learned about one model, once for all targets."""
 
-    def __init__(self, source: Source, gates: Gates, verbose: bool) -> None:
-        self._source, self._gates, self._verbose = source, gates, verbose
+    def __init__(self, source: Source, gates: Gates, own: ModelSettings, verbose: bool) -> None:
+        self._source, self._gates, self._own, self._verbose = source, gates, own, verbose
+        names = [name for name, _ in source.module.get_submodule(source.root).named_modules()]
+        for name in own.keep_float:
+            if not name or name not in names:
+                close = " or ".join(f"`{each}`" for each in get_close_matches(name, names[1:], 3))
+                raise InputError(
+                    f"--keep-float names `{name}`, which {source.contract.name} does not have. "
+                    + (f"Did you mean {close}?" if close else "Name one as `named_modules()` does.")
+                )
+
+    @cached_property
+    def _graph(self) -> LayerGraph:
+        with explained("The layers cannot be ranked", self._source, self._verbose):
+            return LayerGraph(self._source)
+
+    @cached_property
+    def kept(self) -> Plan:
+        """What the user keeps in float. Every int8 file starts from it."""
+        root = ".".join(filter(None, ["model", self._source.root]))
+        modules = [f"{root}.{name}" for name in self._own.keep_float]
+        return keeping(self._graph, modules) if modules else PLAIN
 
     @cached_property
     def measured(self) -> tuple[LayerGraph, list[Rounding]]:
-        feeds = self._source.calibration_feeds()
+        graph, feeds = self._graph, self._source.calibration_feeds()
         with (
             step("Ranking the layers by the harm that int8 does in each"),
             explained("The layers cannot be ranked", self._source, self._verbose),
         ):
-            graph = LayerGraph(self._source)
             return graph, measure(graph, feeds)
 
     @cached_property
@@ -59,12 +80,11 @@ class Diagnosis:
         cases = unstacked(self._source.named(self._source.calibration))
         inputs = stacked(spaced(cases, _MOST_TRIED_ON))
         expected = self._source.reference(inputs)
-        return Judge(
-            self._source.contract, Cases(inputs, expected, "calibration inputs"), self._gates
-        )
+        trials = Cases(inputs, expected, "calibration inputs")
+        return Judge(self._source.contract, trials, self._gates, self._own.tighter())
 
     def ranking(self, conversion: Conversion) -> list[Harm]:
-        return ranking(self.measured[1], conversion.scheme)[:_MOST_RANKED]
+        return ranking(self.measured[1], conversion.scheme, self.kept)[:_MOST_RANKED]
 
 
 @dataclass(frozen=True)
@@ -79,7 +99,7 @@ class Repairer:
 
     def repaired(self, why: str) -> tuple[Saved, list[Verdict], Repair]:
         harms = self.diagnosis.ranking(self.conversion)
-        plans = ladder(*self.diagnosis.measured, self.conversion.scheme)
+        plans = ladder(*self.diagnosis.measured, self.conversion.scheme, self.diagnosis.kept)
         if not plans:
             raise GateError(_hopeless("No layer can be kept in float"))
         say(describe_ranking(harms))

@@ -17,7 +17,7 @@ _TEMPLATES = _HERE / "templates"
 def write_kotlin(contract: Contract, sources: Path, package: str = BINDINGS) -> None:
     """Write `package` below a source root such as `src/main/kotlin`."""
     folder, name = sources / package.replace(".", "/"), type_name(contract)
-    _copy(_HERE / "bindings", folder, {BINDINGS: package})
+    copy_kotlin(_HERE / "bindings", folder, {BINDINGS: package})
     values = {"name": name, "contract": contract, "package": package}
     render(_TEMPLATES / "Model.kt.jinja", folder / f"{name}Model.kt", **values)
 
@@ -34,7 +34,7 @@ def write_module(
         (assets / path.name).write_bytes(path.read_bytes())
         write_kotlin(model.contract, root, bindings)
     sources = root / package.replace(".", "/")
-    _copy(_HERE / "sdk", sources, {"sdk": package, BINDINGS: bindings})
+    copy_kotlin(_HERE / "sdk", sources, {"sdk": package, BINDINGS: bindings})
     rules = "consumer-rules.pro"
     (module / rules).write_bytes((_HERE / rules).read_bytes())
     for file in module / "build.gradle.kts", sources / "core/Packaged.kt":
@@ -42,7 +42,7 @@ def write_module(
     return sources
 
 
-def _copy(source: Path, destination: Path, packages: Mapping[str, str]) -> None:
+def copy_kotlin(source: Path, destination: Path, packages: Mapping[str, str]) -> None:
     """Copy Kotlin files, with each of `packages` and those below it under its new name."""
     named = re.compile(rf"^(package|import) ({'|'.join(map(re.escape, packages))})\b", re.M)
     for file in source.rglob("*.kt"):

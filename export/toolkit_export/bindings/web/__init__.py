@@ -1,5 +1,6 @@
 """JavaScript: a bundle's npm package, and that package as plain static files."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -27,8 +28,8 @@ def write_web(folder: Path, record: BundleRecord) -> None:
     for name in "models.js", "models.d.ts":
         render(_HERE / f"templates/{name}.jinja", package / "bindings" / name, models=models)
     manifest = {
-        "name": f"{record.contract.name.lower()}-web",
-        "version": f"1.0.0-model-{record.model_id}",  # so that npm tells two models apart
+        "name": f"{record.package_name.lower()}-web",
+        "version": f"1.0.0-model-{_id_of_all(record)}",  # so that npm tells two bundles apart
         "description": record.contract.description,
         "private": True,
         "type": "module",
@@ -38,6 +39,11 @@ def write_web(folder: Path, record: BundleRecord) -> None:
     }
     text = json.dumps(manifest, indent=2) + "\n"
     (package / "package.json").write_text(text, encoding="utf-8", newline="\n")
+
+
+def _id_of_all(record: BundleRecord) -> str:
+    together = hashlib.sha256(" ".join(record.model_ids).encode()).hexdigest()[:16]
+    return together if record.other_models else record.model_id
 
 
 def static_files(bundle: Bundle) -> runtime.Files:

@@ -10,7 +10,7 @@ from toolkit_export.base.ownership import Kind, opening
 from toolkit_export.check.reports import junit, markdown
 from toolkit_export.check.reports.report import Report
 
-_OPENINGS = tuple(text.encode() for text in (*junit.OPENINGS, markdown.OPENING))
+_OPENINGS = tuple(text.encode() for text in (junit.OPENING, markdown.OPENING))
 REPORT = Kind("a report of this toolkit", lambda path: opening(path).startswith(_OPENINGS))
 
 

@@ -9,9 +9,7 @@ from toolkit_export.check.reports import layout
 from toolkit_export.check.reports.report import Report
 
 _DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
-OPENINGS = [
-    f'{_DECLARATION}<testsuites name="toolkit {name}"' for name in ("check", "evaluate", "diff")
-]
+OPENING = f'{_DECLARATION}<testsuites name="toolkit '
 
 Cases = Sequence[tuple[str, Judgement]]  # each with its name
 

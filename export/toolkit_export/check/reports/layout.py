@@ -47,7 +47,7 @@ def leading_figure(verdicts: Sequence[Verdict]) -> list[str]:
             by_cases[verdict.judged_on] += [f for f in verdict.findings if f.limit][:1]
     whose = f"{verdicts[0].model} against" if verdicts[0].model else "Against"
     return [
-        f"{whose} PyTorch, on {cases}: {_name(f)} up to {f.value:.3g}, limit {f.limit:g}."
+        f"{whose} PyTorch, on {cases}: {f.name} up to {f.value:.3g}, limit {f.limit:g}."
         for cases, findings in by_cases.items()
         for f in sorted(findings, key=lambda finding: finding.value)[-1:]
     ]
@@ -62,12 +62,12 @@ def parity_tables(verdicts: Sequence[Verdict]) -> list[Rows]:
 def _parity_rows(verdicts: Sequence[Verdict]) -> Rows:
     """The gates' first three findings lead: a model's gates list what matters most first."""
     fullest = max((verdict.findings for verdict in verdicts), key=len)
-    leading = [_name(finding) for finding in fullest if finding.limit][:3]
+    leading = [finding.name for finding in fullest if finding.limit][:3]
     hidden = [_unshown_failure(verdict, leading) for verdict in verdicts]
     several = len({verdict.judged_on for verdict in verdicts if verdict.cases}) > 1
     rows = [[*_WHERE, "Cases", *leading, *["Failed on"] * any(hidden), "Result"]]
     for verdict, failure in zip(verdicts, hidden, strict=True):
-        values = {_name(finding): _beside_limit(finding) for finding in verdict.findings}
+        values = {finding.name: _beside_limit(finding) for finding in verdict.findings}
         measures = [values.get(name, "") for name in leading] + [failure] * any(hidden)
         cases = f"{verdict.cases} {verdict.judged_on}" if several else str(verdict.cases or "")
         rows.append([*_where(verdict), cases, *measures, verdict.status])
@@ -77,7 +77,7 @@ def _parity_rows(verdicts: Sequence[Verdict]) -> Rows:
 def _unshown_failure(verdict: Verdict, shown: Sequence[str]) -> str:
     """The first figure that failed, unless the row has one already."""
     failed = [finding for finding in verdict.findings if not finding.passed]
-    if not failed or any(_name(finding) in shown for finding in failed):
+    if not failed or any(finding.name in shown for finding in failed):
         return ""
     return f"{failed[0].output} {failed[0].measure} {_beside_limit(failed[0])}"
 
@@ -170,13 +170,6 @@ def _where(verdict: Verdict) -> list[str]:
 
 def _each_once(cells: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(cells))
-
-
-def _name(finding: Finding) -> str:
-    """Without the place that a measure may end in, which differs between rows."""
-    measure = finding.measure.partition(" (at ")[0]
-    measure = measure.replace("99th percentile", "p99").replace("largest", "max")
-    return f"{finding.output} {measure}"
 
 
 def _beside_limit(finding: Finding) -> str:

@@ -53,8 +53,8 @@ class Report:
             "status": self.status,
             "model_id": self.model_id,
             "scope": self.scope,
-            "parity": [_entry(verdict) for verdict in self.verdicts],
-            "latency": [_entry(verdict) for verdict in self.latency],
+            "parity": [entry_of(verdict) for verdict in self.verdicts],
+            "latency": [entry_of(verdict) for verdict in self.latency],
             "finer_layers": self.finer_layers,
             "int8_notes": self.int8_notes,
             "not_loaded": self.not_loaded,
@@ -62,7 +62,7 @@ class Report:
         return json.dumps(document, indent=2)
 
 
-def _entry(verdict: Verdict) -> dict[str, Any]:
+def entry_of(verdict: Verdict) -> dict[str, Any]:
     findings = [finding.model_dump() | {"passed": finding.passed} for finding in verdict.findings]
     judged = {"status": verdict.status, "failures": verdict.failures}
     return judged | verdict.model_dump() | {"findings": findings}
