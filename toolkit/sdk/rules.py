@@ -34,10 +34,14 @@ _MODULES = (
 
 
 def constants() -> dict[str, Any]:
-    """Every public number of those modules, and every tuple of numbers."""
+    """Every public number of those modules, and every tuple of numbers. Points are x + iy."""
     named = (item for module in _MODULES for item in vars(module).items())
     public = {name: value for name, value in named if name.isupper() and name[0] != "_"}
-    return {name: value for name, value in public.items() if _is_numeric(value)}
+    eyes = contract.LEFT_EYE, contract.RIGHT_EYE
+    return {name: value for name, value in public.items() if _is_numeric(value)} | {
+        "CROP_EYES": tuple(contract.SIZE * complex(*eye) for eye in eyes),
+        "STAGES": tuple((zoom, 1j**turns, least) for zoom, turns, least in finding.STAGES),
+    }
 
 
 def _is_numeric(value: object) -> bool:
@@ -47,18 +51,18 @@ def _is_numeric(value: object) -> bool:
 
 
 def rules_of(model: Contract) -> dict[str, object]:
-    """What Kotlin's and Swift's `Rules` templates take. Points are complex numbers, x + iy."""
-    numbers = {name: value for name, value in constants().items() if type(value) in (int, float)}
+    """What Kotlin's and Swift's `Rules` templates take."""
+    named = constants()
+    numbers = {name: value for name, value in named.items() if type(value) in (int, float)}
     numbers["MIN_EYE_DISTANCE"] = float(MIN_EYE_DISTANCE)
     numbers["THRESHOLD"] = model.metadata["threshold"]
-    crop_eyes = [contract.SIZE * complex(*eye) for eye in (contract.LEFT_EYE, contract.RIGHT_EYE)]
     darker = (bar.DEEP_BELOW, bar.DEEP_SIGMAS), (bar.DEEP_FROM, contract.BAR_SIGMAS)
     limits = "SKIN_LEAST_A", "SKIN_MOST_A", "SKIN_LEAST_B", "SKIN_MOST_B"
     return {
         "numbers": numbers,
         "window": model.metadata["window"],
-        "eyes": {"CROP_EYES": crop_eyes, "VIEW_EYES": finder_contract.VIEW_EYES},
-        "stages": [(zoom, 1j**turns, least) for zoom, turns, least in finding.STAGES],
+        "eyes": {name: named[name] for name in ("CROP_EYES", "VIEW_EYES")},
+        "stages": named["STAGES"],
         "curves": {
             "THRESHOLD_OFFSETS": model.metadata.get("threshold_offsets", [[0.0, 0.0]]),
             "DARKER_SIGMAS": darker,

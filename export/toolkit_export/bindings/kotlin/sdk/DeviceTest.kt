@@ -16,7 +16,7 @@ private const val OPENGL_ES_3_1 = 0x30001 // the first with compute shaders
 /** Runs [SelfTest] on this phone. */
 internal fun testDevice(
     context: Context,
-    routes: Map<String, Route> = emptyMap(),
+    route: Route? = null,
     files: List<PackagedFile> = Packaged.allFiles,
     cases: (String) -> ByteArray
 ): Results {
@@ -27,7 +27,7 @@ internal fun testDevice(
         runtime = RUNTIME,
         execution = if (emulated) "emulated" else "device"
     )
-    val test = SelfTest(platform, routes, files, cases)
+    val test = SelfTest(platform, route, files, cases)
     fun contents(file: PackagedFile) = context.assets.open(file.name).use { it.readBytes() }
     return test.run(::contents) { file, accelerator ->
         try {

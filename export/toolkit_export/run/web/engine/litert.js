@@ -61,51 +61,39 @@ async function start() {
   await loadLiteRt("imported-above.js");
 }
 
-/** A loaded model file, on one thread of the CPU. */
-export class Engine {
-  #model;
+/** @typedef {{ run(inputs: Tensors): Promise<Tensors>, close(): void }} Engine */
 
-  /** @param {import("@litertjs/core").CompiledModel} model */
-  constructor(model) {
-    this.#model = model;
-  }
+/**
+ * Loads a model file, to run on one thread of the CPU.
+ * @param {Uint8Array} file
+ * @returns {Promise<Engine>}
+ */
+export async function openEngine(file) {
+  await startRuntime();
+  const model = await refusing(() =>
+    loadAndCompile(file, { accelerator: "wasm", cpuOptions: { numThreads: 1 } }),
+  );
+  return { run: (inputs) => refusing(() => run(model, inputs)), close: () => model.delete() };
+}
 
-  /** @param {Uint8Array} file */
-  static async open(file) {
-    await startRuntime();
-    const model = await refusing(() =>
-      loadAndCompile(file, { accelerator: "wasm", cpuOptions: { numThreads: 1 } }),
-    );
-    return new Engine(model);
-  }
-
-  /**
-   * @param {Tensors} inputs
-   * @returns {Promise<Tensors>}
-   */
-  run(inputs) {
-    return refusing(async () => {
-      /** @type {Record<string, Tensor>} */
-      const given = {};
-      /** @type {Record<string, Tensor>} */
-      let made = {};
-      try {
-        for (const { name, shape, dtype } of this.#model.getInputDetails()) {
-          const values = dtype === "int32" ? asIntegers(inputs[name]) : asFloats(inputs[name]);
-          given[name] = new Tensor(values, shape);
-        }
-        made = await this.#model.run(given);
-        return Object.fromEntries(
-          Object.entries(made).map(([name, t]) => [name, t.toTypedArray()]),
-        );
-      } finally {
-        for (const tensor of [...Object.values(given), ...Object.values(made)]) tensor.delete();
-      }
-    });
-  }
-
-  close() {
-    this.#model.delete();
+/**
+ * @param {import("@litertjs/core").CompiledModel} model
+ * @param {Tensors} inputs
+ */
+async function run(model, inputs) {
+  /** @type {Record<string, Tensor>} */
+  const given = {};
+  /** @type {Record<string, Tensor>} */
+  let made = {};
+  try {
+    for (const { name, shape, dtype } of model.getInputDetails()) {
+      const values = dtype === "int32" ? asIntegers(inputs[name]) : asFloats(inputs[name]);
+      given[name] = new Tensor(values, shape);
+    }
+    made = await model.run(given);
+    return Object.fromEntries(Object.entries(made).map(([name, t]) => [name, t.toTypedArray()]));
+  } finally {
+    for (const tensor of [...Object.values(given), ...Object.values(made)]) tensor.delete();
   }
 }
 

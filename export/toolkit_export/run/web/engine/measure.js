@@ -1,10 +1,10 @@
 // The worker's part of the self-test: one model's outputs and times.
 import { Cases } from "./cases.js";
 import { download } from "./download.js";
-import { asFloats, Engine, startRuntime } from "./litert.js";
+import { asFloats, openEngine, startRuntime } from "./litert.js";
 
 /** @import { Progress } from "./calls.js" */
-/** @import { Tensors } from "./litert.js" */
+/** @import { Engine, Tensors } from "./litert.js" */
 
 /**
  * @typedef {object} Job
@@ -38,7 +38,7 @@ export async function measure(job, progress) {
 
   const first = await inputsAt(0);
   const start = performance.now();
-  const engine = await Engine.open(file);
+  const engine = await openEngine(file);
   const load_ms = performance.now() - start;
   try {
     const first_ms = await meanTime(engine, first, 0);

@@ -1,17 +1,17 @@
 // Holds one model, or runs the self-test.
 import { answer } from "./calls.js";
 import { download } from "./download.js";
-import { Engine, startRuntime } from "./litert.js";
+import { openEngine, startRuntime } from "./litert.js";
 import { measure } from "./measure.js";
 
-/** @type {Engine} */
+/** @type {import("./litert.js").Engine} */
 let engine;
 
 export const handlers = {
   /** @param {string} url */
   async open(url) {
     const [file] = await Promise.all([download(url), startRuntime()]);
-    engine = await Engine.open(file);
+    engine = await openEngine(file);
   },
   /** @param {import("./litert.js").Tensors} inputs */
   run: (inputs) => engine.run(inputs),

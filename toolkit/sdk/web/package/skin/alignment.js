@@ -1,14 +1,9 @@
 // The contract's resampler.
 import { minus, scaled, times } from "./points.js";
-import { LEFT_EYE, MAX_SAMPLES, RIGHT_EYE, SIZE } from "./rules.js";
+import { CROP_EYES, MAX_SAMPLES, SIZE } from "./rules.js";
 
 /** @import { Eyes, Picture, Point } from "../api.js" */
 /** @typedef {{ origin: Point, step: Point }} View Its point p shows the photo's origin + step * p. */
-
-const CROP_EYES = [
-  { x: SIZE * LEFT_EYE[0], y: SIZE * LEFT_EYE[1] },
-  { x: SIZE * RIGHT_EYE[0], y: SIZE * RIGHT_EYE[1] },
-];
 
 /**
  * The model's input: RGB bytes with the eyes where it expects them.

@@ -1,16 +1,6 @@
 // Several Gaussians for one person, as one. A share of each photo's error is the same in all of
 // that person's photos, and averaging removes only the rest.
-import {
-  applied,
-  cholesky,
-  diagonal,
-  difference,
-  dot,
-  inverse,
-  product,
-  sum,
-  transposed,
-} from "./matrices.js";
+import { applied, cholesky, difference, dot, inverse, product, spread, sum } from "./matrices.js";
 import * as rules from "./rules.js";
 import { SETTLED_DELTA_E, SETTLED_FRAMES, STRAY_DELTA_E, STRAY_FACTOR } from "./rules.js";
 
@@ -35,8 +25,8 @@ export function agreeing(labs) {
  */
 export function combine(labs, covariances, shared) {
   const lowers = covariances.map(cholesky);
-  const own = diagonal(shared.map((share) => 1 - share));
-  const weights = lowers.map((lower) => inverse(product(lower, own, transposed(lower))));
+  const own = shared.map((share) => 1 - share);
+  const weights = lowers.map((lower) => inverse(spread(lower, own)));
   const averaged = inverse(sum(weights));
   const mean = applied(averaged, sum(labs.map((lab, i) => applied(weights[i], lab))));
 
@@ -46,12 +36,9 @@ export function combine(labs, covariances, shared) {
   const scatter = offsets.reduce((total, v, i) => total + dot(v, applied(weights[i], v)), 0);
   const independence = Math.min(1, scatter / Math.max(3 * (labs.length - 1), 1));
   const factor = product(averaged, sum(lowers.map((lower, i) => product(weights[i], lower))));
-  const remaining = diagonal(shared.map((share) => 1 - independence * (1 - share)));
-  const covariance = sum([
-    product(factor, remaining, transposed(factor)),
-    averaged.map((value) => independence * value),
-  ]);
-  return { mean, covariance };
+  const remaining = own.map((share) => 1 - independence * share);
+  const narrow = sum([spread(factor, remaining), averaged.map((v) => independence * v)]);
+  return { mean, narrow };
 }
 
 /**

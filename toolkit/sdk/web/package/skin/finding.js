@@ -10,13 +10,6 @@ import { VIEW } from "./rules.js";
 /** @typedef {{ eyes: Eyes, covered: boolean, belief: number }} Found */
 /** @typedef {(side: number, known: Found[]) => Promise<Found[]>} Sweep Gives the other faces. */
 
-const QUARTER_TURNS = [
-  { x: 1, y: 0 },
-  { x: 0, y: 1 },
-  { x: -1, y: 0 },
-  { x: 0, y: -1 },
-];
-
 /**
  * The faces of the first stage that finds any, and their company. The largest comes first.
  * @param {Picture} picture
@@ -27,13 +20,12 @@ export async function findFaces(picture, graph) {
   /** @type {Look} */
   const look = (view) => graph({ image: resample(picture, view, VIEW, rules.VIEW_SAMPLES) });
   const longest = Math.max(picture.width, picture.height);
-  for (const [zoom, turns] of rules.STAGES.filter(([, , least]) => longest > least)) {
+  for (const [zoom, turn] of rules.STAGES.filter(([, , least]) => longest > least)) {
     /** @type {Sweep} */
     const sweep = async (side, known) => {
       const columns = middles(picture.width, side);
       const tiles = middles(picture.height, side).flatMap((y) => columns.map((x) => ({ x, y })));
-      const step = scaled(QUARTER_TURNS[turns], side / VIEW);
-      return confirmed(look, await proposals(look, tiles, step), known);
+      return confirmed(look, await proposals(look, tiles, scaled(turn, side / VIEW)), known);
     };
     const found = await sweep(longest / zoom, []);
     if (found.length) {

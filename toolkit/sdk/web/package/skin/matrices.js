@@ -9,10 +9,10 @@ const THREE = [0, 1, 2];
 const matrix = (entry) => THREE.flatMap((row) => THREE.map((column) => entry(row, column)));
 
 /** @type {(v: Numbers) => Numbers} */
-export const diagonal = (v) => matrix((row, column) => (row === column ? v[row] : 0));
+const diagonal = (v) => matrix((row, column) => (row === column ? v[row] : 0));
 
 /** @type {(m: Numbers) => Numbers} */
-export const transposed = (m) => matrix((row, column) => m[3 * column + row]);
+const transposed = (m) => matrix((row, column) => m[3 * column + row]);
 
 /** @type {(u: Numbers, v: Numbers) => number} */
 export const dot = (u, v) => u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
@@ -23,6 +23,9 @@ export const applied = (m, v) => THREE.map((row) => dot(m.slice(3 * row), v));
 /** @type {(...factors: Numbers[]) => Numbers} */
 export const product = (...factors) =>
   factors.reduce((m, n) => matrix((r, c) => dot(m.slice(3 * r), [n[c], n[3 + c], n[6 + c]])));
+
+/** @type {(m: Numbers, variances: Numbers) => Numbers} The covariance of m times such a vector. */
+export const spread = (m, variances) => product(m, diagonal(variances), transposed(m));
 
 /** @type {(terms: Numbers[]) => Numbers} */
 export const sum = (terms) => terms.reduce((u, v) => u.map((value, i) => value + v[i]));

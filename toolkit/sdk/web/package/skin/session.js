@@ -20,34 +20,24 @@ export class Session {
   /** @type {Frame[]} */
   #frames = [];
 
-  /** @param {Pick<Estimate, "lab" | "covariance" | "advice" | "reference">} frame */
-  add({ lab, covariance, advice, reference }) {
-    if (!lab) throw new TypeError("A session takes estimates. Leave out a frame that was refused.");
-    const added = {
-      number: this.#count++,
-      lab: vectorOf(lab),
-      covariance,
-      advice,
-      hasReference: !!reference,
-    };
-    this.#frames = [...this.#frames, added].slice(-MAX_FRAMES);
-    const sound = preferring(this.#frames, (one) => !one.advice.length);
-    return this.#combine(preferring(sound, (one) => one.hasReference));
-  }
-
   /**
-   * @param {Frame[]} sound
+   * @param {Pick<Estimate, "lab" | "covariance" | "advice" | "reference">} frame
    * @returns {Combined}
    */
-  #combine(sound) {
+  add({ lab, covariance, advice, reference }) {
+    if (!lab) throw new TypeError("A session takes estimates. Leave out a frame that was refused.");
+    const added = { lab: vectorOf(lab), covariance, advice, hasReference: !!reference };
+    this.#frames = [...this.#frames, { ...added, number: this.#count++ }].slice(-MAX_FRAMES);
+    const usable = preferring(this.#frames, (one) => !one.advice.length);
+    const sound = preferring(usable, (one) => one.hasReference);
     const agrees = agreeing(sound.map((one) => one.lab));
     const used = sound.filter((_, i) => agrees[i]);
     const labs = used.map((one) => one.lab);
     const covariances = used.map((one) => one.covariance);
     // Frames of one sheet through one camera repeat its error, whatever the model measured.
     const shared = sound[0].hasReference ? UNMEASURED : SHARED_ERROR;
-    const { mean, covariance } = combine(labs, covariances, shared);
-    const { widened, disagree } = widen(mean, covariance, sound);
+    const { mean, narrow } = combine(labs, covariances, shared);
+    const { widened, disagree } = widen(mean, narrow, sound);
     const answer = answerOf(mean, widened);
     return {
       ...answer,

@@ -3,7 +3,7 @@ import * as models from "../bindings/models.js";
 import { typed } from "../bindings/typed.js";
 import { answer } from "../engine/calls.js";
 import { download } from "../engine/download.js";
-import { Engine, startRuntime } from "../engine/litert.js";
+import { openEngine, startRuntime } from "../engine/litert.js";
 import { pixelsOf } from "../engine/picture.js";
 import { align } from "./alignment.js";
 import { answerIn, answerOf } from "./answer.js";
@@ -15,7 +15,7 @@ import { ADVICE, FAULTS, MAX_FAULT, MAX_FLAW, MIN_EYE_DISTANCE, REFUSALS } from 
 
 /** @import { Estimate, Eyes, Point, Reference, Refusal, Refused } from "../api.js" */
 
-/** @type {Engine[]} */
+/** @type {import("../engine/litert.js").Engine[]} */
 const engines = [];
 const skin = typed(models.SkinToneModel, (inputs) => engines[0].run(inputs).then(finite));
 const finder = typed(models.FaceFinderModel, (inputs) => engines[1].run(inputs));
@@ -29,7 +29,7 @@ export const handlers = {
    */
   async open(urls, progress) {
     const [files] = await Promise.all([Promise.all(urls.map(download)), startRuntime(progress)]);
-    for (const file of files) engines.push(await Engine.open(file));
+    for (const file of files) engines.push(await openEngine(file));
   },
 
   /**

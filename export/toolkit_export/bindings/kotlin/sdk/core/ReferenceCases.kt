@@ -20,13 +20,12 @@ internal class ReferenceCases(val npy: ByteArray, private val input: PackagedFil
         }
     }
 
-    fun bytes(index: Int) = npy.copyOfRange(start + index * length, start + (index + 1) * length)
-
-    fun write(index: Int, engine: Engine) {
-        val stored = ByteBuffer.wrap(bytes(index)).order(ByteOrder.LITTLE_ENDIAN)
+    fun write(index: Int, engine: Engine, route: Route?) {
+        val bytes = npy.copyOfRange(start + index * length, start + (index + 1) * length)
+        val stored = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN)
         val size = input.size
         when (input.type) {
-            PackagedFile.Type.IMAGE -> slot.write(stored.array(), engine)
+            PackagedFile.Type.IMAGE -> slot.write(route?.invoke(bytes) ?: bytes, engine)
             PackagedFile.Type.FLOAT32 -> slot.write(FloatArray(size) { stored.getFloat() }, engine)
             PackagedFile.Type.INT32 -> slot.write(IntArray(size) { stored.getInt() }, engine)
         }

@@ -2,25 +2,23 @@ package sdk.core
 
 import java.security.MessageDigest
 import kotlin.time.DurationUnit.MILLISECONDS
-import kotlin.time.TimedValue
 import kotlin.time.measureTimedValue
 import toolkit.bindings.Engine
-import toolkit.bindings.Tensors
 
 /** The phone has no such accelerator. Unlike a refusal, that lets the check pass. */
 class AcceleratorAbsent(reason: String) : Exception(reason)
 
-/** Gives, for an engine, the function that runs one picture's RGB bytes as the app would. */
-internal typealias Route = (Engine) -> (ByteArray) -> Tensors
+/** Sends a picture's RGB bytes down the path that a photo takes, and gives the model's input. */
+internal typealias Route = (ByteArray) -> ByteArray
 
 /**
  * Runs every model's reference cases on each accelerator. [cases] reads a path below the bundle's
- * `verify` folder. A file that [routes] names gets its cases that way, so that a fault in reading
- * pixels shows like one in the model.
+ * `verify` folder. The first model's pictures take the [route], so that a fault in reading pixels
+ * shows like one in the model.
  */
 internal class SelfTest(
     private val platform: Results.Platform,
-    private val routes: Map<String, Route> = emptyMap(),
+    private val route: Route? = null,
     private val files: List<PackagedFile> = Packaged.allFiles,
     private val cases: (String) -> ByteArray
 ) {
@@ -43,10 +41,12 @@ internal class SelfTest(
         val absent = mutableMapOf<String, String>()
         for (accelerator in Accelerator.entries) {
             try {
-                val engine = TimedEngine(measureTimedValue { load(accelerator) })
-                val outputs = engine.use { outputs(file, inputs, it) }
-                val timings = engine.timings.takeIf { platform.execution != "emulated" }
-                runs += Results.Run(accelerator, outputs, timings)
+                val (engine, loading) = measureTimedValue { load(accelerator) }
+                val answers = engine.use { answers(file, inputs, it) }
+                val ms = answers.map { it.duration.toDouble(MILLISECONDS) }
+                val timings = Results.Timings(loading.toDouble(MILLISECONDS), ms[0], ms.drop(1))
+                    .takeIf { platform.execution != "emulated" }
+                runs += Results.Run(accelerator, answers.drop(1).map { it.value }, timings)
             } catch (error: Exception) {
                 if (accelerator == Accelerator.CPU) throw error
                 val reasons = if (error is AcceleratorAbsent) absent else notRun
@@ -57,32 +57,12 @@ internal class SelfTest(
         return Results(file.modelId, inputsSha256, checksum, platform, runs, notRun, absent)
     }
 
-    private fun outputs(
-        file: PackagedFile,
-        inputs: List<ReferenceCases>,
-        engine: Engine
-    ): List<Tensors> {
-        val route = routes[file.name]?.invoke(engine)
-        fun answer(index: Int): Tensors {
-            if (route != null) return route(inputs.single().bytes(index))
-            inputs.forEach { it.write(index, engine) }
-            return engine.run(file.integerNames)
+    /** The first case comes twice: once cold, for the first inference's time. */
+    private fun answers(file: PackagedFile, inputs: List<ReferenceCases>, engine: Engine) =
+        (listOf(0) + (0 until inputs.minOf { it.count })).map { index ->
+            inputs.forEach { it.write(index, engine, route.takeIf { file == files.first() }) }
+            measureTimedValue { engine.run(file.integerNames) }
         }
-        answer(0) // cold, for the first inference's time
-        return List(inputs.minOf { it.count }, ::answer)
-    }
-}
-
-private class TimedEngine(private val loaded: TimedValue<Engine>) : Engine by loaded.value {
-    private val times = mutableListOf<Double>()
-    val timings
-        get() = Results.Timings(loaded.duration.toDouble(MILLISECONDS), times[0], times.drop(1))
-
-    override fun run(integers: Set<String>): Tensors {
-        val (outputs, duration) = measureTimedValue { loaded.value.run(integers) }
-        times += duration.toDouble(MILLISECONDS)
-        return outputs
-    }
 }
 
 private fun sha256(bytes: ByteArray) =

@@ -3,8 +3,8 @@ import Foundation
 
 /// Runs `SelfTest` on this phone.
 func testDevice(
-  routes: [String: Route] = [:], files: [PackagedFile] = Packaged.allFiles,
-  cases: @escaping (String) throws -> Data
+  files: [PackagedFile] = Packaged.allFiles, cases: @escaping (String) throws -> Data,
+  route: Route? = nil
 ) async throws -> Results {
   #if targetEnvironment(simulator)
     let execution = "emulated"
@@ -18,7 +18,7 @@ func testDevice(
     lane: "ios", device: hardware(),
     runtime: "Core ML, \(ProcessInfo.processInfo.operatingSystemVersionString)",
     execution: execution, arithmetic: { $0.precision == "float32" ? "float32" : "float16" },
-    sha256: sha256, routes: routes, files: files, cases: cases)
+    sha256: sha256, route: route, files: files, cases: cases)
   return try test.run { file in
     try file.location()
   } load: { file, accelerator in

@@ -24,13 +24,9 @@ struct ReferenceCases {
     }
   }
 
-  func bytes(_ index: Int) -> Data {
-    Data(values.dropFirst(index * length).prefix(length))
-  }
-
-  func write(_ index: Int, to engine: any Engine) throws {
+  func write(_ index: Int, to engine: any Engine, by route: Route?) throws {
     switch input.type {
-    case .image: try engine.write(.image(numbers(index)), to: input.name)
+    case .image: try engine.write(.image(route?(numbers(index)) ?? numbers(index)), to: input.name)
     case .float32: try engine.write(.features(numbers(index)), to: input.name)
     case .int32: try engine.write(.integers(numbers(index)), to: input.name)
     }
@@ -38,7 +34,8 @@ struct ReferenceCases {
 
   private func numbers<Number: Numeric>(_ index: Int) -> [Number] {
     var numbers = [Number](repeating: 0, count: length / MemoryLayout<Number>.size)
-    numbers.withUnsafeMutableBytes { $0.copyBytes(from: bytes(index)) }
+    let bytes = Data(values.dropFirst(index * length).prefix(length))
+    numbers.withUnsafeMutableBytes { $0.copyBytes(from: bytes) }
     return numbers
   }
 }

@@ -5,8 +5,8 @@ struct AcceleratorAbsent: Error {
   let reason: String
 }
 
-/// Gives, for an engine, the function that runs one picture's RGB bytes as the app would.
-typealias Route = (any Engine) -> (Data) throws -> Tensors
+/// Sends a picture's RGB bytes down the path that a photo takes, and gives the model's input.
+typealias Route = ([UInt8]) throws -> [UInt8]
 
 /// Runs every model's reference cases on each accelerator.
 struct SelfTest {
@@ -17,9 +17,8 @@ struct SelfTest {
   let execution: String
   let arithmetic: (PackagedFile) -> String
   let sha256: (Data) throws -> String
-  /// A file named here gets its cases that way, so that a fault in reading pixels shows like one
-  /// in the model.
-  var routes: [String: Route] = [:]
+  /// The first model's pictures take it, so that a fault in reading pixels shows in its outputs.
+  var route: Route?
   var files = Packaged.allFiles
   /// Reads a path below the bundle's `verify` folder.
   let cases: (String) throws -> Data
@@ -45,13 +44,16 @@ struct SelfTest {
     var absent: [String: String] = [:]
     for accelerator in Accelerator.allCases {
       do {
-        let engine = try TimedEngine { try load(accelerator) }
-        let outputs = try run(inputs, on: engine, by: routes[file.name]?(engine))
+        let (engine, loadMs) = try timed { try load(accelerator) }
+        let answers = try run(inputs, on: engine, by: file.name == files[0].name ? route : nil)
+        let outputs = CaseOutputs(cases: answers.dropFirst().map { $0.value })
+        let timings = Results.Timings(
+          loadMs: loadMs, firstMs: answers[0].ms, inferenceMs: answers.dropFirst().map { $0.ms })
         runs.append(
           Results.Run(
             lane: lane, device: device, runtime: runtime, execution: execution,
             accelerator: accelerator, arithmetic: arithmetic(file), modelSha256: modelSha256,
-            outputs: outputs, timings: execution == "emulated" ? nil : engine.timings))
+            outputs: outputs, timings: execution == "emulated" ? nil : timings))
       } catch let lack as AcceleratorAbsent where accelerator != .cpu {
         absent[accelerator.rawValue] = lack.reason
       } catch  where accelerator != .cpu {
@@ -63,41 +65,20 @@ struct SelfTest {
       modelId: file.modelId, inputsSha256: inputsSha256, runs: runs, notRun: notRun, absent: absent)
   }
 
+  /// The first case comes twice: once cold, for the first inference's time.
   private func run(
-    _ inputs: [ReferenceCases], on engine: any Engine, by route: ((Data) throws -> Tensors)?
-  ) throws -> CaseOutputs {
-    func answer(_ index: Int) throws -> Tensors {
-      if let route { return try route(inputs[0].bytes(index)) }
-      for input in inputs { try input.write(index, to: engine) }
-      return try engine.run()
+    _ inputs: [ReferenceCases], on engine: any Engine, by route: Route?
+  ) throws -> [(value: Tensors, ms: Double)] {
+    let count = inputs.map(\.count).min() ?? 0
+    return try ([0] + Array(0..<count)).map { (index: Int) in
+      for input in inputs { try input.write(index, to: engine, by: route) }
+      return try timed { try engine.run() }
     }
-    _ = try answer(0)  // cold, for the first inference's time
-    return CaseOutputs(cases: try (0..<(inputs.map(\.count).min() ?? 0)).map(answer))
   }
 }
 
-private final class TimedEngine: Engine {
-  private let engine: any Engine
-  private let loadMs: Double
-  private var times: [Double] = []
-
-  var timings: Results.Timings {
-    Results.Timings(loadMs: loadMs, firstMs: times[0], inferenceMs: Array(times.dropFirst()))
-  }
-
-  init(load: () throws -> any Engine) rethrows {
-    let start = ContinuousClock.now
-    engine = try load()
-    loadMs = start.duration(to: .now) / .milliseconds(1)
-  }
-
-  func write(_ input: ModelInput, to name: String) throws {
-    try engine.write(input, to: name)
-  }
-
-  func run() throws -> Tensors {
-    let start = ContinuousClock.now
-    defer { times.append(start.duration(to: .now) / .milliseconds(1)) }
-    return try engine.run()
-  }
+private func timed<Value>(_ work: () throws -> Value) rethrows -> (value: Value, ms: Double) {
+  let start = ContinuousClock.now
+  let value = try work()
+  return (value, start.duration(to: .now) / .milliseconds(1))
 }

@@ -5,28 +5,19 @@ extension SkinTone {
   /// Runs every model's reference cases on each accelerator, which takes some seconds. `cases` is
   /// the bundle's `verify` folder.
   public static func selfTest(cases: URL) async throws -> Results {
-    try await testDevice(routes: imageRoutes()) {
-      try Data(contentsOf: cases.appendingPathComponent($0))
-    }
+    try await testDevice(
+      cases: { try Data(contentsOf: cases.appendingPathComponent($0)) }, route: imageRoute)
   }
 
   /// Tests the skin model alone, on `inputs`, the bundle's `verify/inputs.npy`.
   public static func selfTest(inputs: URL) async throws -> Results {
-    try await testDevice(routes: imageRoutes(), files: [Packaged.skinTone]) { _ in
-      try Data(contentsOf: inputs)
-    }
+    try await testDevice(
+      files: [Packaged.skinTone], cases: { _ in try Data(contentsOf: inputs) }, route: imageRoute)
   }
 }
 
-private func imageRoutes() -> [String: Route] {
-  let canvas = Canvas()
-  return photoRoutes { rgb, crop in
-    try canvas.read(image(rgb: rgb)) { $0.align(Rules.cropEyes, into: &crop) }
-  }
-}
-
-private func image(rgb: Data) throws -> CGImage {
-  guard let provider = CGDataProvider(data: rgb as CFData),
+private func imageRoute(rgb: [UInt8]) throws -> [UInt8] {
+  guard let provider = CGDataProvider(data: Data(rgb) as CFData),
     let srgb = CGColorSpace(name: CGColorSpace.sRGB),
     let image = CGImage(
       width: Rules.size, height: Rules.size, bitsPerComponent: 8, bitsPerPixel: 24,
@@ -34,5 +25,7 @@ private func image(rgb: Data) throws -> CGImage {
       bitmapInfo: CGBitmapInfo(rawValue: CGImageAlphaInfo.none.rawValue), provider: provider,
       decode: nil, shouldInterpolate: false, intent: .defaultIntent)
   else { throw ModelError("Core Graphics cannot hold a reference case.") }
-  return image
+  var crop = [UInt8](repeating: 0, count: rgb.count)
+  try Canvas().read(image) { $0.align(Rules.cropEyes, into: &crop) }
+  return crop
 }

@@ -71,8 +71,6 @@ private final class SharedEstimator: @unchecked Sendable {
   init(_ estimator: Estimator) { self.estimator = estimator }
 
   func use(_ work: (Estimator) throws -> Outcome) rethrows -> Outcome {
-    lock.lock()
-    defer { lock.unlock() }
-    return try work(estimator)
+    try lock.withLock { try work(estimator) }
   }
 }

@@ -65,8 +65,6 @@ struct Matrix: Equatable, Sendable {
 }
 
 extension Matrix {
-  static let zero = Matrix([Double](repeating: 0, count: 9))
-
   /// Of nine numbers, row by row.
   init(_ values: [Double]) {
     func row(_ first: Int) -> Lab {
@@ -75,6 +73,8 @@ extension Matrix {
     self.init(l: row(0), a: row(3), b: row(6))
   }
 }
+
+func sum(_ terms: [Matrix]) -> Matrix { terms.dropFirst().reduce(terms[0]) { $0.plus($1) } }
 
 /// The lower Cholesky factor of nine numbers.
 func cholesky(_ covariance: [Double]) -> Matrix {

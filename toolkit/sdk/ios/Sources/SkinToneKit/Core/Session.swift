@@ -33,13 +33,7 @@ public struct Session: Sendable {
   public mutating func add(_ frame: Estimate) -> Combined {
     kept.append(((kept.last?.number ?? -1) + 1, frame))
     if kept.count > Rules.maxFrames { kept.removeFirst() }
-    var sound = kept
-    if sound.contains(where: { $0.frame.advice.isEmpty }) {
-      sound.removeAll { !$0.frame.advice.isEmpty }
-    }
-    if sound.contains(where: { $0.frame.reference != nil }) {
-      sound.removeAll { $0.frame.reference == nil }
-    }
+    let sound = kept.preferring { $0.frame.advice.isEmpty }.preferring { $0.frame.reference != nil }
     let used = zip(sound, agreeing(sound.map { $0.frame.lab })).filter { $0.1 }.map { $0.0 }
     let (frames, numbers) = (used.map { $0.frame }, Set(used.map { $0.number }))
     let (lab, narrow) = combine(frames)
@@ -50,6 +44,12 @@ public struct Session: Sendable {
       frames: frames.count, leftOut: kept.map { $0.number }.filter { !numbers.contains($0) },
       settled: frames[0].advice.isEmpty && !disagree && hasSettled(frames.map(\.lab), at: lab),
       disagree: disagree)
+  }
+}
+
+extension Array {
+  fileprivate func preferring(_ wanted: (Element) -> Bool) -> Self {
+    contains(where: wanted) ? filter(wanted) : self
   }
 }
 
@@ -71,12 +71,9 @@ private func combine(_ frames: [Estimate]) -> (Lab, Matrix) {
   let own = all.minus(frames[0].reference == nil ? Rules.sharedError : Rules.unmeasured)
   let (labs, lowers) = (frames.map(\.lab), frames.map { cholesky($0.covariance) })
   let weights = lowers.map { $0.spreading(own).inverse }
-  let averaged = weights.reduce(Matrix.zero) { $0.plus($1) }.inverse
-  var (pull, common) = (none, Matrix.zero)
-  for (index, weight) in weights.enumerated() {
-    pull = pull.plus(weight.times(labs[index]))
-    common = common.plus(weight.times(lowers[index]))
-  }
+  let averaged = sum(weights).inverse
+  let pull = zip(weights, labs).map { $0.times($1) }.reduce(none) { $0.plus($1) }
+  let common = sum(zip(weights, lowers).map { $0.times($1) })
   let mean = averaged.times(pull)
   let offsets = labs.map { $0.minus(mean) }
   let scatter = zip(weights, offsets).map { $1.dot($0.times($1)) }.reduce(0, +)
@@ -88,7 +85,7 @@ private func combine(_ frames: [Estimate]) -> (Lab, Matrix) {
 /// The combined `spread`, widened if the frames scatter too far; and whether they disagree.
 private func widen(_ spread: Matrix, around mean: Lab, by frames: [Estimate]) -> (Matrix, Bool) {
   func average(_ each: (Estimate) -> Matrix) -> Matrix {
-    frames.map(each).reduce(Matrix.zero) { $0.plus($1) }.times(1 / Double(frames.count))
+    sum(frames.map(each)).times(1 / Double(frames.count))
   }
   let scatter = average { frame in
     let off = frame.lab.minus(mean)
