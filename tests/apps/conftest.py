@@ -2,13 +2,14 @@ import re
 import shutil
 import subprocess
 from importlib.resources import files
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from filelock import FileLock
 from toolkit_export.base.files import cache_folder
 from toolkit_export.bundle.folder import open_bundle
+
+import toolkit
 
 
 @pytest.fixture(scope="module")
@@ -65,23 +66,8 @@ def examples(repository):
 
 
 @pytest.fixture(scope="module")
-def selfie(bundle):
-    """A drawn face off the centre of a wide photo, and the colour that Python gives it."""
-    from toolkit_export.run.runners.host import open_runner
-
-    from toolkit.photos.align import align
-    from toolkit.simulator.faces import drawn_faces
-
-    face = drawn_faces(1, 0)[0][0].repeat(2, axis=0).repeat(2, axis=1)
-    pixels = np.pad(face, ((30, 75), (140, 21), (0, 0)), mode="edge")
-    eyes = (232.25, 137.5), (303.75, 139.0)
-    lab = open_runner(bundle.model_path("tflite"))(align(pixels, *eyes)[None])["lab"][0]
-
-    def write(folder):
-        pixels.tofile(folder / "photo.rgb")
-        np.savetxt(folder / "photo.txt", [pixels.shape[1], *eyes[0], *eyes[1]])
-
-    return SimpleNamespace(write=write, lab=lab)
+def model(bundle):
+    return toolkit.load(bundle.folder)
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,12 @@
 """Whole photos and camera frames on their way into a platform's program, and its answers back."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 
-from tests.apps.photos import answer, frame, sheet_photos, whole_photos
-from toolkit import Refusal
+from tests.apps.photos import HEAD_EYES, answer, frame, sheet_photos, whole_photos
+from toolkit import Face, Refusal
 
 # For each of EXIF's orientations, Android's clockwise turn and whether it mirrors after that.
 TURNS = "0 false", "0 true", "180 false", "180 true", "90 true", "90 false", "270 true", "270 false"
@@ -19,7 +20,10 @@ def frames(encodings):
     found += [frame("head", one, turn) for one in ("rgb", *encodings) for turn in range(1, 9)]
     for index, name in enumerate(names):
         found.append(frame(name, encodings[index % len(encodings)], 2 + index % 7))
-    return found
+    # Given eyes. Of two frames in a row, Android holds one in a hardware bitmap.
+    found += 2 * [replace(frame("head"), eyes=HEAD_EYES)]
+    outside = replace(frame("reference_outside"), eyes=HEAD_EYES)
+    return [*found, outside, replace(outside, name="too_small", eyes=((3, 4), (6, 4)))]
 
 
 def write_frames(folder, frames):
@@ -29,8 +33,8 @@ def write_frames(folder, frames):
         width, height = one.size
         turn = TURNS[one.orientation - 1]
         known = (*one.reference.rectangle, *one.reference.lab) if one.reference else ()
-        words = one.encoding, width, height, one.orientation, turn, *known
-        lines.append(" ".join(map(str, words)) + "\n")
+        parts = (one.encoding, width, height, one.orientation, turn), known, np.ravel(one.eyes)
+        lines.append("|".join(" ".join(map(str, part)) for part in parts) + "\n")
     (folder / "frames.txt").write_text("".join(lines))
 
 
@@ -46,7 +50,7 @@ def assert_pythons_answers(answers, frames, model):
     """
     identical, kinds = [], set()
     for theirs, one in zip(answers, frames, strict=True):
-        ours = answer(model, one.upright, reference=one.reference)
+        ours = answer(model, one.upright, Face(*one.eyes) if one.eyes else None, one.reference)
         case = one.name, one.encoding, one.orientation
         assert theirs.keys() == ours.keys(), (case, theirs, ours)
         for key in ours.keys() - {"eyes", "lab", "ranking"}:
@@ -54,13 +58,16 @@ def assert_pythons_answers(answers, frames, model):
         kinds.update(ours.get("advice", [ours.get("reason")]))
         if one.name in ("two-faces", "company"):
             assert theirs["faces_found"] == 2, case
+        if one.eyes and one.name in set(Refusal):
+            assert theirs == {"reason": one.name}
         if "lab" in ours:
             shift = np.abs(np.subtract(theirs["eyes"], ours["eyes"])).max()
             delta_e = np.linalg.norm(np.subtract(theirs["lab"], ours["lab"]))
             assert shift < 1 and delta_e < 0.5, (case, shift, delta_e)
             assert theirs["ranking"][0] in ours["ranking"][:2], case
-            identical.append(shift < 1e-4)
-            if identical[-1]:
+            if not one.eyes:
+                identical.append(shift < 1e-4)
+            if one.eyes or identical[-1]:
                 assert delta_e < 0.05, (case, delta_e)
                 assert delta_e > 1e-4 or theirs["ranking"] == ours["ranking"], case
     assert np.mean(identical) >= 0.7, np.mean(identical)

@@ -11,6 +11,7 @@ import toolkit
 from toolkit.simulator.faces import drawn_faces
 from toolkit.simulator.scenes import masked, placed, room, selfie
 
+HEAD_EYES = (122.0, 150.0), (205.0, 147.0)
 LUMA = {"601": (0.299, 0.114), "709": (0.2126, 0.0722)}  # red's and blue's share
 
 
@@ -94,6 +95,7 @@ class Frame:
     data: bytes  # RGB, or the planes Y, Cb and Cr, with no padding
     upright: np.ndarray  # what a reader must see
     reference: toolkit.Reference | None
+    eyes: tuple = ()  # given by the caller, in place of the search
 
 
 def frame(name, encoding="rgb", orientation=1):

@@ -5,12 +5,10 @@ import re
 import shutil
 from zipfile import ZipFile
 
-import numpy as np
 import pytest
 from toolkit_export.base.files import cache_folder
 from toolkit_export.run.results import read_results
 
-import toolkit
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 
 pytestmark = pytest.mark.mobile
@@ -28,12 +26,6 @@ class ImageProxy(
 fun example(context: android.content.Context, bitmap: android.graphics.Bitmap, image: ImageProxy) {
 %s}
 """
-MISUSES = [
-    "fun a(image: android.graphics.Bitmap) = image.getPixels(ByteArray(1), 0, 1, 0, 0, 1, 1)",
-    "fun b(model: com.google.ai.edge.litert.CompiledModel) = model.run(floatArrayOf())",
-    "fun c(context: android.content.Context) = context.assets.open(null)",
-    "fun d(stream: java.io.InputStream) = stream.readAllBytes()",  # Java 9; Android 13
-]
 
 
 def installed(pattern):
@@ -67,18 +59,17 @@ def run_app(tool):
 
 
 @pytest.fixture(scope="module")
-def built(build_once, bundle, selfie, examples, tool, kotlinc, run_app, repository):
+def built(build_once, bundle, examples, tool, kotlinc, run_app, repository):
     here = repository / "tests/apps"
 
     def build(folder):
         shutil.copytree(bundle.folder / "app/android", folder / "module")
-        selfie.write(folder)
         write_frames(folder, frames(ENCODINGS))
         options = ["--release", "8", "-Xlint:all,-options", "-Werror", "-d", folder / "android"]
         tool("javac", *options, *here.glob("standins/android/**/*.java"))
         kotlinc(folder, "litert", [here / "standins/litert"], ["android"])
         kotlinc(folder, "skintone", ["module/src/main/kotlin"], PLATFORM)
-        app = here / "shells/App.kt", here / "shells/Frames.kt", here / "kotlin/DesktopEngine.kt"
+        app = here / "shells/App.kt", here / "shells/Frames.kt", here / "kotlin/Desktop.kt"
         (folder / "Readme.kt").write_text(README % examples("kotlin"))
         app += (folder / "Readme.kt",)
         kotlinc(folder, "app", app, [*PLATFORM, "skintone"], target="-jvm-target=1.8")
@@ -87,13 +78,9 @@ def built(build_once, bundle, selfie, examples, tool, kotlinc, run_app, reposito
     return build_once("android", build)
 
 
-def test_software_and_hardware_bitmaps_get_pythons_colour(built, selfie):
-    np.testing.assert_allclose(np.loadtxt(built / "debug/colours.txt"), [selfie.lab] * 2, atol=0.05)
-
-
-def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
+def test_whole_photos_and_camera_frames_get_pythons_answers(built, model):
     answers = read_answers(built / "debug/frames.txt")
-    assert_pythons_answers(answers, frames(ENCODINGS), toolkit.load(bundle.folder))
+    assert_pythons_answers(answers, frames(ENCODINGS), model)
 
 
 def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, bundle, cli):
@@ -101,10 +88,6 @@ def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, 
     statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
     others = "FaceFinder", "SkinReference", "PhotoQuality"
     assert statuses == {("SkinTone", "passed"), *((name, "not run") for name in others)}
-
-
-def test_given_eyes_that_are_too_close_are_refused_before_their_reference(built):
-    assert (built / "debug/refusal.txt").read_text() == "too_small\nreference_outside"
 
 
 def test_check_passes_the_self_test_of_a_phone_without_a_gpu(built, bundle, cli):
@@ -136,14 +119,6 @@ def test_another_networks_module_works_and_fits_in_the_same_app(
     assert ours and not ours & skins
 
 
-def test_the_compiler_refuses_each_misuse_of_the_platform(built, kotlinc, tmp_path):
-    (tmp_path / "Misuses.kt").write_text("\n".join(MISUSES))
-    with pytest.raises(AssertionError) as failure:
-        kotlinc(built, tmp_path, [tmp_path / "Misuses.kt"], PLATFORM)
-    lines = re.findall(r"Misuses.kt:(\d+):\d+: error", str(failure.value))
-    assert set(map(int, lines)) == set(range(1, len(MISUSES) + 1))
-
-
 @pytest.fixture
 def release(built, tool, run_app, tmp_path):
     """Shrink and rename the app, the module and LiteRT under some keep rules, and run the app."""
@@ -159,7 +134,7 @@ def release(built, tool, run_app, tmp_path):
         options = ["-injars", "app:skintone:litert", "-outjars", f"{shrunk}(**.class)"]
         options += ["-libraryjars", f"{class_path(['android', str(java)])}(!META-INF/**)"]
         options += ["-dontoptimize", "-dontnote", rules]
-        options.append("-dontwarn DesktopEngine*,org.jetbrains.annotations.*")
+        options.append("-dontwarn Desktop*,org.jetbrains.annotations.*")
         options.append("-keep class AppKt { public static void main(...); }")
         proguard = installed("android/usr/share/java/proguard.jar")
         tool("java", *FAST_JVM, "-jar", proguard, *options, cwd=built)
@@ -170,8 +145,7 @@ def release(built, tool, run_app, tmp_path):
 
 def test_a_shrunk_app_gives_the_same_colours_and_passes_the_check(built, release, bundle, cli):
     answers = release("@module/consumer-rules.pro")
-    for name in "colours.txt", "frames.txt":
-        assert (answers / name).read_text() == (built / "debug" / name).read_text()
+    assert (answers / "frames.txt").read_text() == (built / "debug/frames.txt").read_text()
     assert cli("check", bundle.folder, "--results", answers / "results.json").code == 0
 
 

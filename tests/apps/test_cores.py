@@ -19,7 +19,7 @@ from toolkit_export.contract import Contract, Features, Image, Tensor
 from toolkit_export.run.results import read_results
 
 import toolkit
-from tests.apps.photos import answer, sheet_photos, whole_photos
+from tests.apps.photos import HEAD_EYES, answer, sheet_photos, whole_photos
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
 from toolkit.domain.bands import BANDS
@@ -55,7 +55,6 @@ PAIR = Contract(
         Tensor(name="mask", shape=(2,), dtype="int32"),
     ),
 )
-HEAD_EYES = (122.0, 150.0), (205.0, 147.0)
 FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # short runs: halves the CPU time
 
 
@@ -161,19 +160,18 @@ def write_questions(folder, bundle):
     np.save(folder / "one-case.npy", bundle.inputs()["image"][:1])
     np.save(folder / "level.npy", np.float32([[0], [127.5]]))
     np.save(folder / "pixel.npy", np.uint8([[[[9, 9, 0]]], [[[9, 9, 255]]]]))
-    for index, (pixels, *_) in enumerate(photos()):
-        pixels.tofile(folder / f"photo-{index}.rgb")
-    np.savetxt(folder / "photos.txt", [(p.shape[1], *one, *other) for p, one, other in photos()])
+    cases = [(pixels, *one, *other) for pixels, one, other in photos()]
+    for pixels, known in sheet_photos().values():
+        cases.append((pixels, *np.ravel(HEAD_EYES), *known.rectangle, *known.lab))
+    with (folder / "photos.txt").open("w") as file:
+        for index, (pixels, *numbers) in enumerate(cases):
+            pixels.tofile(folder / f"photo-{index}.rgb")
+            print(pixels.shape[1], *numbers, file=file)
     rows = [
         (*p.lab, *p.axis, *p.covariance.flat, position, p.sigma, *p.bar_lab.flat)
         for p, position in predictions()
     ]
     np.savetxt(folder / "rankings.txt", rows)
-    rows = []
-    for index, (pixels, known) in enumerate(sheet_photos().values()):
-        pixels.tofile(folder / f"sheet-{index}.rgb")
-        rows.append((pixels.shape[1], *np.ravel(HEAD_EYES), *known.rectangle, *known.lab))
-    np.savetxt(folder / "sheets.txt", rows)
     (folder / "answers").mkdir()
 
 
@@ -205,7 +203,7 @@ def run_kotlin(folder, tool, repository):
 
     def run(*arguments):
         options = [*FAST_JVM, "--enable-native-access=ALL-UNNAMED", "-cp", path]
-        tool("java", *options, "AnswersKt", *arguments, cwd=folder)
+        tool("java", *options, "skintone.core.AnswersKt", *arguments, cwd=folder)
 
     def run_swapped():
         swap(module / "skintone/core/Sampler.kt", "rgb[start] =", "rgb[start + 2] =")
@@ -282,12 +280,12 @@ def test_check_fails_a_core_with_red_and_blue_swapped(core, bundle, cli):
     assert "lab: mean" in outcome.out + outcome.err
 
 
-def test_crop_advice_and_colour_for_given_eyes_are_pythons(core, bundle):
-    model, seen = toolkit.load(bundle.folder), set()
+def test_crop_advice_and_colour_for_given_eyes_are_pythons(core, bundle, model):
+    seen = set()
     window = tuple(slice(*ends) for ends in bundle.contract.metadata["window"])
     for index, (pixels, *eyes) in enumerate(photos()):
-        crop, advice, (word, *lab) = answers(core, f"photo-{index}")
-        crop = np.array(crop, dtype=np.uint8).reshape(128, 128, 3)
+        (word,), advice, colour, crop = answers(core, f"photo-{index}")
+        lab, crop = colour[:3], np.array(crop, dtype=np.uint8).reshape(128, 128, 3)
         difference = crop[window].astype(int) - align(pixels, *eyes)[window]
         assert np.abs(difference).max() <= 1
         assert np.mean(difference != 0) < 0.01  # only near halves may round the other way
@@ -301,11 +299,11 @@ def test_crop_advice_and_colour_for_given_eyes_are_pythons(core, bundle):
     assert seen >= {*Advice, "no_colour", "too_small"}
 
 
-def test_a_known_surface_gives_pythons_whole_answer_or_refusal(core, bundle):
-    model, cases = toolkit.load(bundle.folder), sheet_photos().items()
-    for theirs, (name, (pixels, known)) in zip(answers(core, "sheets"), cases, strict=True):
+def test_a_known_surface_gives_pythons_whole_answer_or_refusal(core, model):
+    for index, (name, (pixels, known)) in enumerate(sheet_photos().items(), len(photos())):
+        (word,), _, theirs, _ = answers(core, f"photo-{index}")
         if name in set(toolkit.Refusal):
-            assert theirs == [name]
+            assert word == name
             continue
         ours = model.predict(pixels, Face(*HEAD_EYES), reference=known)
         expected = [*ours.lab, *ours.covariance.flat, *ours.bar_lab.flat, ours.uncertain]

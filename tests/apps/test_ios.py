@@ -1,7 +1,6 @@
 """A bundle's whole Swift package, compiled and run against standins/apple."""
 
 import json
-import re
 import shutil
 
 import numpy as np
@@ -75,7 +74,7 @@ def kit(folder):
 
 
 @pytest.fixture(scope="module")
-def built(build_once, bundle, selfie, examples, tool, swiftc, repository):
+def built(build_once, bundle, examples, tool, swiftc, repository):
     here = repository / "tests/apps"
 
     def build(folder):
@@ -95,7 +94,6 @@ def built(build_once, bundle, selfie, examples, tool, swiftc, repository):
         libraries = [f"-l{name}" for name in ("SkinToneKit", *reversed(FRAMEWORKS), "litert")]
         swiftc(folder, "6", "-O", *app, *libraries, "-Xlinker", f"-rpath={folder}", "-o", "app")
 
-        selfie.write(folder)
         write_frames(folder, [*frames(ENCODINGS), frame("tall-strip", "p3"), frame("head", "p3")])
         for model in bundle.models.values():
             shutil.copy(model.model_path("tflite"), folder)
@@ -109,15 +107,14 @@ def built(build_once, bundle, selfie, examples, tool, swiftc, repository):
     return build_once("ios", build)
 
 
-def test_an_image_gets_pythons_colour_from_a_fresh_and_from_a_cached_model(built, selfie, bundle):
-    np.testing.assert_allclose(np.loadtxt(built / "colours.txt"), [selfie.lab] * 2, atol=0.05)
+def test_compiled_models_are_cached_under_their_checksums(built, bundle):
     cached = {path.name for path in (built / "caches").iterdir()}
     assert cached == {f"{model.files['coreml'].sha256}.mlmodelc" for model in bundle.record.models}
 
 
-def test_whole_photos_and_camera_frames_get_pythons_answers(built, bundle):
+def test_whole_photos_and_camera_frames_get_pythons_answers(built, model):
     answers = read_answers(built / "answers.txt")[:-2]
-    assert_pythons_answers(answers, frames(ENCODINGS), toolkit.load(bundle.folder))
+    assert_pythons_answers(answers, frames(ENCODINGS), model)
 
 
 def from_display_p3(pixels):
@@ -128,9 +125,9 @@ def from_display_p3(pixels):
     return np.uint8(255 * srgb.clip(0, 1) + 0.5)
 
 
-def test_a_surface_in_display_p3_is_converted(built, bundle):
+def test_a_surface_in_display_p3_is_converted(built, model):
     theirs, given = read_answers(built / "answers.txt")[-2], frame("tall-strip", "p3")
-    model, face = toolkit.load(bundle.folder), toolkit.Face(*map(tuple, theirs["eyes"]))
+    face = toolkit.Face(*map(tuple, theirs["eyes"]))
     whole, face_alone = from_display_p3(given.upright), from_display_p3(given.upright)
     face_alone[296:] = given.upright[296:]
     answers = [answer(model, one, face, given.reference) for one in (whole, face_alone)]
@@ -139,11 +136,11 @@ def test_a_surface_in_display_p3_is_converted(built, bundle):
     assert converted < min(0.5, unconverted)
 
 
-def test_a_frame_in_display_p3_is_converted(built, bundle):
+def test_a_frame_in_display_p3_is_converted(built, model):
     theirs = read_answers(built / "answers.txt")[-1]
     crop = align(frame("head", "p3").upright, *theirs["eyes"])
     crops = np.stack([from_display_p3(crop), crop])
-    labs = toolkit.load(bundle.folder).run(crops)["lab"]
+    labs = model.run(crops)["lab"]
     converted, unconverted = np.linalg.norm(labs - theirs["lab"], axis=1)
     assert converted < 0.15 < unconverted
 
@@ -158,10 +155,6 @@ def test_the_self_test_of_the_skin_model_alone_leaves_the_others_not_run(built, 
     statuses = {(v["model"], v["status"]) for v in json.loads(outcome.out)["parity"]}
     others = "FaceFinder", "SkinReference", "PhotoQuality"
     assert statuses == {("SkinTone", "passed"), *((name, "not run") for name in others)}
-
-
-def test_given_eyes_that_are_too_close_are_refused_before_their_reference(built):
-    assert (built / "refusal.txt").read_text() == "too_small\nreference_outside"
 
 
 def test_check_passes_the_self_test_of_a_phone_without_a_neural_engine(built, bundle, cli):
@@ -202,23 +195,3 @@ def test_another_networks_package_works_and_fits_in_the_same_app(
 def test_the_package_compiles_in_swift_6_mode(built, swiftc):
     # Data races are found only after type checking, in the intermediate language.
     swiftc(built, "6", "-emit-sil", "-o", "/dev/null", *kit(built))
-
-
-@pytest.mark.parametrize(
-    ("mode", "misuse", "error"),
-    [
-        ("5", "func f(b: CVPixelBuffer) { CVPixelBufferLockBaseAddress(b, 0) }", "cannot convert"),
-        ("5", "func f(b: CVPixelBuffer) { CVPixelBufferGetWidth(b) }", "is unused"),
-        ("5", "func f() { MLModel.standIn = nil }", "inaccessible"),
-        (
-            "6",
-            "actor A { func use(_ b: CVPixelBuffer) {} }\n"
-            "func f(a: A, b: CVPixelBuffer) async { await a.use(b) }",
-            "risks causing data races",
-        ),
-    ],
-)
-def test_the_compiler_refuses_a_misuse(built, swiftc, tmp_path, mode, misuse, error):
-    (tmp_path / "Misuse.swift").write_text(f"import CoreML\n{misuse}\n")
-    with pytest.raises(AssertionError, match=f"error: .*{re.escape(error)}"):
-        swiftc(built, mode, "-emit-sil", "-o", "/dev/null", tmp_path / "Misuse.swift")

@@ -1,19 +1,39 @@
+import base64
 import shutil
 import subprocess
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from toolkit_export.bundle.folder import open_bundle
 from toolkit_export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
 from toolkit_export.run.web.server import Site, serving
 
+import toolkit
+from tests.photos.test_formats import encoded
+
 expect.set_options(timeout=60_000)
+
+
+def png(pixels):
+    return encoded(Image.fromarray(np.asarray(pixels)), "PNG", compress_level=1)
+
+
+def text(content):
+    """Bytes on their way into a page."""
+    return base64.b64encode(content).decode()
 
 
 @pytest.fixture(scope="module")
 def bundle(starter_bundle):
     return open_bundle(starter_bundle("int8"))
+
+
+@pytest.fixture(scope="module")
+def model(bundle):
+    return toolkit.load(bundle.folder)
 
 
 @pytest.fixture(scope="module")

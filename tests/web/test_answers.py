@@ -19,6 +19,7 @@ import toolkit
 from tests.apps.photos import answer, sheet_photos, turned, whole_photos
 from tests.photos.conftest import icc_profile
 from tests.photos.test_formats import avif_coded_as, encoded
+from tests.web.conftest import png, text
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
 from toolkit.domain.bar import colour_bar
@@ -37,6 +38,7 @@ from toolkit.sdk.web_package import listed, write_web_package
 
 pytestmark = pytest.mark.web
 
+EYES = (122.5, 151), (203, 148.25)  # in the photo "head"
 START = """async () => {
   Object.assign(window, await import("./index.js"));
   window.skinTone = await SkinTone.load();
@@ -52,11 +54,6 @@ START = """async () => {
 
 
 @pytest.fixture(scope="module")
-def model(bundle):
-    return toolkit.load(bundle.folder)
-
-
-@pytest.fixture(scope="module")
 def page(bundle, serve, chromium):
     with chromium.new_page() as page:
         page.goto(serve(static_files(bundle) | {"index.html": b""}))
@@ -64,18 +61,13 @@ def page(bundle, serve, chromium):
         yield page
 
 
-def text(content):
-    return base64.b64encode(content).decode()
-
-
-def png(pixels):
-    return encoded(Image.fromarray(pixels), "PNG", compress_level=1)
-
-
-def estimate(page, content, *eyes):
+def estimate(page, content, *eyes, reference=None, whole=False):
+    """The page's answer in the form of Python's `answer`, or whole."""
     given = dict(zip(("left", "right"), ({"x": x, "y": y} for x, y in eyes), strict=False))
-    script = "([file, eyes]) => skinTone.estimate(blob(file), eyes ?? undefined).then(told, String)"
-    return page.evaluate(script, [text(content), given or None])
+    script = """([file, eyes, reference, whole]) => skinTone
+      .estimate(blob(file), eyes ?? undefined, reference ?? undefined)
+      .then((result) => (whole ? result : told(result)), String)"""
+    return page.evaluate(script, [text(content), given or None, marked(reference), whole])
 
 
 def assert_same(actual, expected):
@@ -139,13 +131,8 @@ def test_with_pythons_network_the_search_shows_the_same_views_and_ends_exactly_a
 
 def test_given_eyes_give_pythons_answer_or_refusal(page, model):
     head, reasons = whole_photos()["head"], set()
-    for eyes in (
-        ((122.5, 151), (203, 148.25)),
-        ((203, 148.25), (122.5, 151)),
-        ((160, 200), (160, 120)),
-        ((-1, 150), (80, 150)),
-        ((0.3, 0.4), (0.6, 0.4)),
-    ):
+    odd = ((160, 200), (160, 120)), ((-1, 150), (80, 150)), ((0.3, 0.4), (0.6, 0.4))
+    for eyes in EYES, EYES[::-1], *odd:
         expected = answer(model, head, Face(*eyes))
         assert_same(estimate(page, png(head), *eyes), expected)
         reasons.add(expected.get("reason"))
@@ -154,21 +141,20 @@ def test_given_eyes_give_pythons_answer_or_refusal(page, model):
 
 
 def marked(reference):
+    if reference is None:
+        return None
     rectangle = dict(zip(("x", "y", "width", "height"), reference.rectangle, strict=True))
     lab = dict(zip("lab", reference.lab, strict=True))
     return rectangle if reference.lab == PAPER_LAB else rectangle | {"lab": lab}
 
 
 def test_a_known_surface_gives_pythons_answer_or_refusal(page, model, subtests):
-    eyes, reasons = ((122.5, 151), (203, 148.25)), set()
-    script = """([file, [left, right], reference]) =>
-      skinTone.estimate(blob(file), { left, right }, reference)"""
+    reasons = set()
     for name, (pixels, reference) in sheet_photos().items():
-        given = text(png(pixels)), [{"x": x, "y": y} for x, y in eyes], marked(reference)
-        actual = page.evaluate(script, [*given])
+        actual = estimate(page, png(pixels), *EYES, reference=reference, whole=True)
         with subtests.test(name):
             try:
-                expected = model.predict(pixels, Face(*eyes), reference=reference)
+                expected = model.predict(pixels, Face(*EYES), reference=reference)
             except toolkit.RefusedError as error:
                 reasons.add(error.reason)
                 assert actual["refusal"] == {"reason": name, "message": error.reason.message}
@@ -195,14 +181,14 @@ def test_a_mistaken_reference_is_an_error(change, cause, page):
 
 def test_the_crop_and_its_advice_are_pythons(page, model):
     noise = np.random.default_rng(0).integers(0, 256, (500, 701, 3), dtype=np.uint8)
-    head, eyes = whole_photos()["head"], ((122.5, 151), (203, 148.25))
+    head = whole_photos()["head"]
     sepia = head.mean(axis=2, keepdims=True) * (1, 0.86, 0.68)
     cases = [
         (noise, ((400.2, 300.7), (420.9, 296.1))),  # enlarged
         (noise, ((0, 3), (60, 0))),  # over a corner
         (noise, ((701, 500), (20, 440))),  # upside down, and past the densest sampling
-        *((whole_photos()[name], eyes) for name in ("dark", "clipped", "grey")),
-        *((np.uint8(sepia + kept * (head - sepia)), eyes) for kept in (0, 0.05, 0.1, 0.2, 0.4)),
+        *((whole_photos()[name], EYES) for name in ("dark", "clipped", "grey")),
+        *((np.uint8(sepia + kept * (head - sepia)), EYES) for kept in (0, 0.05, 0.1, 0.2, 0.4)),
     ]
     script = """async ([file, [[a, b], [c, d]]]) => {
       const { align } = await import("./skin/alignment.js");
@@ -246,9 +232,8 @@ def test_a_colour_profile_is_converted_as_python_converts_it(name, kind, page, m
     expected = decode_photo(file)
     assert np.abs(expected - np.float64(clean)).mean() > 2.5
     assert np.abs(expected - np.float64(read(page, file))).mean() < 0.3
-    eyes = (122.5, 151), (203, 148.25)
-    lab = estimate(page, file, *eyes)["lab"]
-    assert np.linalg.norm(lab - model.predict(expected, Face(*eyes)).lab) < 0.3
+    lab = estimate(page, file, *EYES)["lab"]
+    assert np.linalg.norm(lab - model.predict(expected, Face(*EYES)).lab) < 0.3
 
 
 def test_a_turned_photo_larger_than_the_canvas_is_read_whole(page, clean):
@@ -344,7 +329,7 @@ def as_object(frame):
         "barLab": bar,
         "covariance": frame.covariance.ravel().tolist(),
         "advice": advice,
-        "reference": frame.reference and marked(frame.reference),
+        "reference": marked(frame.reference),
     }
 
 
@@ -424,10 +409,9 @@ def test_the_bar_is_pythons_for_any_skin_and_beyond(page, model):
 
 
 def test_an_estimates_bar_is_the_graphs(page, model):
-    head, eyes = whole_photos()["head"], ((122.5, 151), (203, 148.25))
-    script = "([file, [left, right]]) => skinTone.estimate(blob(file), { left, right })"
-    actual = page.evaluate(script, [text(png(head)), [{"x": x, "y": y} for x, y in eyes]])
-    assert_same_colour(actual, model.predict(head, Face(*eyes)), 0.05)
+    head = whole_photos()["head"]
+    actual = estimate(page, png(head), *EYES, whole=True)
+    assert_same_colour(actual, model.predict(head, Face(*EYES)), 0.05)
 
 
 def test_a_session_keeps_a_fixed_bar(bundle, model, serve, chromium, tmp_path):

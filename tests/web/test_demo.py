@@ -1,7 +1,5 @@
 """The shade finder, as its users meet it. TOOLKIT_TEST_SCREENS names a folder for screenshots."""
 
-import base64
-import io
 import os
 import re
 import shutil
@@ -15,13 +13,13 @@ import cv2
 import numpy as np
 import pytest
 import requests
-from PIL import Image
 from playwright.sync_api import expect
 from toolkit_export.base.files import checksums
 from toolkit_export.bundle.folder import open_bundle
 from toolkit_export.run.web.runtime import files_below
 
 import toolkit
+from tests.web.conftest import png, text
 from toolkit.photos.face import Face
 from toolkit.shipping import demo
 from toolkit.simulator.scenes import room
@@ -60,17 +58,6 @@ EYES = """async (png) => {
   const { eyes } = await skinTone.estimate(new Blob([Uint8Array.fromBase64(png)]));
   return [eyes.left, eyes.right].map(({ x, y }) => [x, y]);
 }"""
-
-
-def png(pixels):
-    file = io.BytesIO()
-    Image.fromarray(np.asarray(pixels)).save(file, "png")
-    return file.getvalue()
-
-
-@pytest.fixture(scope="module")
-def model(bundle):
-    return toolkit.load(bundle.folder)
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +122,7 @@ def choose(page, content):
 
 
 def film(page, pixels, until=None):
-    page.evaluate("film", [base64.b64encode(png(pixels)).decode(), until])
+    page.evaluate("film", [text(png(pixels)), until])
 
 
 def press(page, name):
@@ -145,6 +132,11 @@ def press(page, name):
 def reaches(page, title):
     """The screen's heading has the focus, which makes a screen reader announce it."""
     expect(page.get_by_role("heading", name=title)).to_be_focused()
+
+
+def get_colour(page, photo):
+    choose(page, png(photo))
+    reaches(page, "Your skin colour")
 
 
 def names(page):
@@ -171,12 +163,11 @@ def test_a_photo_gives_pythons_shades_by_keyboard_and_from_one_origin(
     chromium, site, clean, model, inspect
 ):
     with visit(chromium, site) as page:
-        eyes = page.evaluate(EYES, base64.b64encode(png(clean)).decode())
+        eyes = page.evaluate(EYES, text(png(clean)))
         expected = model.predict(np.asarray(clean), Face(*eyes))
         expect(page.get_by_text("accuracy on real photos is unmeasured")).to_be_visible()
         inspect(page, "start")
-        choose(page, png(clean))
-        reaches(page, "Your skin colour")
+        get_colour(page, clean)
         np.testing.assert_allclose(lab(page), expected.lab, atol=0.1)
         assert names(page) == best(expected)
         assert page.locator("#offer").is_visible() == expected.uncertain
@@ -234,8 +225,7 @@ def test_an_unsure_answer_offers_paper_which_is_pointed_at_in_a_photo(
 
     expected = model.predict(holding, reference=(290, 200, 32, 32)).lab
     with visit(chromium, site, UNSURE) as page:
-        choose(page, png(holding))
-        reaches(page, "Your skin colour")
+        get_colour(page, holding)
         first = lab(page)
         assert np.linalg.norm(first - expected) > 2
         inspect(page, "unsure")
@@ -343,10 +333,9 @@ def test_a_stored_bundle_of_an_earlier_release_gets_todays_page(
     stored = tmp_path / "0.1.0/skin"
     monkeypatch.setattr(demo, "_starter_bundle", lambda: bundle)  # which saves an export
     with visit(chromium, serve(demo.demo_site(stored)) + "index.html") as page:
-        eyes = page.evaluate(EYES, base64.b64encode(png(clean)).decode())
+        eyes = page.evaluate(EYES, text(png(clean)))
         expected = toolkit.load(stored).predict(np.asarray(clean), Face(*eyes))
-        choose(page, png(clean))
-        reaches(page, "Your skin colour")
+        get_colour(page, clean)
         page.get_by_role("slider").press("Home")
         np.testing.assert_allclose(lab(page), expected.ranking(-1).lab, atol=0.15)
         assert names(page) == best(expected, -1)
@@ -392,8 +381,7 @@ def test_back_goes_to_the_screen_before_and_a_double_tap_acts_once(chromium, sit
         page.go_back()
         reaches(page, "Find your shade")
         assert page.evaluate("stream.getTracks()[0].readyState") == "ended"
-        choose(page, png(clean))
-        reaches(page, "Your skin colour")
+        get_colour(page, clean)
         under_the_finger = page.evaluate("""() => {
           document.querySelector("#result [data-action=start]").click();
           const { x, y } = document.querySelector("#start button").getBoundingClientRect();
@@ -406,8 +394,7 @@ def test_back_goes_to_the_screen_before_and_a_double_tap_acts_once(chromium, sit
 
 def test_scrolling_from_the_slider_keeps_the_colour(chromium, site, clean):
     with visit(chromium, site, has_touch=True, is_mobile=True) as page:
-        choose(page, png(clean))
-        reaches(page, "Your skin colour")
+        get_colour(page, clean)
         slider, estimated = page.get_by_role("slider"), lab(page)
         slider.tap(trial=True)
         box, screen = slider.bounding_box(), page.context.new_cdp_session(page)
@@ -462,8 +449,7 @@ def test_a_slow_download_shows_and_a_failed_one_is_tried_again(chromium, site, c
         reaches(page, "did not load")
         inspect(page, "not-loaded")
         page.context.unroute_all(behavior="ignoreErrors")
-        choose(page, png(clean))
-        reaches(page, "Your skin colour")
+        get_colour(page, clean)
 
 
 def test_a_stalled_download_or_a_lost_script_can_be_tried_again(chromium, site, clean, inspect):

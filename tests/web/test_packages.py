@@ -16,7 +16,6 @@ from toolkit_export.bindings.web import write_static
 from toolkit_export.run.runners.host import open_runner
 from toolkit_export.run.web import runtime
 
-import toolkit
 from tests.export.conftest import Toys
 
 pytestmark = pytest.mark.web
@@ -118,7 +117,7 @@ def vite(repository, app, *arguments):
 
 @pytest.mark.parametrize("mode", ["dev", "preview"])
 def test_the_packed_package_works_in_a_fresh_vite_app(
-    mode, vite_app, node, repository, chromium, bundle, clean
+    mode, vite_app, node, repository, chromium, model, clean
 ):
     if mode == "preview":
         node("vite", "build", "--base=/shop/", cwd=vite_app)
@@ -127,7 +126,7 @@ def test_the_packed_package_works_in_a_fresh_vite_app(
         page.goto(url)
         expect(page).to_have_title("ended")
         lab, shade = json.loads(page.inner_text("body"))
-    expected = toolkit.load(bundle.folder).predict(np.asarray(clean))
+    expected = model.predict(np.asarray(clean))
     assert np.linalg.norm([lab[part] for part in "lab"] - expected.lab) < 1  # each finds its eyes
     assert shade in [match.name for match in expected.ranking().matches[:2]]
 

@@ -1,39 +1,31 @@
 // Answers the questions that test_cores.py leaves in the working folder, for it to judge.
+package skintone.core
 
+import desktopModel
 import java.io.File
-import skintone.core.Accelerator
-import skintone.core.AcceleratorAbsent
-import skintone.core.Advice
-import skintone.core.Bundled
-import skintone.core.Estimate
-import skintone.core.Estimator
-import skintone.core.Eyes
-import skintone.core.Lab
-import skintone.core.Packaged
-import skintone.core.PackagedFile
-import skintone.core.Picture
-import skintone.core.Point
-import skintone.core.Reference
-import skintone.core.Refusal
-import skintone.core.Results
-import skintone.core.SelfTest
-import skintone.core.Session
-import skintone.core.align
-import skintone.core.colourBar
-import skintone.core.level
-import skintone.core.matrixOf
-import skintone.core.photoRoutes
-import skintone.core.rank
 import toolkit.bindings.Engine
 import toolkit.bindings.SkinToneOutputs
 import toolkit.bindings.Tensors
 
-val model = File("SkinTone.tflite")
-val finder = File("FaceFinder.tflite")
-val quality = File("PhotoQuality.tflite")
-val unwanted = lazy<Engine> { error("No surface was marked, and yet its graph was loaded.") }
-val eyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
-internal val routes = photoRoutes { RgbPicture(it, 128) }
+val someEyes = Eyes(Point(30.0, 40.0), Point(70.0, 40.0))
+internal val photoRoute: Route = { RgbPicture(it, 128).align(Rules.CROP_EYES, ByteArray(it.size)) }
+
+/** Gives [answer]'s outputs for the last inputs, which it does not copy. */
+class FakeEngine(val answer: (Map<String, FloatArray>) -> Tensors) : Engine {
+    val written = mutableMapOf<String, FloatArray>()
+
+    override fun write(name: String, values: FloatArray) = written.set(name, values)
+
+    override fun run(integers: Set<String>) =
+        answer(written).let { Tensors(it.floats, it.integers.filterKeys(integers::contains)) }
+
+    override fun close() = Unit
+}
+
+internal fun desktop(file: PackagedFile) =
+    desktopModel(file.name).let { model -> FakeEngine { Tensors(model(it)) } }
+
+private fun ByteArray.level(index: Int) = this[index].toInt() and 0xFF
 
 class RgbPicture(private val rgb: ByteArray, width: Int) :
     Picture(width, rgb.size / 3 / width, 0, false) {
@@ -44,13 +36,11 @@ class RgbPicture(private val rgb: ByteArray, width: Int) :
     }
 }
 
-private val realOutputs = DesktopEngine(model).use {
-    it.write("image", FloatArray(128 * 128 * 3) { 128f })
-    it.run().floats
-}
+private val realOutputs =
+    desktopModel("SkinTone.tflite")(mapOf("image" to FloatArray(128 * 128 * 3) { 128f }))
 
 fun realEstimate(advice: List<Advice> = listOf(), vararg replaced: Pair<String, FloatArray>) =
-    Estimate(SkinToneOutputs(Tensors(realOutputs + replaced)), advice, eyes, facesFound = 1)
+    Estimate(SkinToneOutputs(Tensors(realOutputs + replaced)), advice, someEyes, facesFound = 1)
 
 private fun List<Double>.floats(range: IntRange) = slice(range).map { it.toFloat() }.toFloatArray()
 
@@ -64,26 +54,21 @@ private fun questions(name: String) =
 private fun answer(name: String, lines: List<List<Any>>) =
     File("answers/$name.txt").writeText(lines.joinToString("") { it.joinToString(" ") + "\n" })
 
-private class StoppingEngine(private val engine: Engine) : Engine by engine {
-    private var runs = 0
-
-    override fun run(integers: Set<String>) =
-        if (++runs > 3) error("The driver hung up.") else engine.run(integers)
-}
-
 private fun selfTest() {
     val platform = Results.Platform("kotlin", "A \"JVM\"\\\n", "LiteRT's C library", "native")
-    val test = SelfTest(platform, routes) { File("verify/$it").readBytes() }
+    val test = SelfTest(platform, photoRoute) { File("verify/$it").readBytes() }
     val results = test.run({ File(it.name).readBytes() }) { file, accelerator ->
         if (accelerator != Accelerator.CPU) throw AcceleratorAbsent("No GPU here.")
-        DesktopEngine(File(file.name))
+        desktop(file)
     }
     File("answers/results.json").writeText(results.toJson())
     val refused = test.run({ File(it.name).readBytes() }) { file, accelerator ->
-        when (accelerator) {
-            Accelerator.CPU -> DesktopEngine(File(file.name))
-            Accelerator.GPU_FLOAT32 -> StoppingEngine(DesktopEngine(File(file.name)))
-            Accelerator.GPU_FLOAT16 -> error("Unknown operation.")
+        if (accelerator == Accelerator.GPU_FLOAT16) error("Unknown operation.")
+        val engine = desktop(file)
+        var runs = 0
+        FakeEngine {
+            check(accelerator == Accelerator.CPU || ++runs <= 3) { "The driver hung up." }
+            engine.answer(it)
         }
     }
     File("answers/refused.json").writeText(refused.toJson())
@@ -96,68 +81,48 @@ private fun twoModels() {
         PackagedFile.Input("pixel", listOf(1, 1, 3), PackagedFile.Type.IMAGE, "pixel.npy")
     )
     val second = PackagedFile("second", "second", inputs, listOf(), setOf("topClass", "wide"))
-    val engine = object : Engine {
-        val written = mutableMapOf<String, Float>()
-
-        override fun write(name: String, values: FloatArray) = written.set(name, values.last())
-
-        override fun run(integers: Set<String>): Tensors {
-            val blue = written.getValue("pixel").toInt()
-            return Tensors(
-                mapOf("x" to floatArrayOf(written.getValue("level"), Float.NEGATIVE_INFINITY)),
-                mapOf("topClass" to intArrayOf(blue, 1), "wide" to intArrayOf(blue - 1))
-                    .filterKeys { it in integers }
-            )
-        }
-
-        override fun close() = Unit
+    val engine = FakeEngine {
+        val blue = it.getValue("pixel").last().toInt()
+        Tensors(
+            mapOf("x" to it.getValue("level") + Float.NEGATIVE_INFINITY),
+            mapOf("topClass" to intArrayOf(blue, 1), "wide" to intArrayOf(blue - 1))
+        )
     }
     val platform = Results.Platform("kotlin", "JVM", "none", "emulated")
-    val test = SelfTest(platform, routes, listOf(Packaged.skinTone, second)) {
+    val test = SelfTest(platform, photoRoute, listOf(Packaged.skinTone, second)) {
         File(if (it == "inputs.npy") "one-case.npy" else it).readBytes()
     }
     val both = test.run({ byteArrayOf() }) { file, _ ->
-        if (file == second) engine else DesktopEngine(model)
+        if (file == second) engine else desktop(file)
     }
     File("answers/two-models.json").writeText(both.toJson())
 }
 
-private fun realEstimator(reference: Lazy<Engine>) =
-    Estimator(DesktopEngine(model), DesktopEngine(finder), DesktopEngine(quality), reference)
-
+/** The photos with a known surface come last. */
 private fun photos() {
-    val estimator = realEstimator(unwanted)
-    for ((index, photo) in questions("photos").withIndex()) {
-        val picture = RgbPicture(File("photo-$index.rgb").readBytes(), photo[0].toInt())
-        val (one, other) = photo.drop(1).chunked(2) { (x, y) -> Point(x, y) }
-        val crop = picture.align(Eyes(one, other), ByteArray(128 * 128 * 3))
-        val result = estimator.estimate(picture, one, other)
-        val outcome = when (result) {
-            is Estimate -> listOf(result.colourId, result.lab.l, result.lab.a, result.lab.b)
-            is Refusal -> listOf(result.name.lowercase())
+    val graph = lazy { desktop(Packaged.skinReference) }
+    val (model, finder) = desktop(Packaged.skinTone) to desktop(Packaged.faceFinder)
+    val estimator = Estimator(model, finder, desktop(Packaged.photoQuality), graph)
+    for ((index, numbers) in questions("photos").withIndex()) {
+        val picture = RgbPicture(File("photo-$index.rgb").readBytes(), numbers[0].toInt())
+        val (one, other) = numbers.slice(1..4).chunked(2) { (x, y) -> Point(x, y) }
+        val known = numbers.getOrNull(5)?.let { x ->
+            Reference(x, numbers[6], numbers[7], numbers[8], numbers.lab(9))
         }
-        val advice = (result as? Estimate)?.advice.orEmpty().map { it.name.lowercase() }
-        answer("photo-$index", listOf(crop.indices.map(crop::level), advice, outcome))
-    }
-}
+        val crop = picture.align(Eyes(one, other), ByteArray(128 * 128 * 3))
+        val result = estimator.estimate(picture, one, other, known)
+        check(graph.isInitialized() == (known != null))
+        val lines = when (result) {
+            is Refusal -> listOf(listOf(result.name.lowercase()), listOf(), listOf())
 
-private fun sheets() {
-    val graph = lazy { DesktopEngine(File("SkinReference.tflite")) }
-    val estimator = realEstimator(graph)
-    val lines = questions("sheets").mapIndexed { index, numbers ->
-        val picture = RgbPicture(File("sheet-$index.rgb").readBytes(), numbers[0].toInt())
-        val (left, right, corner, size) = numbers.slice(1..8).chunked(2) { (x, y) -> Point(x, y) }
-        val known = Reference(corner.x, corner.y, size.x, size.y, numbers.lab(9))
-        with(estimator.estimate(picture, left, right, known)) {
-            when (this) {
-                is Refusal -> listOf(name.lowercase())
-
-                is Estimate ->
-                    listOf(lab).numbers() + covariance + barLab.numbers() + if (uncertain) 1 else 0
+            is Estimate -> with(result) {
+                val colour = listOf(lab).numbers() + covariance + barLab.numbers()
+                val words = advice.map { it.name.lowercase() }
+                listOf(listOf(colourId), words, colour + if (uncertain) 1.0 else 0.0)
             }
         }
+        answer("photo-$index", lines + listOf(crop.indices.map { crop.level(it) }))
     }
-    answer("sheets", lines)
 }
 
 private fun sessions() {
@@ -211,7 +176,6 @@ fun main(arguments: Array<String>) {
     if ("self-test" in arguments) return
     twoModels()
     photos()
-    sheets()
     sessions()
     rankings()
     shades()

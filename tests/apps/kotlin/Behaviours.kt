@@ -1,3 +1,5 @@
+package skintone.core
+
 import com.sun.management.ThreadMXBean
 import java.io.File
 import java.lang.management.ManagementFactory
@@ -10,20 +12,6 @@ import kotlin.test.assertIs
 import kotlin.test.assertNull
 import kotlin.test.assertTrue
 import kotlin.test.fail
-import skintone.core.Advice
-import skintone.core.Bundled
-import skintone.core.Estimate
-import skintone.core.Estimator
-import skintone.core.Lab
-import skintone.core.Outcome
-import skintone.core.Packaged
-import skintone.core.Point
-import skintone.core.Reference
-import skintone.core.Refusal
-import skintone.core.Results
-import skintone.core.SelfTest
-import skintone.core.Shade
-import skintone.core.YuvFrame
 import skintone.demo.core.Scan
 import skintone.demo.core.Screen
 import skintone.demo.core.screenFor
@@ -32,42 +20,21 @@ import toolkit.bindings.PairModel
 import toolkit.bindings.Tensors
 import toolkit.bindings.ToyModel
 
-private class FixedEngine(private val outputs: Tensors) : Engine {
-    val written = mutableMapOf<String, List<Float>>()
-
-    override fun write(name: String, values: FloatArray) {
-        written[name] = values.toList()
-    }
-
-    override fun run(integers: Set<String>) =
-        Tensors(outputs.floats, outputs.integers.filterKeys { it in integers })
-
-    override fun close() = Unit
-}
-
-/** Gives the first run's outputs again and again, and so allocates nothing itself. */
-private class Replay(private val engine: Engine, private val runs: MutableList<Tensors>) :
-    Engine by engine {
-    var next = 0
-
-    override fun write(name: String, values: FloatArray) {
-        if (next == runs.size) engine.write(name, values)
-    }
-
-    override fun run(integers: Set<String>) =
-        runs.getOrElse(next++) { engine.run().also(runs::add) }
-}
-
 private fun plane(size: Int, rowStride: Int) =
     YuvFrame.Plane(ByteBuffer.allocate(size), rowStride, 1)
 
-private val grey = RgbPicture(ByteArray(100 * 100 * 3) { 100 }, 100)
+private val unwanted = lazy<Engine> { error("No surface was marked, yet its graph was loaded.") }
+private val black = RgbPicture(ByteArray(100 * 100 * 3), 100)
 private val sure = realEstimate(listOf(), "uncertain" to floatArrayOf(0f))
-private val broken =
-    FixedEngine(Tensors(sure.outputs.byName.floats + ("det" to floatArrayOf(Float.NaN))))
+private val broken = givingNaN(Packaged.skinTone, "det")
 private val emulator = Results.Platform("kotlin", "JVM", "none", "emulated")
 
-private val crowd = Estimate(sure.outputs, listOf(), eyes, facesFound = 2)
+private val crowd = Estimate(sure.outputs, listOf(), someEyes, facesFound = 2)
+
+private fun givingNaN(file: PackagedFile, name: String): Engine {
+    val outputs = desktop(file).run().floats + (name to floatArrayOf(Float.NaN))
+    return FakeEngine { Tensors(outputs) }
+}
 
 private fun colour(estimate: Estimate) =
     assertIs<Screen.Colour>(screenFor(estimate, Bundled.shades))
@@ -126,13 +93,17 @@ val behaviours = mapOf<String, () -> Unit>(
         }
     },
     "a frame allocates less than one crop's floats" to {
-        val files = listOf(model, finder, quality)
-        val engines = files.map { Replay(DesktopEngine(it), mutableListOf()) }
+        val replies = mutableListOf<Tensors>() // replayed, so that the engines allocate little
+        var next = 0
+        val engines = listOf(Packaged.skinTone, Packaged.faceFinder, Packaged.photoQuality).map {
+            val real = desktop(it).answer
+            FakeEngine { inputs -> replies.getOrElse(next++) { real(inputs).also(replies::add) } }
+        }
         val estimator = Estimator(engines[0], engines[1], engines[2], unwanted)
         val frame = RgbPicture(File("portrait.rgb").readBytes(), 512)
         val threads = ManagementFactory.getThreadMXBean() as ThreadMXBean
         val bytes = List(2) {
-            engines.forEach { it.next = 0 }
+            next = 0
             val before = threads.currentThreadAllocatedBytes
             assertIs<Estimate>(estimator.estimate(frame))
             threads.currentThreadAllocatedBytes - before
@@ -169,23 +140,22 @@ val behaviours = mapOf<String, () -> Unit>(
     "eyes that are normalised, outside or not numbers are refused" to {
         val estimator = Estimator(broken, broken, broken, unwanted)
         val reasons = listOf(Point(0.7, 0.4), Point(101.0, 40.0), Point(Double.NaN, 40.0))
-            .map { estimator.estimate(grey, Point(0.3, 0.4), it) }
+            .map { estimator.estimate(black, Point(0.3, 0.4), it) }
         assertEquals(listOf(Refusal.TOO_SMALL, Refusal.EYE_OUTSIDE, Refusal.EYE_OUTSIDE), reasons)
     },
     "a catalogue of web colours says so" to { assertTrue(Bundled.WEB_COLOURS) },
     "NaN never reaches the user" to {
-        val noFaces = DesktopEngine(finder).run().floats + ("face" to floatArrayOf(Float.NaN))
-        val blind = FixedEngine(Tensors(noFaces))
-        val estimator = Estimator(broken, blind, DesktopEngine(quality), unwanted)
-        val black = RgbPicture(ByteArray(100 * 100 * 3), 100)
-        assertFailsWith<IllegalStateException> { estimator.estimate(black, eyes.left, eyes.right) }
+        val (left, right) = someEyes
+        val blind = givingNaN(Packaged.faceFinder, "face")
+        val estimator = Estimator(broken, blind, desktop(Packaged.photoQuality), unwanted)
+        assertFailsWith<IllegalStateException> { estimator.estimate(black, left, right) }
         assertFailsWith<IllegalStateException> { estimator.estimate(black) }
-        val flaws = DesktopEngine(quality).run().floats + ("no_colour" to floatArrayOf(Float.NaN))
-        val unsure = Estimator(DesktopEngine(model), blind, FixedEngine(Tensors(flaws)), unwanted)
-        assertFailsWith<IllegalStateException> { unsure.estimate(black, eyes.left, eyes.right) }
+        val judge = givingNaN(Packaged.photoQuality, "no_colour")
+        val unsure = Estimator(desktop(Packaged.skinTone), blind, judge, unwanted)
+        assertFailsWith<IllegalStateException> { unsure.estimate(black, left, right) }
     },
     "the self-test keeps NaN and does not time an emulator" to {
-        val test = SelfTest(emulator, routes, listOf(Packaged.skinTone)) {
+        val test = SelfTest(emulator, photoRoute, listOf(Packaged.skinTone)) {
             File("one-case.npy").readBytes()
         }
         val results = test.run({ byteArrayOf() }) { _, _ -> broken }
@@ -204,7 +174,7 @@ val behaviours = mapOf<String, () -> Unit>(
     },
     "another contract's outputs are bound by name and held to their sizes" to {
         val tensors = mapOf("class" to floatArrayOf(7f), "top_scores" to floatArrayOf(1f, 2f))
-        val outputs = ToyModel(FixedEngine(Tensors(tensors))).run(FloatArray(4))
+        val outputs = ToyModel(FakeEngine { Tensors(tensors) }).run(FloatArray(4))
         assertEquals(7f, outputs.class_)
         assertContentEquals(floatArrayOf(1f, 2f), outputs.topScores)
         assertFailsWith<IllegalArgumentException> { ToyModel(broken).run(FloatArray(5)) }
@@ -212,10 +182,10 @@ val behaviours = mapOf<String, () -> Unit>(
     },
     "several inputs are bound by name, and integers stay exact" to {
         val integers = mapOf("label" to intArrayOf(16_777_217), "mask" to intArrayOf(-1, 2))
-        val engine = FixedEngine(Tensors(mapOf(), integers))
+        val engine = FakeEngine { Tensors(mapOf(), integers) }
         val outputs = PairModel(engine).run(byteArrayOf(1, 2, -1), engine = floatArrayOf(0.5f))
         val inputs = mapOf("left_view" to listOf(1f, 2f, 255f), "engine" to listOf(0.5f))
-        assertEquals(inputs, engine.written)
+        assertEquals(inputs, engine.written.mapValues { it.value.toList() })
         assertEquals(16_777_217, outputs.label)
         assertContentEquals(intArrayOf(-1, 2), outputs.mask)
         assertFailsWith<IllegalArgumentException> {

@@ -33,11 +33,6 @@ int LiteRtGetTensorBufferPackedSize(Handle, size_t *);
 int LiteRtLockTensorBuffer(Handle, void **, int);
 int LiteRtUnlockTensorBuffer(Handle);
 int LiteRtRunCompiledModel(Handle, size_t, size_t, Handle *, size_t, Handle *);
-void LiteRtDestroyTensorBuffer(Handle);
-void LiteRtDestroyCompiledModel(Handle);
-void LiteRtDestroyOptions(Handle);
-void LiteRtDestroyModel(Handle);
-void LiteRtDestroyEnvironment(Handle);
 
 struct Session {
   Handle environment, model, options, compiled, signature, *inputs, *outputs;
@@ -129,16 +124,4 @@ void litert_read(Session *s, int index, float *output) {
   OK(LiteRtLockTensorBuffer(s->outputs[index], &memory, LOCK_READ));
   memcpy(output, memory, byte_count(s->outputs[index]));
   OK(LiteRtUnlockTensorBuffer(s->outputs[index]));
-}
-
-void litert_close(Session *s) {
-  for (size_t i = 0; i < s->output_count; i++) LiteRtDestroyTensorBuffer(s->outputs[i]);
-  for (size_t i = 0; i < s->input_count; i++) LiteRtDestroyTensorBuffer(s->inputs[i]);
-  LiteRtDestroyCompiledModel(s->compiled);
-  LiteRtDestroyOptions(s->options);
-  LiteRtDestroyModel(s->model);
-  LiteRtDestroyEnvironment(s->environment);
-  free(s->inputs);
-  free(s->outputs);
-  free(s);
 }

@@ -2,26 +2,15 @@
 
 import android.content.Context
 import android.content.res.AssetManager
-import android.graphics.Bitmap
-import android.graphics.PointF
 import com.google.ai.edge.litert.CompiledModel
-import com.google.ai.edge.litert.StandIn
 import com.google.ai.edge.litert.loadStandIn
 import java.io.File
 import skintone.SkinTone
-import skintone.core.Reference
-import skintone.core.RefusedException
 import skintone.runSelfTest
 import toolkit.bindings.android.LiteRtEngine
 
 private val context = object : Context() {
     override fun getAssets() = AssetManager(File("module/src/main/assets"))
-}
-
-private fun desktopModel(model: ByteArray): StandIn {
-    val file = File.createTempFile("model", ".tflite", File(".")).apply { writeBytes(model) }
-    val engine = DesktopEngine(file)
-    return { inputs -> engine.apply { inputs.forEach(::write) }.run().floats }
 }
 
 /** A model with two inputs, whose outputs are a - b as a float and as an integer. */
@@ -32,7 +21,7 @@ private fun differences(): String {
             mapOf("exact" to floatArrayOf(difference), "whole" to intArrayOf(difference.toInt()))
         }
     }
-    val model = CompiledModel.create(AssetManager(File(".")), "photo.txt")
+    val model = CompiledModel.create(AssetManager(File(".")), "frames.txt")
     return LiteRtEngine(model, listOf("a", "b"), listOf("exact", "whole")).use { engine ->
         engine.write("b", floatArrayOf(9f))
         engine.write("a", floatArrayOf(1.5f))
@@ -41,30 +30,14 @@ private fun differences(): String {
     }
 }
 
-private fun colours(skinTone: SkinTone): List<String> {
-    val (width, leftX, leftY, rightX, rightY) = File("photo.txt").readLines().map { it.toFloat() }
-    val photo = bitmapOf(File("photo.rgb").readBytes(), width.toInt())
-    return listOf(photo, photo.copy(Bitmap.Config.HARDWARE, false)).map {
-        val lab = skinTone.estimate(it, PointF(leftX, leftY), PointF(rightX, rightY)).lab
-        "${lab.l} ${lab.a} ${lab.b}"
-    }
-}
-
-private fun refusal(skinTone: SkinTone, rightX: Float) = try {
-    val (black, beyond) = bitmapOf(ByteArray(30_000), 100) to Reference(90.0, 0.0, 20.0, 20.0)
-    skinTone.estimate(black, PointF(3f, 4f), PointF(rightX, 4f), beyond).toString()
-} catch (refused: RefusedException) {
-    refused.reason.name.lowercase()
-}
-
 fun main(arguments: Array<String>) {
-    loadStandIn = ::desktopModel
-    val answers = File(arguments.single())
-    SkinTone(context).use {
-        answers.resolve("colours.txt").writeText(colours(it).joinToString("\n"))
-        answers.resolve("frames.txt").writeText(frameAnswers(it).joinToString("\n"))
-        answers.resolve("refusal.txt").writeText(refusal(it, 6f) + "\n" + refusal(it, 60f))
+    loadStandIn = { model ->
+        val file = File.createTempFile("model", ".tflite", File(".")).apply { writeBytes(model) }
+        desktopModel(file.path)
     }
+    val answers = File(arguments.single())
+    val frames = SkinTone(context).use(::frameAnswers)
+    answers.resolve("frames.txt").writeText(frames.joinToString("\n"))
     val results = runSelfTest(context) { File("verify/$it").readBytes() }
     answers.resolve("results.json").writeText(results.toJson())
     val alone = runSelfTest(context, File("verify/inputs.npy").readBytes())

@@ -13,37 +13,7 @@ private func standIn(_ name: String) throws -> (MLModelDescription, MLModel.Func
   if name == "Minus" {
     return (description, { ["whole_workaround": zip($0["a"]!, $0["b_workaround"]!).map(-)] })
   }
-  let engine = DesktopEngine("\(name).tflite")
-  func run(_ inputs: [String: [Float]]) throws -> [String: [Float]] {
-    for (input, values) in inputs { try engine.write(.features(values), to: input) }
-    return engine.run().floats
-  }
-  return (description, run)
-}
-
-private func colours() async throws -> [Lab] {
-  let numbers = try String(contentsOfFile: "photo.txt", encoding: .utf8)
-    .split(separator: "\n").map { Double($0)! }
-  let photo = image(rgb: try contents(of: "photo.rgb"), width: Int(numbers[0]))
-  var colours: [Lab] = []
-  for _ in ["compiles the model", "finds it in the caches"] {
-    let result = try await SkinTone().estimate(
-      image: photo, leftEye: CGPoint(x: numbers[1], y: numbers[2]),
-      rightEye: CGPoint(x: numbers[3], y: numbers[4]))
-    colours.append(result.lab)
-  }
-  return colours
-}
-
-private func refusal(_ skinTone: SkinTone, rightX: Double) async throws -> String {
-  do {
-    let estimate = try await skinTone.estimate(
-      image: image(rgb: Data(count: 30_000), width: 100), leftEye: CGPoint(x: 3, y: 4),
-      rightEye: CGPoint(x: rightX, y: 4), reference: Reference(x: 90, y: 0, width: 20, height: 20))
-    return "\(estimate)"
-  } catch let refusal as Refusal {
-    return refusal.rawValue
-  }
+  return (description, liteRT("\(name).tflite"))
 }
 
 private func write(_ lines: [String], to name: String) throws {
@@ -75,11 +45,8 @@ struct App {
   static func main() async throws {
     MLModel.standIn = standIn
     SHA256.standIn = sha256sum
-    try write(await colours().map { "\($0.l) \($0.a) \($0.b)" }, to: "colours.txt")
     let skinTone = try await SkinTone()
     try write(await frameAnswers(skinTone), to: "answers.txt")
-    let refusals = try await [refusal(skinTone, rightX: 6), refusal(skinTone, rightX: 60)]
-    try write(refusals, to: "refusal.txt")
     try write(bufferErrors(skinTone), to: "errors.txt")
     try await JSONEncoder().encode(doubled()).write(to: URL(fileURLWithPath: "doubled.json"))
     try await JSONEncoder().encode(differences()).write(to: URL(fileURLWithPath: "minus.json"))

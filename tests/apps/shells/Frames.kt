@@ -2,6 +2,7 @@
 
 import android.graphics.Bitmap
 import android.graphics.Color
+import android.graphics.PointF
 import java.io.File
 import java.nio.ByteBuffer
 import skintone.SkinTone
@@ -11,14 +12,16 @@ import skintone.core.Lab
 import skintone.core.Outcome
 import skintone.core.Reference
 import skintone.core.Refusal
+import skintone.core.RefusedException
 import skintone.core.YuvFrame
 
-fun bitmapOf(rgb: ByteArray, width: Int): Bitmap {
+private fun bitmapOf(rgb: ByteArray, width: Int, hardware: Boolean): Bitmap {
     fun level(index: Int) = rgb[index].toInt() and 0xFF
     val pixels = IntArray(rgb.size / 3) {
         Color.rgb(level(3 * it), level(3 * it + 1), level(3 * it + 2))
     }
     return Bitmap.createBitmap(pixels, width, pixels.size / width, Bitmap.Config.ARGB_8888)
+        .let { if (hardware) it.copy(Bitmap.Config.HARDWARE, false) else it }
 }
 
 /** Padded rows that end at the last sample, in a buffer that has been read to its end. */
@@ -32,13 +35,20 @@ private fun plane(values: ByteBuffer, width: Int, height: Int, pixelStride: Int)
     return YuvFrame.Plane(buffer, rowStride, pixelStride)
 }
 
-private fun SkinTone.outcome(index: Int, words: List<String>): Outcome {
+private fun SkinTone.outcome(index: Int, line: String): Outcome {
+    val (words, known, eyes) = line.split("|").map { it.split(" ").filter(String::isNotEmpty) }
     val (width, height, _, degrees) = words.subList(1, 5).map { it.toInt() }
     val (data, mirrored) = File("frame-$index.bin").readBytes() to words[5].toBoolean()
-    val reference = words.drop(6).map { it.toDouble() }.ifEmpty { null }?.let {
+    val reference = known.map { it.toDouble() }.ifEmpty { null }?.let {
         Reference(it[0], it[1], it[2], it[3], Lab(it[4], it[5], it[6]))
     }
-    if (words[0] == "rgb") return estimate(bitmapOf(data, width), degrees, mirrored, reference)
+    if (words[0] == "rgb") {
+        val bitmap = bitmapOf(data, width, hardware = index % 2 == 1)
+        if (eyes.isEmpty()) return estimate(bitmap, degrees, mirrored, reference)
+        val (left, right) = eyes.chunked(2) { (x, y) -> PointF(x.toFloat(), y.toFloat()) }
+        return runCatching { estimate(bitmap, left, right, reference) }
+            .getOrElse { (it as RefusedException).reason }
+    }
     val values = ByteBuffer.wrap(data)
     val planes = listOf(plane(values, width, height, 1)) +
         List(2) { plane(values, (width + 1) / 2, (height + 1) / 2, 1 + index % 2) }
@@ -46,7 +56,7 @@ private fun SkinTone.outcome(index: Int, words: List<String>): Outcome {
 }
 
 fun frameAnswers(skinTone: SkinTone) = File("frames.txt").readLines().mapIndexed { index, line ->
-    when (val result = skinTone.outcome(index, line.split(" "))) {
+    when (val result = skinTone.outcome(index, line)) {
         is Refusal -> """{"reason": "${result.name.lowercase()}"}"""
 
         is Estimate -> mapOf(

@@ -5,7 +5,7 @@ import Foundation
 import ImageIO
 import SkinToneKit
 
-func image(rgb: Data, width: Int) -> CGImage {
+private func image(rgb: Data, width: Int) -> CGImage {
   CGImage(
     width: width, height: rgb.count / 3 / width, bitsPerComponent: 8, bitsPerPixel: 24,
     bytesPerRow: width * 3, space: CGColorSpace(name: CGColorSpace.sRGB)!, bitmapInfo: [],
@@ -48,9 +48,9 @@ private func planarBuffer(_ data: [UInt8], _ width: Int, _ height: Int, _ encodi
   var values = data.makeIterator()
   for (plane, offset) in [(0, 0), (1, 0), (1, 1)] {
     let start = CVPixelBufferGetBaseAddressOfPlane(buffer, plane)! + offset
-    for row in 0..<CVPixelBufferGetHeightOfPlane(buffer, plane) {
+    for row in 0..<(height + plane) / (plane + 1) {
       let line = start + row * CVPixelBufferGetBytesPerRowOfPlane(buffer, plane)
-      for column in 0..<CVPixelBufferGetWidthOfPlane(buffer, plane) {
+      for column in 0..<(width + plane) / (plane + 1) {
         (line + column * (plane + 1)).storeBytes(of: values.next()!, as: UInt8.self)
       }
     }
@@ -62,16 +62,27 @@ private func planarBuffer(_ data: [UInt8], _ width: Int, _ height: Int, _ encodi
   return buffer
 }
 
-private func outcome(_ index: Int, _ words: [String], _ skinTone: SkinTone) async throws -> Outcome
+private func outcome(_ index: Int, _ line: Substring, _ skinTone: SkinTone) async throws -> Outcome
 {
+  let parts = line.components(separatedBy: "|").map { $0.split(separator: " ").map(String.init) }
+  let (words, known, eyes) = (parts[0], parts[1].map { Double($0)! }, parts[2].map { Double($0)! })
   let (encoding, width, height) = (words[0], Int(words[1])!, Int(words[2])!)
   let orientation = CGImagePropertyOrientation(rawValue: UInt32(words[3])!)!
   let data = try contents(of: "frame-\(index).bin")
-  let known = words.dropFirst(6).map { Double($0)! }
   let reference = try known.first.map { x in
     try Reference(
       x: x, y: known[1], width: known[2], height: known[3],
       lab: Lab(l: known[4], a: known[5], b: known[6]))
+  }
+  if !eyes.isEmpty {
+    do {
+      let estimate = try await SkinTone().estimate(  // this one finds its models in the caches
+        image: image(rgb: data, width: width), leftEye: CGPoint(x: eyes[0], y: eyes[1]),
+        rightEye: CGPoint(x: eyes[2], y: eyes[3]), reference: reference)
+      return .success(estimate)
+    } catch let refusal as Refusal {
+      return .failure(refusal)
+    }
   }
   if encoding == "rgb" {
     return try await skinTone.estimate(
@@ -88,7 +99,7 @@ func frameAnswers(_ skinTone: SkinTone) async throws -> [String] {
   var answers: [String] = []
   let lines = try String(contentsOfFile: "frames.txt", encoding: .utf8).split(separator: "\n")
   for (index, line) in lines.enumerated() {
-    switch try await outcome(index, line.components(separatedBy: " "), skinTone) {
+    switch try await outcome(index, line, skinTone) {
     case .failure(let refusal):
       answers.append(#"{"reason": "\#(refusal.rawValue)"}"#)
     case .success(let result):

@@ -10,4 +10,3 @@ int litert_output_count(Session *session);
 const char *litert_output_name(Session *session, int index);
 int litert_output_size(Session *session, int index);
 void litert_read(Session *session, int index, float *output);
-void litert_close(Session *session);

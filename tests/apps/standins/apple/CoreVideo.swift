@@ -116,18 +116,6 @@ public func CVPixelBufferGetBaseAddress(_ buffer: CVPixelBuffer) -> UnsafeMutabl
   return buffer.locks.isEmpty ? nil : buffer.planes[0].memory
 }
 
-public func CVPixelBufferGetPlaneCount(_ buffer: CVPixelBuffer) -> Int {
-  buffer.planes.count == 1 ? 0 : buffer.planes.count
-}
-
-public func CVPixelBufferGetWidthOfPlane(_ buffer: CVPixelBuffer, _ plane: Int) -> Int {
-  buffer.planes.count == 1 ? 0 : buffer.planes[plane].width
-}
-
-public func CVPixelBufferGetHeightOfPlane(_ buffer: CVPixelBuffer, _ plane: Int) -> Int {
-  buffer.planes.count == 1 ? 0 : buffer.planes[plane].height
-}
-
 public func CVPixelBufferGetBytesPerRowOfPlane(_ buffer: CVPixelBuffer, _ plane: Int) -> Int {
   buffer.planes.count == 1 ? 0 : buffer.planes[plane].bytesPerRow
 }

@@ -2,36 +2,6 @@ import XCTest
 
 @testable import SkinToneKit
 
-private final class StoppingEngine: Engine {
-  private let engine: DesktopEngine
-  private var runs = 0
-
-  init(_ engine: DesktopEngine) { self.engine = engine }
-
-  func write(_ input: ModelInput, to name: String) throws { try engine.write(input, to: name) }
-
-  func run() throws -> Tensors {
-    runs += 1
-    guard runs <= 3 else { throw ModelError("The driver hung up.") }
-    return engine.run()
-  }
-}
-
-private final class EchoingEngine: Engine {
-  private var level = Float.nan
-  private var blue = Int32.min
-
-  func write(_ input: ModelInput, to name: String) {
-    if name == "level", case .features(let numbers) = input { level = numbers[0] }
-    if name == "pixel", case .image(let rgb) = input { blue = Int32(rgb[2]) }
-  }
-
-  func run() -> Tensors {
-    Tensors(
-      floats: ["x": [level, -.infinity]], integers: ["topClass": [blue, 1], "wide": [blue - 1]])
-  }
-}
-
 private func lab(_ numbers: [Double], from first: Int) -> Lab {
   Lab(l: numbers[first], a: numbers[first + 1], b: numbers[first + 2])
 }
@@ -45,7 +15,7 @@ final class Answers: XCTestCase {
       location: desktopModel
     ) { file, accelerator in
       guard accelerator == .cpu else { throw AcceleratorAbsent(reason: "No GPU here.") }
-      return DesktopEngine(desktopModel(file).path)
+      return desktop(file)
     }
     XCTAssertEqual(results.runs.map(\.accelerator), [.cpu])
     try results.json().write(to: URL(fileURLWithPath: "answers/results.json"))
@@ -55,10 +25,13 @@ final class Answers: XCTestCase {
     let results = try desktopSelfTest(execution: "native").run(
       location: desktopModel
     ) { file, accelerator in
-      switch accelerator {
-      case .cpu: return DesktopEngine(desktopModel(file).path)
-      case .gpu: return StoppingEngine(DesktopEngine(desktopModel(file).path))
-      case .neuralEngine: throw ModelError("Unknown operation.")
+      if accelerator == .neuralEngine { throw ModelError("Unknown operation.") }
+      let engine = desktop(file)
+      var runs = 0
+      return FakeEngine { inputs in
+        runs += 1
+        guard accelerator == .cpu || runs <= 3 else { throw ModelError("The driver hung up.") }
+        return try engine.answer(inputs)
       }
     }
     try results.json().write(to: URL(fileURLWithPath: "answers/refused.json"))
@@ -75,59 +48,47 @@ final class Answers: XCTestCase {
       Packaged.skinTone,
       PackagedFile(name: "second", modelId: "second", precision: "float32", inputs: inputs),
     ]
+    let echo = FakeEngine { inputs in
+      let (level, blue) = (inputs["level"]![0], Int32(inputs["pixel"]![2]))
+      return Tensors(
+        floats: ["x": [level, -.infinity]], integers: ["topClass": [blue, 1], "wide": [blue - 1]])
+    }
     let results = try test.run { _ in
       desktopModel(Packaged.skinTone)
     } load: { file, _ -> any Engine in
-      file.name == "second" ? EchoingEngine() : DesktopEngine()
+      file.name == "second" ? echo : desktop(file)
     }
     try results.json().write(to: URL(fileURLWithPath: "answers/two-models.json"))
   }
 
+  /// The photos with a known surface come last.
   func testPhotos() throws {
+    var loads = 0
     let estimator = Estimator(
-      skinTone: DesktopEngine(), faceFinder: DesktopEngine("FaceFinder.tflite"),
-      photoQuality: DesktopEngine("PhotoQuality.tflite"), skinReference: unwanted)
-    var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
+      skinTone: desktop(Packaged.skinTone), faceFinder: desktop(Packaged.faceFinder),
+      photoQuality: desktop(Packaged.photoQuality)
+    ) {
+      loads += 1
+      return desktop(Packaged.skinReference)
+    }
     for (index, numbers) in try questions("photos").enumerated() {
       let photo = picture(try contents(of: "photo-\(index).rgb"), width: Int(numbers[0]))
       let (one, other) = (Point(x: numbers[1], y: numbers[2]), Point(x: numbers[3], y: numbers[4]))
-      photo.align(Eyes(left: one, right: other), into: &crop)
-      let outcome: [Any]
-      var advice: [Advice] = []
-      switch try estimator.estimate(photo, leftEye: one, rightEye: other) {
-      case .success(let result):
-        outcome = [result.colourId, result.lab.l, result.lab.a, result.lab.b]
-        advice = result.advice
-      case .failure(let refusal): outcome = [refusal.rawValue]
+      let known = try numbers.dropFirst(5).first.map { x in
+        try Reference(
+          x: x, y: numbers[6], width: numbers[7], height: numbers[8], lab: lab(numbers, from: 9))
       }
-      try answer("photo-\(index)", [crop, advice.map(\.rawValue), outcome])
-    }
-  }
-
-  func testSheets() throws {
-    var loads = 0
-    let finder = DesktopEngine("FaceFinder.tflite")
-    let quality = DesktopEngine("PhotoQuality.tflite")
-    let estimator = Estimator(skinTone: DesktopEngine(), faceFinder: finder, photoQuality: quality)
-    {
-      loads += 1
-      return DesktopEngine("SkinReference.tflite")
-    }
-    let lines = try questions("sheets").enumerated().map { index, numbers -> [Any] in
-      let photo = picture(try contents(of: "sheet-\(index).rgb"), width: Int(numbers[0]))
-      let (left, right) = (Point(x: numbers[1], y: numbers[2]), Point(x: numbers[3], y: numbers[4]))
-      let known = try Reference(
-        x: numbers[5], y: numbers[6], width: numbers[7], height: numbers[8],
-        lab: lab(numbers, from: 9))
-      switch try estimator.estimate(photo, leftEye: left, rightEye: right, reference: known) {
-      case .failure(let refusal): return [refusal.rawValue]
+      let lines: [[Any]]
+      switch try estimator.estimate(photo, leftEye: one, rightEye: other, reference: known) {
+      case .failure(let refusal): lines = [[refusal.rawValue], [], []]
       case .success(let result):
-        let colour: [Double] = flat([result.lab]) + result.covariance + flat(result.barLab)
-        return colour + [result.uncertain ? 1.0 : 0.0]
+        var colour: [Double] = flat([result.lab]) + result.covariance + flat(result.barLab)
+        colour.append(result.uncertain ? 1 : 0)
+        lines = [[result.colourId], result.advice.map(\.rawValue), colour]
       }
+      XCTAssertEqual(loads, known == nil ? 0 : 1)
+      try answer("photo-\(index)", lines + [crop(photo, eyes: Eyes(left: one, right: other))])
     }
-    XCTAssertEqual(loads, 1)
-    try answer("sheets", lines)
   }
 
   func testSessions() throws {

@@ -2,23 +2,6 @@ import XCTest
 
 @testable import SkinToneKit
 
-private final class FixedEngine: Engine {
-  let outputs: Tensors
-  var written: [String: [Float]] = [:]
-
-  init(_ outputs: Tensors) { self.outputs = outputs }
-
-  func write(_ input: ModelInput, to name: String) {
-    switch input {
-    case .image(let rgb): written[name] = rgb.map { Float($0) }
-    case .features(let numbers): written[name] = numbers
-    case .integers(let numbers): written[name] = numbers.map { Float($0) }
-    }
-  }
-
-  func run() -> Tensors { outputs }
-}
-
 final class Behaviours: XCTestCase {
   private let black = picture(Data(count: 30_000), width: 100)
 
@@ -34,8 +17,10 @@ final class Behaviours: XCTestCase {
       advice: advice, with: ["covariance": [2 * variance, 0, 0, 0, variance, 0, 0, 0, variance]])
   }
 
-  private func brokenEngine() throws -> FixedEngine {
-    FixedEngine(try realEstimate(with: ["det": [.nan]]).outputs.byName)
+  private func givingNaN(_ file: PackagedFile, for name: String) throws -> FakeEngine {
+    var outputs = try desktop(file).run()
+    outputs.floats[name] = [.nan]
+    return FakeEngine { _ in outputs }
   }
 
   func testARefusedPhotoGetsItsReasonAndNoColour() {
@@ -125,9 +110,9 @@ final class Behaviours: XCTestCase {
   }
 
   func testEyesThatAreNormalisedOutsideOrNotNumbersAreRefused() throws {
-    let estimator = try Estimator(
-      skinTone: brokenEngine(), faceFinder: brokenEngine(), photoQuality: brokenEngine(),
-      skinReference: unwanted)
+    let broken = try givingNaN(Packaged.skinTone, for: "det")
+    let estimator = Estimator(
+      skinTone: broken, faceFinder: broken, photoQuality: broken, skinReference: unwanted)
     let reasons = try [Point(x: 0.7, y: 0.4), Point(x: 101, y: 40), Point(x: .nan, y: 40)].map {
       try estimator.estimate(black, leftEye: Point(x: 0.3, y: 0.4), rightEye: $0)
     }
@@ -139,11 +124,10 @@ final class Behaviours: XCTestCase {
   }
 
   func testNaNNeverReachesTheUser() throws {
-    var noFaces = DesktopEngine("FaceFinder.tflite").run()
-    noFaces.floats["face"] = [.nan]
-    let estimator = Estimator(
-      skinTone: try brokenEngine(), faceFinder: FixedEngine(noFaces),
-      photoQuality: DesktopEngine("PhotoQuality.tflite"), skinReference: unwanted)
+    let estimator = try Estimator(
+      skinTone: givingNaN(Packaged.skinTone, for: "det"),
+      faceFinder: givingNaN(Packaged.faceFinder, for: "face"),
+      photoQuality: desktop(Packaged.photoQuality), skinReference: unwanted)
     XCTAssertThrowsError(
       try estimator.estimate(black, leftEye: someEyes.left, rightEye: someEyes.right))
     XCTAssertThrowsError(try estimator.estimate(black))
@@ -152,7 +136,7 @@ final class Behaviours: XCTestCase {
   func testTheSelfTestKeepsNaNAndDoesNotTimeASimulator() throws {
     let results = try desktopSelfTest(execution: "emulated", skinCases: "one-case.npy").run(
       location: desktopModel
-    ) { _, _ in try brokenEngine() }
+    ) { file, _ in try givingNaN(file, for: "det") }
     XCTAssertEqual(results.runs.count, 3)
     XCTAssertNil(results.runs[0].timings)
     let nan = #""data":"AADAfw==""#
@@ -169,17 +153,17 @@ final class Behaviours: XCTestCase {
 
   func testAnotherContractsOutputsAreBoundByNameAndHeldToTheirSizes() throws {
     let tensors = Tensors(floats: ["class": [7], "top_scores": [1, 2]])
-    let model = ToyModel(engine: FixedEngine(tensors))
+    let model = ToyModel(engine: FakeEngine { _ in tensors })
     let outputs = try model.run([0, 0, 0, 0])
     XCTAssertEqual(outputs.class_, 7)
     XCTAssertEqual(outputs.topScores, [1, 2])
     XCTAssertThrowsError(try model.run([0]))
-    let lacking = FixedEngine(Tensors(floats: ["class": [7]]))
+    let lacking = FakeEngine { _ in Tensors(floats: ["class": [7]]) }
     XCTAssertThrowsError(try ToyModel(engine: lacking).run([0, 0, 0, 0]))
   }
 
   func testSeveralInputsAreBoundByNameAndIntegersStayExact() throws {
-    let engine = FixedEngine(Tensors(integers: ["label": [16_777_217], "mask": [-1, 2]]))
+    let engine = FakeEngine { _ in Tensors(integers: ["label": [16_777_217], "mask": [-1, 2]]) }
     let outputs = try PairModel(engine: engine).run(leftView: [1, 2, 255], engine: [0.5])
     XCTAssertEqual(engine.written, ["left_view": [1, 2, 255], "engine": [0.5]])
     XCTAssertEqual(outputs.label, 16_777_217)

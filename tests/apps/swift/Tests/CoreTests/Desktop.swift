@@ -3,23 +3,11 @@ import LiteRT
 
 @testable import SkinToneKit
 
-/// LiteRT's C library, where a phone has Core ML.
-final class DesktopEngine: Engine {
-  private let session: OpaquePointer?
-
-  init(_ file: String = "SkinTone.tflite") { session = litert_open(file) }
-
-  deinit { litert_close(session) }
-
-  func write(_ input: ModelInput, to name: String) throws {
-    switch input {
-    case .image(let rgb): litert_write(session, name, rgb.map { Float($0) }, Int32(rgb.count))
-    case .features(let numbers): litert_write(session, name, numbers, Int32(numbers.count))
-    case .integers: throw ModelError("No skin model takes whole numbers.")
-    }
-  }
-
-  func run() -> Tensors {
+/// A model file as a function, by LiteRT's C library, where a phone has Core ML.
+func liteRT(_ path: String) -> ([String: [Float]]) -> [String: [Float]] {
+  let session = litert_open(path)
+  return { inputs in
+    for (name, values) in inputs { litert_write(session, name, values, Int32(values.count)) }
     litert_run(session)
     var outputs: [String: [Float]] = [:]
     for index in 0..<litert_output_count(session) {
@@ -27,8 +15,31 @@ final class DesktopEngine: Engine {
       litert_read(session, index, &values)
       outputs[String(cString: litert_output_name(session, index))] = values
     }
-    return Tensors(floats: outputs)
+    return outputs
   }
+}
+
+/// Gives `answer`'s outputs for the last inputs.
+final class FakeEngine: Engine {
+  let answer: ([String: [Float]]) throws -> Tensors
+  var written: [String: [Float]] = [:]
+
+  init(_ answer: @escaping ([String: [Float]]) throws -> Tensors) { self.answer = answer }
+
+  func write(_ input: ModelInput, to name: String) {
+    switch input {
+    case .image(let rgb): written[name] = rgb.map { Float($0) }
+    case .features(let numbers): written[name] = numbers
+    case .integers(let numbers): written[name] = numbers.map { Float($0) }
+    }
+  }
+
+  func run() throws -> Tensors { try answer(written) }
+}
+
+func desktop(_ file: PackagedFile) -> FakeEngine {
+  let model = liteRT(desktopModel(file).path)
+  return FakeEngine { Tensors(floats: model($0)) }
 }
 
 struct RGBPixels: Pixels {
@@ -47,17 +58,20 @@ func picture(_ rgb: Data, width: Int) -> Picture<RGBPixels> {
     pixels: RGBPixels(rgb: Array(rgb), width: width), columns: width, rows: rgb.count / 3 / width)
 }
 
+func crop(_ picture: Picture<RGBPixels>, eyes: Eyes) -> [UInt8] {
+  var rgb = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
+  picture.align(eyes, into: &rgb)
+  return rgb
+}
+
 func unwanted() throws -> any Engine {
   throw ModelError("No surface was marked, and yet its graph was loaded.")
 }
 
 let someEyes = Eyes(left: Point(x: 30, y: 40), right: Point(x: 70, y: 40))
 
-private let realOutputs = {
-  let engine = DesktopEngine()
-  try? engine.write(.image([UInt8](repeating: 128, count: SkinToneModel.inputSize)), to: "image")
-  return engine.run().floats
-}()
+private let greyCrop = [Float](repeating: 128, count: SkinToneModel.inputSize)
+private let realOutputs = liteRT("SkinTone.tflite")(["image": greyCrop])
 
 func realEstimate(advice: [Advice] = [], faces: Int = 1, with replaced: [String: [Float]] = [:])
   throws -> Estimate
@@ -71,7 +85,7 @@ func desktopSelfTest(execution: String, skinCases: String? = nil) -> SelfTest {
   SelfTest(
     lane: "swift", device: "Linux", runtime: "LiteRT's C library", execution: execution,
     arithmetic: { _ in "float32" }, sha256: sha256sum,
-    routes: photoRoutes { picture($0, width: 128).align(Rules.cropEyes, into: &$1) },
+    route: { crop(picture(Data($0), width: 128), eyes: Rules.cropEyes) },
     files: skinCases == nil ? Packaged.allFiles : [Packaged.skinTone],
     cases: {
       try contents(of: skinCases == nil ? "verify/\($0)" : $0 == "inputs.npy" ? skinCases! : $0)

@@ -8,33 +8,24 @@ import java.lang.foreign.SymbolLookup
 import java.lang.foreign.ValueLayout.ADDRESS
 import java.lang.foreign.ValueLayout.JAVA_FLOAT
 import java.lang.foreign.ValueLayout.JAVA_INT
-import toolkit.bindings.Engine
-import toolkit.bindings.Tensors
 
-/** LiteRT's C library, where a phone has its Kotlin one. */
-class DesktopEngine(model: File) : Engine {
-    private val arena = Arena.ofAuto()
-    private val session = call("open", ADDRESS, arena.allocateFrom(model.path))
-
-    override fun write(name: String, values: FloatArray) {
-        val numbers = arena.allocateFrom(JAVA_FLOAT, *values)
-        call("write", null, session, arena.allocateFrom(name), numbers, values.size)
-    }
-
-    override fun run(integers: Set<String>): Tensors {
+/** A model file as a function, by LiteRT's C library, where a phone has its Kotlin one. */
+fun desktopModel(path: String): (Map<String, FloatArray>) -> Map<String, FloatArray> {
+    val arena = Arena.ofAuto()
+    val session = call("open", ADDRESS, arena.allocateFrom(path))
+    return { inputs ->
+        for ((name, values) in inputs) {
+            val numbers = arena.allocateFrom(JAVA_FLOAT, *values)
+            call("write", null, session, arena.allocateFrom(name), numbers, values.size)
+        }
         call("run", null, session)
-        val floats = (0 until call("output_count", JAVA_INT, session) as Int).associate { index ->
+        (0 until call("output_count", JAVA_INT, session) as Int).associate { index ->
             val name = call("output_name", ADDRESS, session, index) as MemorySegment
             val size = call("output_size", JAVA_INT, session, index) as Int
             val values = arena.allocate(JAVA_FLOAT, size.toLong())
             call("read", null, session, index, values)
             name.reinterpret(Long.MAX_VALUE).getString(0) to values.toArray(JAVA_FLOAT)
         }
-        return Tensors(floats)
-    }
-
-    override fun close() {
-        call("close", null, session)
     }
 }
 
