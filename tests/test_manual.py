@@ -171,6 +171,13 @@ def test_the_page_on_projects_runs(follow):
     for name in "Parser", "Finish", "Look":
         assert f"{name} coreml" in printed["toolkit check bundle"]
         assert f"toolkit.shopsdk.{name}SDK" in Path("bundle/app/README.md").read_text("utf-8")
+    assert "**Passed: no answer changed.**" in Path("changed.md").read_text("utf-8")
+
+    reverse = "    net = parser()\n    for p in net[2].parameters():\n        p.data = p.flip(0)\n"
+    Path("nets.py").write_text(f"{first['python']}\ndef backwards():\n{reverse}    return net\n")
+    Path("toolkit.toml").write_text(first["toml"].replace(":parser", ":backwards"))
+    changes = toolkit.diff("released", toolkit.build(), photos="faces", max_changed=0.05)
+    assert [model.status for model in changes.models] == ["failed", "passed", "passed"]
 
 
 @pytest.mark.parametrize("command", [pytest.param(c, marks=m) for c, m in AFTER_SETUP.items()])

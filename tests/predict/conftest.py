@@ -71,9 +71,7 @@ def scenes(tmp_path_factory):
 def make_bundle(scenes, tmp_path_factory):
     def model(name, task, order=(0, 1, 2), labels=LABELS, size=(32, 32), **told):
         network = Network(Colours(FINISHES[task], [*order]), name, labels=labels)
-        description = Description(
-            task=task, name=name, size=size, layout=LAYOUTS.get(task, ()), **told
-        )
+        description = Description(task=task, name=name, size=size, layout=LAYOUTS.get(task), **told)
         return prepare(network, description, PhotoFolder(scenes).sample)
 
     def make(models, precision="float32", targets=("onnx",)):
@@ -87,7 +85,7 @@ def make_bundle(scenes, tmp_path_factory):
 @pytest.fixture(scope="session")
 def models():
     """One for each task, named after it."""
-    return {task.title(): {"task": task} for task in FINISHES}
+    return {task.title(): {"task": task} for task in sorted(FINISHES)}
 
 
 @pytest.fixture(scope="session")

@@ -97,6 +97,13 @@ def test_labels_normalisation_shapes_and_models_show(every_task, reworked, scene
     )
 
 
+def test_renaming_the_packages_fails(every_task, scenes):
+    old = open_bundle(every_task)
+    new = replace(old, record=old.record.model_copy(update={"name": "Shop"}))
+    (model,) = toolkit.diff(old, new, photos=scenes, names="Tensors").models
+    assert model.status == "failed" and "after Shop" in model.faults[0]
+
+
 def test_what_breaks_an_apps_code(starter_bundle):
     old = open_bundle(starter_bundle("int8")).record
     first, *rest = old.contract.outputs

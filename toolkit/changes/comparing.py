@@ -44,6 +44,10 @@ def diff(
                 pairs[name] = Pair(*sides)
             except (InputError, UnavailableError, RuntimeRefusal) as error:
                 models[name] = models[name].model_copy(update={"why_not_run": str(error)})
+    if (was := old.record.package_name) != new.record.package_name:
+        name, first = next(iter(models.items()))
+        fault = f"the packages were named after {was}, and are after {new.record.package_name}"
+        models[name] = first.model_copy(update={"faults": [*first.faults, fault]})
 
     changes: dict[str, dict[str, Change]] = {name: {} for name in pairs}
     count = 0
