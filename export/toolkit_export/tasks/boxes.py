@@ -96,12 +96,13 @@ def matches(
     rivals = overlap(wanted.boxes[:, None], twins[:, :4]) > max(max_overlap - near, 0)
     rivals &= twins[:, 4] > wanted.scores[:, None] - near
     covers = (rivals | (own[:, None] == sources)) & known & (wanted.classes[:, None] == classes)
+    shared = ~added & (twins[:, 4] >= min_score)  # the rest are ties, which only the file shows
     return Matches(
         clear=int(clear.sum()),
         missed=int(np.sum(clear & ~covers.any(1))),
         added=int(added.sum()),
-        overlaps=overlaps[~added],
-        score_errors=np.abs(scores - twins[:, 4])[~added],
+        overlaps=overlaps[shared],
+        score_errors=np.abs(scores - twins[:, 4])[shared],
     )
 
 

@@ -101,7 +101,7 @@ class Detection(Decoded):
         found = [matches(*pair, *thresholds, limits.near) for pair in pairs]
         clear = sum(each.clear for each in found)
         missed, added = np.array([(each.missed, each.added) for each in found]).T
-        measure = "share of boxes {} away from ties"
+        measure = "share {} away from ties"
         share = _share(measure.format("missed"), missed, clear, limits.changed)
         yield from self._if_judged(
             [share], clear, "boxes of a clear class, clearly above --min-score"

@@ -83,7 +83,7 @@ class Keypoints(Decoded):
         interleaved = has_channels_last(maps.shape, picture)
         shape = (maps.shape[2], *maps.shape[:2]) if interleaved else maps.shape
         logits = _are_logits(maps.values, layout)
-        origin = 0.5 * (layout.settle(_CELLS, {"cell-centres": True}) == "cell-centres")
+        origin = 0.5 * (layout.settle(_CELLS, {"cell-centres": True}, "assumed") == "cell-centres")
         layout.conclude(returned, [main])
 
         def steps(values: Sequence[Any]) -> dict[str, Any]:

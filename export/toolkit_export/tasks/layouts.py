@@ -20,7 +20,9 @@ class Layout:
         self._asked: list[str] = []
         self._meanings: dict[str, str] = {}
 
-    def settle(self, choices: Mapping[str, str], evident: Mapping[str, object]) -> str:
+    def settle(
+        self, choices: Mapping[str, str], evident: Mapping[str, object], how: str = "inferred"
+    ) -> str:
         """The word that was given, or else the only one for which the outputs are evidence."""
         told = [word for word in choices if word in self._told]
         if len(told) > 1:
@@ -33,7 +35,7 @@ class Layout:
                 f"wrong one. {self._hint}Add one of these to --layout:{options}"
             )
         self._asked += choices
-        self._meanings[found[0]] = choices[found[0]] + ("" if told else " (inferred)")
+        self._meanings[found[0]] = choices[found[0]] + ("" if told else f" ({how})")
         return found[0]
 
     def conclude(self, returned: Sequence[Returned], used: Sequence[int]) -> None:

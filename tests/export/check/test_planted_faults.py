@@ -14,6 +14,7 @@ from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.pictures import generated_pictures
 from toolkit_export.networks.preparing import Description, prepare
 from toolkit_export.run.results import Run
+from toolkit_export.tasks.boxes import Found, matches
 from toolkit_export.tasks.decoding import peaks, suppressed
 from toolkit_export.tasks.keypoints import Heatmaps
 from toolkit_export.tasks.segmentation import MASK
@@ -375,3 +376,22 @@ def test_a_faint_filter_that_returns_its_input_fails_at_any_size():
         plain = F.interpolate(pictures, scale_factor=scale, mode="bicubic").clamp(0, 255)
         verdict = faint.verdict(plain.permute(0, 2, 3, 1).numpy(), "int8")
         assert "change from the input" in " ".join(verdict.failures)
+
+
+def test_boxes_may_trade_places_only_near_a_threshold_or_a_rival():
+    def outcome(wanted, given, left=30):
+        """Two candidates' scores. The second starts at `left`, and both are 20 wide."""
+        rows = np.float32([[0, 0, 20, 20, 0, 0, 0], [left, 0, left + 20, 20, 0, 0, 0]])
+        cases = np.array([rows, rows])
+        cases[..., 4] = given, wanted
+        outputs = [suppressed(torch.tensor(case[None]), 3, 0.25, 0.5, 48) for case in cases]
+        pair = (Found.each({k: v.numpy() for k, v in each.items()})[0] for each in outputs)
+        result = matches(*pair, 0.25, 0.5, near=0.1)
+        return result.missed, result.added, len(result.overlaps)
+
+    assert outcome((0.9, 0.3), (0.9, 0.2)) == outcome((0.9, 0.2), (0.9, 0.3)) == (0, 0, 1)
+    assert outcome((0.9, 0.4), (0.9, 0.2)) == (1, 0, 1)
+    assert outcome((0.9, 0.1), (0.9, 0.3)) == (0, 1, 1)
+    assert outcome((0.9, 0.85), (0.85, 0.9)) == (0, 0, 2)
+    assert outcome((0.9, 0.85), (0.85, 0.9), left=4) == (0, 0, 1)
+    assert outcome((0.9, 0.7), (0.7, 0.9), left=4)[0] == 1
