@@ -332,6 +332,7 @@ def indexing(draw):
         yield lambda x, axis=axis: x.gather(axis, x.flip(2).argsort(axis))
         yield from (partial(scattered, axis=axis, adding=adding) for adding in (False, True))
     yield lambda x: x[:, :, torch.tensor([0, -1, 3]), torch.tensor([2, 2, -5])]
+    yield lambda x: (x > 0)[:, :, torch.tensor([0, -1, 3]), torch.tensor([2, 2, -5])].float()
     yield lambda x: F.embedding(x.argmax(1), x[0, :, 0])
     yield lambda x: F.one_hot(x.argmax(1), 4)
     yield _assigned

@@ -259,6 +259,13 @@ def constant(call: Call) -> Rewrite:
     return lambda **_: values.clone()
 
 
+def indexed_flags(call: Call) -> Rewrite | None:
+    """As in a transformer's mask. TFLite 2.14 gathers no flags, and Core ML makes them float16."""
+    if call.arguments["x"].dtype != torch.bool:
+        return None
+    return lambda x, indices: call.operator(x.float(), indices) > 0
+
+
 def by_rows(call: Call) -> Rewrite | None:
     """A picture's `addcmul` by channel. XNNPACK broadcasts a row far faster than three values."""
     shift, picture, scale, factor = call.arguments.values()

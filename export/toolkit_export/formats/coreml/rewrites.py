@@ -165,6 +165,7 @@ RULES: dict[str, Rule] = {
     "floor_divide": _whole_quotient,
     "gelu": _gelu,
     "group_norm": _with_flat_maps,
+    "index": rewrites.indexed_flags,
     "index_put": _assignment,
     "instance_norm": _instance_norm,
     "lerp": lambda _: lambda x, end, weight: x + weight * (end - x),

@@ -107,6 +107,7 @@ RULES: dict[str, Rule] = {
     "conv3d": _convolution_in_3d,
     "exp2": lambda _: lambda x: (x * math.log(2)).exp(),
     "eye": rewrites.constant,  # the converter counts with an operator that TensorFlow Lite lacks
+    "index": rewrites.indexed_flags,
     "logical_xor": lambda _: (
         lambda x, other: (x.bool() | other.bool()) & ~(x.bool() & other.bool())
     ),
