@@ -80,6 +80,10 @@ def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
     assert done.stderr.splitlines() == [
         "Using the starter model, whose accuracy on real photos is unmeasured.",
         "Loading the converters...",
+        "Capturing the graph of SkinTone...",
+        "Capturing the graph of FaceFinder...",
+        "Capturing the graph of SkinReference...",
+        "Capturing the graph of PhotoQuality...",
         "Converting and checking SkinTone coreml, int8...",
         "Converting and checking FaceFinder coreml, int8...",
         "Converting and checking SkinReference coreml, float32...",

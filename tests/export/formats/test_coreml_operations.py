@@ -10,7 +10,7 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import types
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.formats.coreml.function import Function
-from toolkit_export.formats.coreml.lowering import lowered
+from toolkit_export.formats.coreml.lowering import lowered, passes
 from toolkit_export.formats.coreml.program import load_program
 from torch import nn
 from torch.nn import functional as F
@@ -29,6 +29,7 @@ def converted(module, folder, ios=16, precision=ct.precision.FLOAT32):
         inputs=[ct.TensorType("x", SHAPE, dtype=np.float32)],
         minimum_deployment_target=ct.target[f"iOS{ios}"],
         compute_precision=precision,
+        pass_pipeline=passes(),
         skip_model_load=True,
     )
     return interpreted(model, folder)

@@ -13,7 +13,7 @@ from coremltools.optimize import coreml as optimize
 from toolkit_export.contract import Image, Precision
 from toolkit_export.formats.coreml.activations import Activations
 from toolkit_export.formats.coreml.layers import operations_of, products_of
-from toolkit_export.formats.coreml.lowering import lowered, modules_of
+from toolkit_export.formats.coreml.lowering import lowered, modules_of, passes
 from toolkit_export.formats.coreml.program import RESERVED_SUFFIX, contract_name, load_program
 from toolkit_export.formats.layers import MultiplyAdds, layers_among
 from toolkit_export.formats.saved import Port, Saved
@@ -61,9 +61,6 @@ class Converter:
             for t in contract.inputs
         ]
         outputs = [(_feature_name(t.name), np.dtype(t.dtype).type) for t in contract.outputs]
-        passes = ct.PassPipeline.DEFAULT
-        # It raises an IndexError when a number is added to a linear layer that has one output.
-        passes.remove_passes({"common::fuse_linear_bias"})
         return ct.convert(
             self._program,
             convert_to="mlprogram",
@@ -71,7 +68,7 @@ class Converter:
             outputs=[ct.TensorType(name, dtype=dtype) for name, dtype in outputs],
             minimum_deployment_target=ct.target[f"iOS{self._source.ios}"],
             compute_precision=precision,
-            pass_pipeline=passes,
+            pass_pipeline=passes(),
             skip_model_load=True,
         )
 

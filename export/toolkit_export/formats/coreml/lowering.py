@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 import torch
+from coremltools import PassPipeline
 from coremltools.converters.mil.frontend.torch.torch_op_registry import _TORCH_OPS_REGISTRY
 from coremltools.converters.mil.frontend.torch.utils import sanitize_op_kind
 from coremltools.converters.mil.mil.scope import ScopeSource
@@ -48,6 +49,14 @@ def lowered(program: ExportedProgram, images: Sequence[bool]) -> ExportedProgram
         # Of all that a node knows, coremltools hands on only its stack trace.
         node.stack_trace = f"{'.'.join(chain_of(paths_of(node)))}\n{node.stack_trace}"
     return program
+
+
+def passes() -> PassPipeline:
+    """coremltools' usual optimizations, less one that fails."""
+    pipeline = PassPipeline.DEFAULT
+    # It raises an IndexError when a number is added to a linear layer that has one output.
+    pipeline.remove_passes({"common::fuse_linear_bias"})
+    return pipeline
 
 
 def modules_of(op: Any) -> Chain:
