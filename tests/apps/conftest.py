@@ -96,3 +96,27 @@ def other_bundle(tmp_path_factory):
     second = prepare(Network(Halving(), "halving"), Description(task="tensors"), ids)
     options = Options(targets=["tflite", "coreml"], precision="float32", finish=write_app)
     return export_models([model, second], tmp_path_factory.mktemp("other") / "bundle", options)
+
+
+@pytest.fixture(scope="module")
+def mixed_bundle(bundle, other_bundle, tmp_path_factory):
+    """The project Shop: the skin model, with two more columns to its shades, and those two."""
+    from toolkit_export.bundle.destination import Destination
+    from toolkit_export.bundle.folder import BundledModel
+    from toolkit_export.project.gathering import gather
+
+    from toolkit.sdk.packages import write_app
+
+    def finish(folder, record):
+        count = len(record.contract.metadata["shade_names"])
+        columns = {"sku": [f"{n:03}" for n in range(count)], 'a "$note': ["é\\(x)\n${y}"] * count}
+        metadata = record.contract.metadata | {"shade_columns": columns}
+        contract = record.contract.model_copy(update={"metadata": metadata})
+        write_app(folder, record.model_copy(update={"contract": contract}))
+
+    def on_phones(model):
+        files = {target: model.record.files[target] for target in ("tflite", "coreml")}
+        return BundledModel(model.folder, model.record.model_copy(update={"files": files}))
+
+    models = [*map(on_phones, (*bundle.models.values(), *other_bundle.models.values()))]
+    return gather(models, "Shop", Destination(tmp_path_factory.mktemp("mixed") / "b"), finish)

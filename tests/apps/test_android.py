@@ -119,6 +119,14 @@ def test_another_networks_module_works_and_fits_in_the_same_app(
     assert ours and not ours & skins
 
 
+def test_a_projects_module_loads_each_model_by_name(built, mixed_bundle, kotlinc, tool, repository):
+    folder, platform = mixed_bundle.folder, [str(built / name) for name in PLATFORM]
+    sources = ["app/android/src/main/kotlin", repository / "tests/apps/shells/Shop.kt"]
+    kotlinc(folder, "shop", sources, platform)
+    tool("java", *FAST_JVM, "-cp", class_path([*platform, "shop"]), "ShopKt", cwd=folder)
+    assert (folder / "kotlin.txt").read_text("utf-8") == "1.5 7.0 002 é\\(x)\n${y}"
+
+
 @pytest.fixture
 def release(built, tool, run_app, tmp_path):
     """Shrink and rename the app, the module and LiteRT under some keep rules, and run the app."""

@@ -172,24 +172,38 @@ def test_the_engine_binds_several_inputs_and_reads_integers(built):
     assert json.loads((built / "minus.json").read_text()) == {"whole": [-7, 4]}
 
 
-def test_another_networks_package_works_and_fits_in_the_same_app(
-    built, other_bundle, swiftc, tool, cli, repository
-):
-    folder, here = other_bundle.folder, repository / "tests/apps"
-    sources = shutil.copytree(folder / "app/ios/Sources/TintSDK", folder / "TintSDK")
-    (sources / "Resources.swift").write_text(RESOURCES.replace("SkinToneKit", "TintSDK"))
-    for name, model in other_bundle.models.items():
-        (folder / f"{name}.json").write_text(json.dumps(describe(model.model_path("coreml"))))
-    (folder / "caches").mkdir()
-    paths = f"-I{built}", f"-L{built}"
-    library = "-emit-library", "-static", "-emit-module", "-module-name", "TintSDK"
-    swiftc(folder, "6", *paths, *library, *sources.rglob("*.swift"))
-    app = here / "shells/OtherApp.swift", here / "swift/Tests/CoreTests/Desktop.swift"
-    links = [f"-l{name}" for name in ("TintSDK", "SkinToneKit", *reversed(FRAMEWORKS), "litert")]
-    swiftc(folder, "6", *paths, *app, *links, "-Xlinker", f"-rpath={built}", "-o", "other")
-    tool("with-swift", "env", f"TMPDIR={folder}", "./other", cwd=folder)
+@pytest.fixture
+def run_shell(built, swiftc, tool, repository):
+    """Compile a bundle's package, and run an app that links it beside the skin bundle's."""
+
+    def run(bundle, library, shell):
+        folder, here = bundle.folder, repository / "tests/apps"
+        sources = shutil.copytree(folder / "app/ios/Sources" / library, folder / library)
+        (sources / "Resources.swift").write_text(RESOURCES.replace("SkinToneKit", library))
+        for name, model in bundle.models.items():
+            (folder / f"{name}.json").write_text(json.dumps(describe(model.model_path("coreml"))))
+        (folder / "caches").mkdir()
+        paths = f"-I{built}", f"-L{built}"
+        options = "-emit-library", "-static", "-emit-module", "-module-name", library
+        swiftc(folder, "6", *paths, *options, *sources.rglob("*.swift"))
+        app = here / "shells" / shell, here / "swift/Tests/CoreTests/Desktop.swift"
+        links = [f"-l{name}" for name in (library, "SkinToneKit", *reversed(FRAMEWORKS), "litert")]
+        swiftc(folder, "6", *paths, *app, *links, "-Xlinker", f"-rpath={built}", "-o", "other")
+        tool("with-swift", "env", f"TMPDIR={folder}", "./other", cwd=folder)
+        return folder
+
+    return run
+
+
+def test_another_networks_package_works_and_fits_in_the_same_app(run_shell, other_bundle, cli):
+    folder = run_shell(other_bundle, "TintSDK", "OtherApp.swift")
     assert (folder / "label.txt").read_text() == other_bundle.contract.metadata["labels"][1]
     assert cli("check", folder, "--results", folder / "results.json").code == 0
+
+
+def test_a_projects_package_loads_each_model_by_name(run_shell, mixed_bundle):
+    folder = run_shell(mixed_bundle, "ShopSDK", "Shop.swift")
+    assert (folder / "swift.txt").read_text("utf-8") == "1.5 7.0 002 é\\(x)\n${y}"
 
 
 def test_the_package_compiles_in_swift_6_mode(built, swiftc):

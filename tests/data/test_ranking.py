@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 import toolkit
 from toolkit.data.shades import Shades, read_shades
 from toolkit.domain.bar import colour_bar
+from toolkit.sdk.web_package import listed
 
 # The axes of deep skin run from straight down in L* to along the line that skin follows.
 AXES = [(1, 0, 0), (0.92, 0.07, 0.39), (0.87, 0.15, 0.47), (0.76, 0.25, 0.59)]
@@ -69,3 +70,13 @@ def test_the_neighbours_are_the_next_undertones_at_the_same_depth(catalogue):
 def test_a_catalogue_without_the_persons_tone_says_so():
     ranking = toolkit.rank(answer((55, 10, 16), 4), Shades(("ivory",), np.array([(80, 8, 14)])))
     assert ranking.nothing_close and ranking.warmer is None and ranking.cooler is None
+
+
+def test_a_catalogues_other_columns_stay_text_beside_their_shades(tmp_path):
+    rows = "SKU,Shade,L*,a*,b*,Note,360nm,", "007,Sand,60,10,15,=1+1,3,", "1e3,Cocoa,35,10,12,,4,"
+    (tmp_path / "s.csv").write_text("\n".join([*rows[:2], *rows[1:]]))
+    shades = read_shades(tmp_path / "s.csv")
+    cocoa, sand = toolkit.rank(answer((36, 10, 12), 2), shades).matches
+    assert cocoa.columns == {"SKU": "1e3", "Note": ""}
+    assert sand.columns == {"SKU": "007", "Note": "=1+1"}
+    assert listed(shades.names, shades.lab, shades.columns)[0]["columns"] == sand.columns

@@ -229,14 +229,16 @@ def test_the_cache_holds_no_photo_and_is_bounded_listed_and_cleared(cli, monkeyp
     assert not cache.models_folder().exists()
 
 
-def test_the_skin_model_comes_first_and_every_model_has_its_own_gates(cli, converts, shades):
-    shutil.copy(shades, "shades.csv")
+def test_the_skin_model_comes_first_and_every_model_has_its_own_gates(cli, converts, model):
+    Path("shades.csv").write_text("sku,name,L,a,b\n007,Sand,60,10,15\n1e3,Cocoa,35,10,12\n")
     write(TOP, NET, "max-latency-ms = 1e-6\n", SKIN, 'shades = "shades.csv"\n')
     project = Path("toolkit.toml").resolve()
     os.chdir("..")
     bundle = toolkit.build(project)
     assert bundle.folder == project.with_name("bundle") and not converts(project)
     assert [*bundle.models] == ["SkinTone", "FaceFinder", "SkinReference", "PhotoQuality", "Net"]
+    loaded = toolkit.load(bundle.folder)
+    assert (loaded.shades.columns, loaded.colour_id) == ({"sku": ["007", "1e3"]}, model.colour_id)
     report = toolkit.check(bundle.folder, cases=8, max_latency_ms=10_000)
     leading = {v.model: v.findings[0].name for v in report.verdicts if v.status == "passed"}
     assert leading.keys() == bundle.models.keys()

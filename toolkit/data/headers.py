@@ -40,6 +40,10 @@ def plain_name(cell: str) -> str:
     return f"{wavelength[1]} nm" if wavelength and int(wavelength[1]) in WAVELENGTHS else name
 
 
+def is_wavelength(cell: str) -> bool:
+    return bool(_WAVELENGTH.fullmatch(plain_name(cell)))
+
+
 def find_columns(header: list[str], wanted: Collection[str]) -> dict[str, list[int]]:
     """For each wanted column that the header has, the positions that fit it best."""
     names = [plain_name(cell) for cell in header]

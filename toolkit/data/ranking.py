@@ -1,7 +1,7 @@
 """Orders a shade catalogue for a prediction, as the Swift package and the Gradle module do."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from toolkit_export.base.errors import InputError
@@ -29,6 +29,7 @@ class Match:
     score: float  # log density around the slider's colour
     delta_e: float  # to the slider's colour
     close: bool
+    columns: dict[str, str] = field(default_factory=dict, hash=False)  # the catalogue's others
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,14 @@ def rank(prediction: SkinColour, shades: Shades, slider_position: float = 0.0) -
     delta_e = np.linalg.norm(offsets, axis=1)
     close = (delta_e <= ALWAYS_CLOSE) | ((squared <= PLAUSIBLE) & (delta_e <= NEVER_CLOSE))
     matches = tuple(
-        Match(shades.names[i], i, float(scores[i]), float(delta_e[i]), bool(close[i]))
+        Match(
+            shades.names[i],
+            i,
+            float(scores[i]),
+            float(delta_e[i]),
+            bool(close[i]),
+            shades.columns_of(i),
+        )
         for i in np.argsort(delta_e, kind="stable").tolist()
     )
     lightness, hue = colours[:, 0], np.degrees(np.arctan2(colours[:, 2], colours[:, 1]))

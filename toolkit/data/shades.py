@@ -1,8 +1,9 @@
 """Shade catalogues: the products that a prediction is matched against."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError
 from toolkit_export.contract import Contract
 
-from toolkit.data.headers import LAB
+from toolkit.data.headers import LAB, is_wavelength
 from toolkit.data.sheets import Sheet, read_sheet
 from toolkit.domain.colour import srgb_to_lab
 
@@ -29,6 +30,10 @@ class Shades:
     names: tuple[str, ...]
     lab: NDArray[np.float64]
     web_colours: bool = False  # converted from hex, not measured
+    columns: dict[str, list[str]] = field(default_factory=dict)  # the others, such as `sku`
+
+    def columns_of(self, index: int) -> dict[str, str]:
+        return {name: cells[index] for name, cells in self.columns.items()}
 
 
 def read_shades(path: Path | str, *, allow_web_colours: bool = False) -> Shades:
@@ -47,7 +52,8 @@ def read_shades(path: Path | str, *, allow_web_colours: bool = False) -> Shades:
         )
     shades = _distinct(sheet, lab)
     sheet.raise_faults()
-    return Shades(tuple(shades), lab[list(shades.values())], web_colours=not measured)
+    rows = list(shades.values())
+    return Shades(tuple(shades), lab[rows], not measured, _other_columns(sheet, rows))
 
 
 def shades_in(contract: Contract) -> Shades | None:
@@ -58,7 +64,17 @@ def shades_in(contract: Contract) -> Shades | None:
     if web_colours := bool(contract.metadata.get("web_colours")):
         say(f"Note: this model's catalogue was given as hex colours, and {_WEB_SCALE}.")
     lab = np.array(contract.metadata["shade_lab"], np.float64)
-    return Shades(tuple(map(str, names)), lab, web_colours)
+    columns: Any = contract.metadata.get("shade_columns", {})
+    return Shades(tuple(map(str, names)), lab, web_colours, columns)
+
+
+def _other_columns(sheet: Sheet, rows: list[int]) -> dict[str, list[str]]:
+    """By their headings as written. Of two with one heading, the first counts."""
+    columns: dict[str, list[str]] = {}
+    for heading, cells in sheet.others:
+        if heading and any(cells) and not is_wavelength(heading):
+            columns.setdefault(heading, [cells[row] for row in rows])
+    return columns
 
 
 def _distinct(sheet: Sheet, lab: NDArray[np.float64]) -> dict[str, int]:

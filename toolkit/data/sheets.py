@@ -46,6 +46,7 @@ class Sheet:
     path: Path
     numbers: list[int]  # each row's number, as a spreadsheet shows it
     columns: dict[str, list[str]]
+    others: list[tuple[str, list[str]]] = field(default_factory=list)  # but for name and colour
     _faults: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
 
     def reject(self, position: int, cause: str, found: str = "") -> None:
@@ -144,7 +145,9 @@ def read_sheet(
     named = "person" in columns and plain_name(table.header[positions["person"]]) in SAMPLE
     if named and "person" not in layouts[0] and not all(columns["person"]):
         del columns["person"]  # no person is needed, and these are captions of some photos
-    sheet = Sheet(path, [number for number, _ in table.rows], columns)
+    own = {i for column, i in positions.items() if column in ("name", *LAB)}
+    others = [(name, table.column(i)) for i, name in enumerate(table.header) if i not in own]
+    sheet = Sheet(path, [number for number, _ in table.rows], columns, others)
     for position, (_, cells) in enumerate(table.rows):
         if any(cells[len(table.header) :]):
             cause = "there are more cells than the header has. Quote any value that holds a comma"

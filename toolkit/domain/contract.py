@@ -1,7 +1,7 @@
 """What the skin model takes and gives, in every format."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pydantic import JsonValue
 from toolkit_export.base.errors import InputError
@@ -52,6 +52,7 @@ def skin_contract(
     web_colours: bool = False,
     bar_length: float | None = None,
     colour_id: str = "",
+    shade_columns: Mapping[str, Sequence[str]] | None = None,
 ) -> Contract:
     outputs: dict[str, tuple[tuple[int, ...], str]] = dict(_OUTPUTS)
     metadata: dict[str, JsonValue] = {
@@ -82,6 +83,8 @@ def skin_contract(
         outputs["shade_score"] = (len(shade_names),), "Each shade's log density; higher is likelier"
         metadata["shade_names"] = [*shade_names]
         metadata["shade_lab"] = [[float(value) for value in lab] for lab in shade_lab]
+        if shade_columns:
+            metadata["shade_columns"] = {name: [*cells] for name, cells in shade_columns.items()}
         if web_colours:
             metadata["web_colours"] = True
     if confidence:

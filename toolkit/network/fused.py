@@ -44,6 +44,7 @@ class Fused(nn.Module):
             confidence=self.confidence is not None,
             web_colours=bool(shades and shades.web_colours),
             bar_length=bar_length,
+            shade_columns=shades.columns if shades else None,
             colour_id=colour_id(checkpoint),
         )
         self.tail = Tail(

@@ -43,6 +43,8 @@ class Answer(SkinColour):
         fields["colour_id"] = self.colour_id
         if ranking := self.ranking():
             fields["best_shade"] = ranking.matches[0].name
+            if columns := ranking.matches[0].columns:
+                fields["best_shade_columns"] = columns
         if self.shades and self.shades.web_colours:
             fields["web_colours"] = True
         return fields

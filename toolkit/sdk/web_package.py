@@ -37,17 +37,20 @@ def add_to_web_package(folder: Path, record: BundleRecord) -> None:
             model_id=record.model_id,
             colour_id=colour_id_of(record),
             metadata=metadata,
-            shades=listed(metadata.get("shade_names", ()), metadata.get("shade_lab", ())),
+            shades=listed(
+                *(metadata.get(f"shade_{key}", ()) for key in ("names", "lab", "columns"))
+            ),
             bar_length=bar_length_of(record.contract),
             unmeasured=combining.UNMEASURED,
         )
 
 
-def listed(names: Any, labs: Any) -> list[dict[str, Any]]:
+def listed(names: Any, labs: Any, columns: Any = None) -> list[dict[str, Any]]:
     """A catalogue as the package's `Shade` objects."""
     return [
         {"name": name, "lab": dict(zip("lab", map(float, lab), strict=True))}
-        for name, lab in zip(names, labs, strict=True)
+        | ({"columns": {key: cells[row] for key, cells in columns.items()}} if columns else {})
+        for row, (name, lab) in enumerate(zip(names, labs, strict=True))
     ]
 
 

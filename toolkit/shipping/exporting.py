@@ -69,6 +69,8 @@ def prepare_skin(checkpoint: Checkpoint, settings: ExportSettings) -> list[Expor
     catalogue = (
         read_shades(shades, allow_web_colours=settings.allow_web_colours) if shades else None
     )
+    if catalogue and catalogue.columns:
+        say(f"These columns of {shades} go into the app too: {', '.join(catalogue.columns)}.")
     fused = fuse(checkpoint, catalogue, settings.bar_length)
     if checkpoint.is_starter:
         say("Using the starter model, whose accuracy on real photos is unmeasured.")

@@ -117,6 +117,8 @@ export interface Combined extends Answer {
 export interface Shade {
   readonly name: string;
   readonly lab: Lab;
+  /** The catalogue's other columns, such as `sku`, by their headings. */
+  readonly columns?: Readonly<Record<string, string>>;
 }
 
 export interface Match<S extends Shade = Shade> {

@@ -3,11 +3,21 @@ import Foundation
 public struct Shade: Codable, Equatable, Sendable {
   public let name: String
   public let lab: Lab
+  private let others: [String: String]?  // optional, so that JSON without them still decodes
 
-  public init(name: String, lab: Lab) {
+  /// The catalogue's other columns, such as `sku`, by their headings.
+  public var columns: [String: String] { others ?? [:] }
+
+  private enum CodingKeys: String, CodingKey {
+    case name, lab
+    case others = "columns"
+  }
+
+  public init(name: String, lab: Lab, columns: [String: String] = [:]) {
     precondition((lab.l + lab.a + lab.b).isFinite, "The shade \(name) has no colour: \(lab).")
     self.name = name
     self.lab = lab
+    others = columns.isEmpty ? nil : columns
   }
 }
 

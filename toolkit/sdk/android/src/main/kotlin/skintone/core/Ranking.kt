@@ -5,7 +5,12 @@ import kotlin.math.abs
 import kotlin.math.atan2
 import kotlin.math.ln
 
-data class Shade(val name: String, val lab: Lab) {
+/** [columns] are the catalogue's others, such as `sku`, by their headings. */
+data class Shade @JvmOverloads constructor(
+    val name: String,
+    val lab: Lab,
+    val columns: Map<String, String> = emptyMap()
+) {
     init {
         require((lab.l + lab.a + lab.b).isFinite()) { "The shade $name has no colour: $lab." }
     }
