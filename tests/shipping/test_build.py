@@ -237,7 +237,7 @@ def test_the_skin_model_comes_first_and_every_model_has_its_own_gates(cli, conve
     bundle = toolkit.build(project)
     assert bundle.folder == project.with_name("bundle") and not converts(project)
     assert [*bundle.models] == ["SkinTone", "FaceFinder", "SkinReference", "PhotoQuality", "Net"]
-    loaded = toolkit.load(bundle.folder)
+    loaded = toolkit.load(bundle.folder, name="SkinTone")
     assert (loaded.shades.columns, loaded.colour_id) == ({"sku": ["007", "1e3"]}, model.colour_id)
     report = toolkit.check(bundle.folder, cases=8, max_latency_ms=10_000)
     leading = {v.model: v.findings[0].name for v in report.verdicts if v.status == "passed"}

@@ -11,7 +11,7 @@ app = typer.Typer(
 
 @app.command("list")
 def list_command() -> None:
-    """Show what is kept of people's photos, and where."""
+    """Show what is kept of people's photos and of models, and where."""
     from toolkit_export.base.console import printable
 
     from toolkit.data.cache import cache_usage

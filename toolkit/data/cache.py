@@ -32,7 +32,7 @@ _CROP_BYTES = SIZE * SIZE * 3
 
 @dataclass(frozen=True)
 class Usage:
-    """One kind of thing that is kept from people's photos."""
+    """One kind of thing that is kept."""
 
     kind: str
     count: int
@@ -120,7 +120,7 @@ def comparisons_folder() -> Path:
 
 
 def cache_usage() -> list[Usage]:
-    """What the cache holds that comes from people's photos."""
+    """What the cache holds of people's photos, and of models."""
     faces, runs, models = FaceCache().folder, comparisons_folder(), models_folder()
     crops = sum(path.stat().st_size // _CROP_BYTES for path in faces.glob("*.rgb"))
     return [
@@ -131,7 +131,7 @@ def cache_usage() -> list[Usage]:
 
 
 def clear_cache() -> list[Usage]:
-    """Delete all that comes from people's photos, and return what it was. Installed lanes stay."""
+    """Delete all of that, and return what it was. Installed lanes stay."""
     held = cache_usage()
     for usage in held:
         if usage.folder.exists():
