@@ -17,6 +17,7 @@ from toolkit_export.pipeline import PrivateCases
 from toolkit_export.quantize.conversion import Conversion
 from toolkit_export.quantize.harm import measure
 from toolkit_export.quantize.plans import ranking
+from toolkit_export.settings import ModelSettings
 from torch import nn
 
 from tests.export.toys import Applying, contract_of
@@ -135,6 +136,12 @@ def test_the_estimated_harm_is_what_rounding_that_layer_alone_does():
 def test_int8_that_was_asked_for_is_not_repaired_and_shows_the_ranking(tmp_path):
     with pytest.raises(GateError, match=r"most harm.*\n  blocks\.3\.conv: \d+%, mostly from its w"):
         exported(Planted("weights"), tmp_path / "b", targets=["onnx"], precision="int8")
+
+
+def test_a_repair_starts_from_what_the_user_keeps_in_float(tmp_path):
+    own = ModelSettings(keep_float=("blocks.0.norm",))
+    bundle = exported(Planted("weights"), tmp_path / "b", targets=["onnx"], own=own)
+    assert bundle.record.files["onnx"].repair.in_float == ["blocks.0.conv", "blocks.3.conv"]
 
 
 def test_a_lost_cause_is_given_up_after_one_trial(tmp_path, capfd):
