@@ -114,6 +114,10 @@ def test_what_breaks_an_apps_code(starter_bundle):
     more = edited(outputs=(first, *rest, export.Tensor(name="more", shape=(1,))))
     assert not [*breaking_changes(old, more)]
     assert [*other_changes(old, more)] == ["the output more is new"]
+    few, many, one = (
+        edited(outputs=(first, export.Tensor(name="shade_score", shape=(n,)))) for n in (5, 9, 1)
+    )
+    assert not [*breaking_changes(few, many)] and [*breaking_changes(few, one)]
     for new, words in [
         (edited(name="Other"), "now called Other"),
         (edited(outputs=rest), "lab is gone"),

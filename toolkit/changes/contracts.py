@@ -9,6 +9,8 @@ from toolkit_export.bundle.record import ModelRecord
 from toolkit_export.contract import Contract, Tensor
 
 _LONGEST = 80  # characters; longer values are only said to have changed
+# An app learns this one's length from the bundle's own catalogue, which may grow.
+_ANY_LENGTH = ("shade_score",)
 
 
 def breaking_changes(old: ModelRecord, new: ModelRecord) -> Iterator[str]:
@@ -20,6 +22,8 @@ def breaking_changes(old: ModelRecord, new: ModelRecord) -> Iterator[str]:
         for tensor in getattr(before, f"{kind}s"):
             if tensor.name not in present:
                 yield f"the {kind} {tensor.name} is gone or renamed"
+            elif tensor.name in _ANY_LENGTH and min(tensor.size, present[tensor.name].size) > 1:
+                continue
             elif _form(tensor) != (form := _form(present[tensor.name])):
                 yield f"the {kind} {tensor.name} was {_form(tensor)}, and is {form}"
     yield from (f"the input {n} is new" for n in now.input_names if n not in before.input_names)
