@@ -2,10 +2,11 @@
 
 import numpy as np
 import torch
-from toolkit_export.base.batches import Array
-from toolkit_export.base.console import track
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 
 class Dinov2(nn.Module):

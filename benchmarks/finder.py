@@ -20,8 +20,6 @@ import pandas as pd
 import typer
 from numpy.linalg import norm
 from PIL import Image
-from toolkit_export.base.batches import Array
-from toolkit_export.base.console import track
 
 import toolkit
 from recipes.finder import covers
@@ -38,6 +36,8 @@ from toolkit.photos.face import MIN_EYE_DISTANCE, Face
 from toolkit.photos.finder import BUILT_IN
 from toolkit.predict.model import load_skin_model
 from toolkit.simulator.faces import drawn_faces
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 FOUND_WITHIN = 0.25  # eye distances from the marks
 DIMMED = 0.3  # of the light

@@ -23,13 +23,13 @@ import torch
 import typer
 from matplotlib.cbook import get_sample_data
 from PIL import Image
-from toolkit_export.base.files import cache_folder
-from toolkit_export.base.silence import silenced
-from toolkit_export.bundle.folder import open_bundle
 
 from benchmarks.speed import Bare
 from toolkit.domain.contract import SIZE
 from toolkit.network.skin_net import Architecture, SkinNet
+from toolkit_export.base.files import cache_folder
+from toolkit_export.base.silence import silenced
+from toolkit_export.bundle.folder import open_bundle
 
 _HERE = Path(__file__).resolve().parent
 _SHIM = _HERE.parent / "tests/apps/litert"

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
-from toolkit_export.base.console import track
 
 import toolkit
 from toolkit.data.faces import load_faces
@@ -19,6 +18,7 @@ from toolkit.evaluation.agreement import measure_agreement, references
 from toolkit.evaluation.consistency import measure_consistency
 from toolkit.evaluation.scoring import Predictions
 from toolkit.predict.model import load_skin_model
+from toolkit_export.base.console import track
 
 
 def main(manifest: Path, rectangle: str, lab: str, model: Path | None = None) -> None:

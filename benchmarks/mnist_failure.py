@@ -18,8 +18,6 @@ import numpy as np
 import torch
 import typer
 from safetensors.torch import load_file, save_file
-from toolkit_export.base.console import say
-from toolkit_export.base.files import replacing
 from torch import Tensor, nn
 
 from benchmarks.mnist_networks import (
@@ -39,6 +37,8 @@ from toolkit.failure.criteria import dropout_entropy, maximum_class_probability
 from toolkit.failure.metrics import failure_metrics
 from toolkit.failure.networks import confidence_head
 from toolkit.failure.trust import TrustScore
+from toolkit_export.base.console import say
+from toolkit_export.base.files import replacing
 
 VALIDATION = 6000  # of the 60,000 training digits
 HEAD_RATE, FINE_TUNING_RATE = 1e-4, 1e-6

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from toolkit_export.base.console import track
 from torch import Tensor, nn
 from torch.nn import functional
 
 from toolkit.failure.classifier import Classifier
+from toolkit_export.base.console import track
 
 BATCH = 128
 MEAN, DEVIATION = 0.1307, 0.3081

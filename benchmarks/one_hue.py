@@ -14,7 +14,6 @@ import numpy as np
 import typer
 from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
-from toolkit_export.base.console import track
 
 from toolkit.data.manifest import read_manifest
 from toolkit.domain.colour import decode, encode
@@ -23,6 +22,7 @@ from toolkit.domain.quality_contract import MAX_FLAW
 from toolkit.photos.align import Pixels, resample
 from toolkit.photos.decode import read_photo
 from toolkit.photos.finder import BUILT_IN
+from toolkit_export.base.console import track
 
 SEPIA = np.array([[0.393, 0.769, 0.189], [0.349, 0.686, 0.168], [0.272, 0.534, 0.131]])
 TONES = (  # of black, white and the middle

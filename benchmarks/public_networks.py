@@ -22,6 +22,12 @@ from typing import Any
 
 import numpy as np
 import torch
+
+from benchmarks import stock_route
+from benchmarks.example_networks import trained_unet
+from benchmarks.tflite_timing import by_kind, inference, interleaved
+from toolkit.photos.decode import photos_below, read_photo
+from toolkit.photos.fitting import fit_photo
 from toolkit_export.base.batches import Array
 from toolkit_export.base.console import say
 from toolkit_export.base.silence import silenced
@@ -33,12 +39,6 @@ from toolkit_export.run.runners.host import open_runner
 from toolkit_export.settings import Task
 from toolkit_export.tasks.classification import Classification
 from toolkit_export.tasks.limits import LIMITS
-
-from benchmarks import stock_route
-from benchmarks.example_networks import trained_unet
-from benchmarks.tflite_timing import by_kind, inference, interleaved
-from toolkit.photos.decode import photos_below, read_photo
-from toolkit.photos.fitting import fit_photo
 
 GIVEN, HELD_OUT, FOR_THE_UNET = 96, 200, 100  # photos; the three sets share none
 IMAGENET = "--mean", "0.485,0.456,0.406", "--std", "0.229,0.224,0.225"

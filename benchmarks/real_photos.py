@@ -14,8 +14,6 @@ import numpy as np
 import pandas as pd
 import typer
 from numpy.linalg import norm
-from toolkit_export.base.batches import Array
-from toolkit_export.base.console import track
 
 import toolkit
 from recipes.public_photos import split_portraits
@@ -29,6 +27,8 @@ from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
 from toolkit.predict.model import load_skin_model
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 # Mean face colours of the International Skin Spectra Archive's groups: other people than these.
 ARCHIVE = {

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 import typer
 from numpy.linalg import norm
-from toolkit_export.base.console import track
 from torch import Tensor
 
 import toolkit
@@ -28,6 +27,7 @@ from toolkit.network.examples import features_of
 from toolkit.studies.small_study import climb
 from toolkit.training.plan import Plan
 from toolkit.training.sets import recognised
+from toolkit_export.base.console import track
 
 POPULATION, PHOTOS = 700, 5
 # The range of L* from which people are recruited, and how many.

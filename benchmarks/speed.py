@@ -18,10 +18,6 @@ import onnxruntime
 import torch
 import typer
 from numpy.typing import NDArray
-from toolkit_export.base.silence import silenced
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import convert
 from torch import Tensor, nn
 
 from benchmarks.tflite_timing import Call, inference, interleaved
@@ -30,6 +26,10 @@ from toolkit.network.fused import fuse
 from toolkit.network.heads import EulerHead
 from toolkit.network.skin_net import Architecture, SkinNet
 from toolkit.simulator.faces import drawn_faces
+from toolkit_export.base.silence import silenced
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
 
 STOCK = "Stock route: ResNet, float32, LiteRT"
 DEFAULT = "The bundle's file"

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
+
 from toolkit_export.base.batches import Array
 from toolkit_export.run.runners.host import open_runner
-from torch import nn
 
 
 def tflite(module: nn.Module, calibration: Array, folder: Path) -> Path:

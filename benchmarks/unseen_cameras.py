@@ -15,8 +15,6 @@ import numpy as np
 import pandas as pd
 import typer
 from numpy.linalg import norm
-from toolkit_export.base.batches import Array
-from toolkit_export.base.console import track
 
 import toolkit
 from recipes.public_photos import split_portraits
@@ -27,6 +25,8 @@ from toolkit.predict.model import load_skin_model
 from toolkit.simulator import sheets
 from toolkit.simulator.faces import photograph
 from toolkit.simulator.people import WAVELENGTHS, Person, archive, choose_people
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import track
 
 BANDS = {"below 40": (0, 40), "40-50": (40, 50), "50-60": (50, 60), "60 and above": (60, 100)}
 LARGE_ERROR = 5  # ΔE

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import typer
 from numpy.random import Generator
-from toolkit_export.base.console import track
 
 from toolkit.domain.colour import Floats
 from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.steadiness import compare_steadiness
+from toolkit_export.base.console import track
 
 Study = Callable[[Generator, int], Verdicts]
 

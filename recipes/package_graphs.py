@@ -7,11 +7,10 @@ Run it after changing one of those graphs or the finder's weights. A test fails 
 
 import shutil
 
-from toolkit_export.base.files import scratch_folder
-from toolkit_export.pipeline import Options, export_models
-
 from toolkit.assets import GRAPHS
 from toolkit.shipping.side_models import SIDE_MODELS
+from toolkit_export.base.files import scratch_folder
+from toolkit_export.pipeline import Options, export_models
 
 if __name__ == "__main__":
     models = [model.exportable() for model in SIDE_MODELS.values()]

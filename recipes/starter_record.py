@@ -10,7 +10,6 @@ import tempfile
 from pathlib import Path
 
 import typer
-from toolkit_export.base.records import write_record
 
 import toolkit
 from recipes.public_photos import write_manifest
@@ -18,6 +17,7 @@ from toolkit.assets import STARTER_RECORD
 from toolkit.data.manifest import EYES, read_manifest
 from toolkit.evaluation.report.terminal import print_evaluation
 from toolkit.shipping.starter import StarterRecord
+from toolkit_export.base.records import write_record
 
 
 def main(muct: Path, cfp: Path, london: Path) -> None:

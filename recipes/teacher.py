@@ -12,13 +12,13 @@ import torch
 from PIL import Image
 from scipy.stats import rankdata, zscore
 from sklearn.linear_model import Ridge
-from toolkit_export.base.console import track
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoTokenizer, SiglipModel
 
 from toolkit.domain.colour import Floats
 from toolkit.photos.decode import read_photo
+from toolkit_export.base.console import track
 
 TEACHER = "google/siglip-base-patch16-224"
 SIDE, BATCH = 160, 10  # its own 224 pixels order faces hardly better, and take longer

@@ -13,8 +13,6 @@ import numpy as np
 import torch
 import typer
 from safetensors.torch import save
-from toolkit_export.base.console import say, track
-from toolkit_export.base.files import replacing
 
 from recipes.finder.cutouts import Cutout, cut_out
 from recipes.finder.fitting import fit, round_to_int8
@@ -24,6 +22,8 @@ from recipes.finder.views import Views
 from recipes.public_photos import split_fairface, split_portraits
 from toolkit.assets import FINDER
 from toolkit.photos.decode import read_photo
+from toolkit_export.base.console import say, track
+from toolkit_export.base.files import replacing
 
 DRAWN_HEADS = 1_800
 TEXTURES, TEXTURE_SIZE = 1_200, 160

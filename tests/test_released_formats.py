@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
-from toolkit_export.base.records import read_record
-from toolkit_export.bundle.record import FORMAT, BundleRecord
-from toolkit_export.formats import TARGETS
 from torch import nn
 
 import toolkit
+import toolkit_export as export
 from toolkit.network.checkpoint import load_checkpoint
+from toolkit_export.base.records import read_record
+from toolkit_export.bundle.record import FORMAT, BundleRecord
+from toolkit_export.formats import TARGETS
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

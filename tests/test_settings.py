@@ -4,10 +4,10 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.settings import ExportSettings
+from toolkit_export.base.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.formats import FORMATS
 from toolkit_export.run.runners.remote import Python, launch

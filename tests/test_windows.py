@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 
 import pytest
+
 from toolkit_export.base.files import cache_folder
 from toolkit_export.bundle.folder import open_bundle
 

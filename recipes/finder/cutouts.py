@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from toolkit_export.base.console import track
 
 from recipes.finder import covers
 from recipes.finder.heads import Head
 from toolkit.photos.align import Pixels
 from toolkit.simulator.canvas import MIDDLE, X, Y, blend, ellipse, ramp
+from toolkit_export.base.console import track
 
 _HIDING = (*[covers.mask] * 5, *[covers.hands] * 5, covers.lowered_mask, covers.lowered_hands)
 _HARMLESS = (covers.glasses, covers.glasses, covers.beard, covers.headscarf)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 import torch
-from toolkit_export.base.console import say, track
 from torch import Tensor
 from torch.nn import functional
 
 from recipes.finder.views import Batch, Views
 from toolkit.domain.finder_contract import CELLS, VIEW, VIEW_EYES
 from toolkit.network.finder_net import FinderNetwork
+from toolkit_export.base.console import say, track
 
 BATCH = 96
 

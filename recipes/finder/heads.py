@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
-from toolkit_export.base.console import track
 
 from recipes.finder.scenery import texture
 from toolkit.data.manifest import EYES as EYE_COLUMNS
@@ -19,6 +18,7 @@ from toolkit.photos.decode import read_photo
 from toolkit.simulator import camera, canvas
 from toolkit.simulator.drawing import draw_head
 from toolkit.simulator.people import choose_people
+from toolkit_export.base.console import track
 
 EYES = tuple(complex(x, canvas.EYES_Y) for x in canvas.EYES_X)
 

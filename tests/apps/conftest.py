@@ -6,10 +6,10 @@ from importlib.resources import files
 import numpy as np
 import pytest
 from filelock import FileLock
-from toolkit_export.base.files import cache_folder
-from toolkit_export.bundle.folder import open_bundle
 
 import toolkit
+from toolkit_export.base.files import cache_folder
+from toolkit_export.bundle.folder import open_bundle
 
 
 @pytest.fixture(scope="module")
@@ -76,12 +76,13 @@ def other_bundle(tmp_path_factory):
 
     A second model takes whole numbers, and gives half of each.
     """
+    from torch import nn
+
     from toolkit_export.bindings.generate import write_app
     from toolkit_export.networks.network import Network
     from toolkit_export.networks.pictures import generated_pictures
     from toolkit_export.networks.preparing import Description, prepare
     from toolkit_export.pipeline import Options, export_models
-    from torch import nn
 
     module = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
     network = Network(module, "tint", shapes=((3, 4, 6),), labels=["red", '"$green\\', "bleu é"])
@@ -101,11 +102,10 @@ def other_bundle(tmp_path_factory):
 @pytest.fixture(scope="module")
 def mixed_bundle(bundle, other_bundle, tmp_path_factory):
     """The project Shop: the skin model, with two more columns to its shades, and those two."""
+    from toolkit.sdk.packages import write_app
     from toolkit_export.bundle.destination import Destination
     from toolkit_export.bundle.folder import BundledModel
     from toolkit_export.project.gathering import gather
-
-    from toolkit.sdk.packages import write_app
 
     def finish(folder, record):
         count = len(record.contract.metadata["shade_names"])

@@ -6,10 +6,10 @@ import shutil
 from zipfile import ZipFile
 
 import pytest
-from toolkit_export.base.files import cache_folder
-from toolkit_export.run.results import read_results
 
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
+from toolkit_export.base.files import cache_folder
+from toolkit_export.run.results import read_results
 
 pytestmark = pytest.mark.mobile
 

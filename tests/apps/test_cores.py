@@ -13,10 +13,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from toolkit_export.base.files import cache_folder, checksum
-from toolkit_export.bindings.generate import write_kotlin, write_swift
-from toolkit_export.contract import Contract, Features, Image, Tensor
-from toolkit_export.run.results import read_results
 
 import toolkit
 from tests.apps.photos import HEAD_EYES, answer, sheet_photos, whole_photos
@@ -30,6 +26,10 @@ from toolkit.photos.face import Face
 from toolkit.predict.session import MAX_FRAMES
 from toolkit.sdk.packages import write_app
 from toolkit.simulator.faces import drawn_faces
+from toolkit_export.base.files import cache_folder, checksum
+from toolkit_export.bindings.generate import write_kotlin, write_swift
+from toolkit_export.contract import Contract, Features, Image, Tensor
+from toolkit_export.run.results import read_results
 
 pytestmark = pytest.mark.mobile
 

@@ -5,12 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
-from toolkit_export.run.results import read_results
 
 import toolkit
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 from tests.apps.photos import answer, frame
 from toolkit.photos.align import align
+from toolkit_export.run.results import read_results
 
 pytestmark = pytest.mark.mobile
 

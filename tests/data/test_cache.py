@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
-from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.data import faces
 from toolkit.data.manifest import read_manifest
+from toolkit_export.base.errors import InputError
 
 
 @pytest.fixture

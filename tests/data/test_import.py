@@ -1,8 +1,8 @@
 import pytest
-from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.data.manifest import read_manifest
+from toolkit_export.base.errors import InputError
 
 
 @pytest.fixture

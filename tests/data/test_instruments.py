@@ -5,13 +5,13 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.data.manifest import read_manifest
 from toolkit.data.readings import read_readings
 from toolkit.data.shades import read_shades
 from toolkit.simulator.people import SPECTRA
+from toolkit_export.base.errors import InputError
 
 PEOPLE = {"P01": (62.0, 11.5, 15.0), "P02": (43.5, 10.5, 16.5), "P03": (55.0, 10.0, 19.5)}
 

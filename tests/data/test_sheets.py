@@ -5,11 +5,11 @@ import csv
 import numpy as np
 import openpyxl
 import pytest
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.cells import write_csv
 from toolkit.data.manifest import read_manifest
 from toolkit.data.shades import MAX_SHADES, read_shades
+from toolkit_export.base.errors import InputError
 
 CLEAN = "image,person,L,a,b\np/é 1.jpg,007,61.5,12.25,14\np/2.JPG,7,40,10,14.5\n"
 

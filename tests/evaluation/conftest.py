@@ -2,9 +2,9 @@ import json
 import shutil
 
 import pytest
-from toolkit_export.base.files import checksum
 
 from toolkit.studies.train import train
+from toolkit_export.base.files import checksum
 
 
 @pytest.fixture(scope="session")

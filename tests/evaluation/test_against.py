@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
-from toolkit_export.base.files import checksum
 
 from toolkit.evaluation.evaluate import _old_source, evaluate
 from toolkit.evaluation.paired import verdicts_by_band
@@ -14,6 +13,7 @@ from toolkit.evaluation.requirements import judge
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.predict.loading import load
 from toolkit.settings import Requirements
+from toolkit_export.base.files import checksum
 
 
 @pytest.fixture(scope="module")

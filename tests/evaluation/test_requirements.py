@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from toolkit_export.base.errors import InputError
-from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
 
 from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.scoring import Predictions, Truth, score
 from toolkit.evaluation.summary import summarise
 from toolkit.settings import Requirements
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
 
 LIGHT, DARK = [75.0, 8, 12], [30.0, 10, 14]
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from toolkit_export.base.errors import InputError
 
 from toolkit.evaluation.requirements import judge
 from toolkit.evaluation.steadiness import compare_steadiness
 from toolkit.settings import Requirements
+from toolkit_export.base.errors import InputError
 
 PEOPLE = np.arange(30).repeat(4).astype(object)
 CENTRE = np.array([58.0, 12, 16])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
 from torch import nn
 
+import toolkit_export as export
 from tests.export.toys import contract_of
 
 PICTURE = export.Image(name="picture", shape=(16, 16, 3))

@@ -1,10 +1,11 @@
 """Tiny networks that give boxes, points or a picture."""
 
 import torch
+from torch import nn
+
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.pictures import generated_pictures
 from toolkit_export.networks.preparing import Description, prepare
-from torch import nn
 
 HEIGHT, WIDTH = 32, 48
 CENTRES = torch.tensor([[4.0 * x + 2, 4 * y + 2] for y in range(8) for x in range(12)]).T

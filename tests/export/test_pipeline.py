@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
+from torch import nn
+
+import toolkit_export as export
+from tests.export.toys import Applying, contract_of
 from toolkit_export.base.errors import GateError, InputError, UnavailableError
 from toolkit_export.check.reports.layout import circumstances
 from toolkit_export.formats.coreml.interpreter import InterpretedRunner
@@ -14,9 +17,6 @@ from toolkit_export.formats.saved import hold_to_contract
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert, converter
 from toolkit_export.run.runners.host import open_runner
-from torch import nn
-
-from tests.export.toys import Applying, contract_of
 
 
 def test_a_toy_classifier_is_exported_to_all_formats_and_checked(toys, tmp_path):

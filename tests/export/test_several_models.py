@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
 from pydantic import ValidationError
+
+import toolkit_export as export
+from tests.export.toys import host_results
 from toolkit_export.base.errors import GateError, InputError
 from toolkit_export.base.files import checksums
 from toolkit_export.base.records import write_record
@@ -21,8 +23,6 @@ from toolkit_export.formats import TARGETS
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.runners.host import open_runner
-
-from tests.export.toys import host_results
 
 ONNX = export.Options(targets=["onnx"], precision="float32")
 

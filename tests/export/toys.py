@@ -1,9 +1,10 @@
 """What tests build their own small models from, and their results on the host."""
 
+from torch import nn
+
 import toolkit_export as export
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.results import Results
-from torch import nn
 
 
 class Applying(nn.Module):

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
-from toolkit_export.base.errors import InputError
 from torch import nn
 
 from toolkit.failure.classifier import Classifier
@@ -17,6 +16,7 @@ from toolkit.failure.criteria import (
     true_class_probability,
 )
 from toolkit.failure.trust import TrustScore, high_density_set
+from toolkit_export.base.errors import InputError
 
 
 @st.composite

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from toolkit_export.base.errors import InputError
 
 from toolkit.failure.metrics import failure_metrics, risk_coverage
+from toolkit_export.base.errors import InputError
 
 
 def test_metrics_match_their_definitions():

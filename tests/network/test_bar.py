@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from numpy.linalg import norm
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.shades import read_shades
 from toolkit.domain.bands import band_of
@@ -11,6 +10,7 @@ from toolkit.domain.bar import bar_length_of, colour_bar, within_skin
 from toolkit.domain.contract import skin_contract
 from toolkit.domain.prediction import skin_colour
 from toolkit.simulator.people import archive
+from toolkit_export.base.errors import InputError
 
 PEOPLE = np.array([person.lab for person in archive()])
 RANDOM = np.random.default_rng(0)

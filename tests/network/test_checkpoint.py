@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from toolkit_export.base.errors import InputError
 
 from toolkit.assets import STARTER
 from toolkit.network.checkpoint import KIND, load_checkpoint, save_checkpoint
 from toolkit.network.tensor_file import read_tensors, write_tensors
+from toolkit_export.base.errors import InputError
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import toolkit_export as export
 
 import toolkit
+import toolkit_export as export
 from toolkit.assets import FINDER
 from toolkit.failure.networks import confidence_head
 from toolkit.network import colour_id as module

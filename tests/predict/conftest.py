@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
 from PIL import Image
-from toolkit_export.networks.network import Network
-from toolkit_export.networks.preparing import Description, prepare
 from torch import nn
 
+import toolkit_export as export
 from toolkit.photos.sample import PhotoFolder
+from toolkit_export.networks.network import Network
+from toolkit_export.networks.preparing import Description, prepare
 
 LABELS = ["red", "<b>green</b> @all", "blue"]
 

@@ -9,15 +9,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import toolkit_export as export
 from PIL import Image
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.check import latency
 from torch import nn
 
 import toolkit
+import toolkit_export as export
 from toolkit.changes.answers import Pair
 from toolkit.changes.contracts import breaking_changes, other_changes
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.check import latency
 
 
 @pytest.fixture(autouse=True)

@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from toolkit_export.formats import TARGETS
 
 import toolkit
+from toolkit_export.formats import TARGETS
 
 
 def test_json_holds_every_output_and_a_bad_photo_does_not_stop_the_batch(portrait, cli, tmp_path):

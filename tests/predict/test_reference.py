@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from toolkit_export.base.errors import InputError
-from toolkit_export.formats import TARGETS
 
 import toolkit
 from toolkit import Face, Reference, Refusal, RefusedError
@@ -15,6 +13,8 @@ from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.photos.reference import cut_patch
 from toolkit.simulator import sheets
 from toolkit.simulator.people import choose_people
+from toolkit_export.base.errors import InputError
+from toolkit_export.formats import TARGETS
 
 SHEET = (110, 300, 96, 48)
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.stats import chi2
-from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.domain.combining import UNMEASURED, combine, shared_error
 from toolkit.photos.advice import Advice
 from toolkit.predict.session import MAX_FRAMES
+from toolkit_export.base.errors import InputError
 
 SHARED = np.array([0.7, 0.3, 0.5])
 LOWER = np.array([[6.0, 0, 0], [-1, 2, 0], [2, 1, 2.5]])

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from toolkit_export.settings import TASKS
 
 import toolkit
+from toolkit_export.settings import TASKS
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ import re
 import shutil
 
 import pytest
+
+import toolkit
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.files import checksums
 from toolkit_export.bundle.folder import open_bundle
-
-import toolkit
 
 EDITABLE = "app/ios/Package.swift", "app/android/build.gradle.kts", "app/README.md"
 

@@ -13,15 +13,15 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+
+import toolkit
+from toolkit.shipping.project import read_project
 from toolkit_export.base.errors import GateError, InputError
 from toolkit_export.base.files import checksums
 from toolkit_export.networks.fingerprint import state_of, trace_of
 from toolkit_export.networks.loading import load_network, own_imports
 from toolkit_export.networks.pictures import generated_pictures
 from toolkit_export.project import cache
-
-import toolkit
-from toolkit.shipping.project import read_project
 
 NETS = """import os
 import torch
@@ -251,6 +251,12 @@ def test_the_skin_model_comes_first_and_every_model_has_its_own_gates(cli, conve
     assert outcome.code == 2 and "holds the project Shop, and this is Store" in outcome.err
     project.with_name("shades.csv").write_text("name,L,a,b\nOne,200,1,1\n")
     assert "shades.csv has 1 bad row" in cli("build", project, "--overwrite").err
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="a Mac times Core ML")
+def test_a_stored_budget_that_nothing_timed_is_no_pass(cli):
+    write('targets = ["coreml"]\nprecision = "float32"\n', NET, "max-latency-ms = 1000\n")
+    assert cli("check", toolkit.build().folder).code == 3
 
 
 def test_a_limit_can_be_tightened_and_never_loosened():

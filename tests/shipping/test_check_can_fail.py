@@ -1,16 +1,16 @@
 """Faulty files, in a bundle under right checksums and labels: only parity can catch them."""
 
 import pytest
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.formats import TARGETS
-from toolkit_export.formats.embedded import embedded_metadata
-from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import convert
 from torch import nn
 
 from toolkit.data.shades import shades_in
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import fuse
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.formats import TARGETS
+from toolkit_export.formats.embedded import embedded_metadata
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)
 

@@ -8,11 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toolkit_export.base.files import checksum
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import PRECISIONS
-from toolkit_export.formats import TARGETS
-from toolkit_export.quantize.conversion import converter
 
 import toolkit
 from toolkit.assets import STARTER
@@ -20,6 +15,11 @@ from toolkit.network.checkpoint import load_checkpoint
 from toolkit.shipping.card import write_card
 from toolkit.shipping.starter import starter_record
 from toolkit.simulator.faces import drawn_faces
+from toolkit_export.base.files import checksum
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import PRECISIONS
+from toolkit_export.formats import TARGETS
+from toolkit_export.quantize.conversion import converter
 
 OUTPUTS = {
     "lab": (1, 3),

@@ -2,16 +2,10 @@
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import PRECISIONS
-from toolkit_export.formats import TARGETS
-from toolkit_export.formats.embedded import embedded_metadata
-from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import convert
 
 import toolkit
+import toolkit_export as export
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.network.finder_net import load_finder
 from toolkit.photos.finder import BUILT_IN
@@ -19,6 +13,12 @@ from toolkit.shipping.side_models import face_finder
 from toolkit.shipping.side_models.face_finder import VIEWS, exportable, gates
 from toolkit.simulator.faces import drawn_faces
 from toolkit.simulator.scenes import room, selfie
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import PRECISIONS
+from toolkit_export.formats import TARGETS
+from toolkit_export.formats.embedded import embedded_metadata
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
 
 
 @pytest.fixture(scope="module")

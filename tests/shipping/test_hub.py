@@ -7,12 +7,12 @@ import pytest
 import torch
 import transformers
 from PIL import Image
+
+import toolkit
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.networks.loading import load_network
 from toolkit_export.networks.pictures import generated_pictures
 from toolkit_export.run.runners.host import open_runner
-
-import toolkit
 
 SMALL = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "patch_size": 8}
 

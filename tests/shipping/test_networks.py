@@ -8,9 +8,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
 from PIL import Image
+from torch import nn
+
+import toolkit
+import toolkit_export as export
+from toolkit.photos.fitting import fit_photo
+from toolkit.photos.sample import PhotoFolder
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.verdict import FileLabel
 from toolkit_export.check.gates import Cases, Judge
@@ -21,11 +26,6 @@ from toolkit_export.networks.preparing import Description, prepare
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.runners.host import open_runner
-from torch import nn
-
-import toolkit
-from toolkit.photos.fitting import fit_photo
-from toolkit.photos.sample import PhotoFolder
 
 MEAN, STD = (0.5, 0.4, 0.3), (0.2, 0.25, 0.3)
 ONNX = "--target", "onnx", "--precision", "float32"

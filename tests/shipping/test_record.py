@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.folder import open_bundle
 from toolkit_export.formats import TARGETS

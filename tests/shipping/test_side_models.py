@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-import toolkit_export as export
-from toolkit_export.contract import PRECISIONS
-from toolkit_export.formats.onnx.metadata import read
 
+import toolkit_export as export
 from toolkit.domain.quality_contract import MAX_FLAW, QUALITY_CONTRACT
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, REFERENCE_CONTRACT
 from toolkit.photos.graphs import packaged
 from toolkit.shipping.side_models import SIDE_MODELS
+from toolkit_export.contract import PRECISIONS
+from toolkit_export.formats.onnx.metadata import read
 
 
 @pytest.fixture(scope="module")

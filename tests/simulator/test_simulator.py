@@ -1,13 +1,13 @@
 import colour
 import numpy as np
 import pytest
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.files import checksums
 
 import toolkit
 from toolkit.data.manifest import read_manifest
 from toolkit.simulator import camera
 from toolkit.simulator.people import WAVELENGTHS, archive, choose_people
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksums
 
 
 @pytest.mark.filterwarnings("ignore:Aligning")

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from toolkit_export.base.errors import InputError
 
 from toolkit.domain.bands import band_of
 from toolkit.network.band_probability import BandProbability
@@ -11,6 +10,7 @@ from toolkit.training.confidence import add_confidence
 from toolkit.training.fitting import fit, reread
 from toolkit.training.plan import Plan
 from toolkit.training.recipes import Recipe
+from toolkit_export.base.errors import InputError
 
 QUICK = Recipe(epochs=5, batch_size=8, augment=False)
 

@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
@@ -14,6 +13,7 @@ from toolkit.evaluation.evaluate import evaluate
 from toolkit.network.people import Seen, remember
 from toolkit.studies.cross_validation import make_folds
 from toolkit.studies.train import train
+from toolkit_export.base.errors import InputError
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from toolkit_export.base.errors import GateError
 
 from toolkit.data.faces import load_faces
 from toolkit.data.manifest import read_manifest
@@ -12,6 +11,7 @@ from toolkit.evaluation.summary import summarise
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.people import choose_people
+from toolkit_export.base.errors import GateError
 
 
 def panel(count, rng, photos=4):

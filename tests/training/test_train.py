@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from toolkit_export.base.errors import InputError
 
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.studies.train import train
 from toolkit.training.journal import Journal, logs_path, state_path
 from toolkit.training.sets import three_sets
+from toolkit_export.base.errors import InputError
 
 SETTINGS = ["--epochs", 4, "--batch-size", 8]
 

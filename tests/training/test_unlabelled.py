@@ -1,7 +1,6 @@
 import colour
 import numpy as np
 import pytest
-from toolkit_export.base.errors import InputError
 
 import toolkit
 from toolkit.data.faces import load_faces
@@ -13,6 +12,7 @@ from toolkit.training.journal import run_settings
 from toolkit.training.plan import Plan
 from toolkit.training.recipes import Recipe
 from toolkit.training.unlabelled import Unlabelled
+from toolkit_export.base.errors import InputError
 
 
 @pytest.fixture

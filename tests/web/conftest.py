@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
-from toolkit_export.run.web.server import Site, serving
 
 import toolkit
 from tests.photos.test_formats import encoded
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
+from toolkit_export.run.web.server import Site, serving
 
 expect.set_options(timeout=60_000)
 

@@ -12,8 +12,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
-from toolkit_export.bindings.web import static_files
-from toolkit_export.run.web.runtime import files_below
 
 import toolkit
 from tests.apps.photos import answer, sheet_photos, turned, whole_photos
@@ -35,6 +33,8 @@ from toolkit.photos.finding import Found
 from toolkit.predict.prediction import Prediction
 from toolkit.predict.session import MAX_FRAMES, Session
 from toolkit.sdk.web_package import listed, write_web_package
+from toolkit_export.bindings.web import static_files
+from toolkit_export.run.web.runtime import files_below
 
 pytestmark = pytest.mark.web
 

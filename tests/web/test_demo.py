@@ -14,15 +14,15 @@ import numpy as np
 import pytest
 import requests
 from playwright.sync_api import expect
-from toolkit_export.base.files import checksums
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.run.web.runtime import files_below
 
 import toolkit
 from tests.web.conftest import png, text
 from toolkit.photos.face import Face
 from toolkit.shipping import demo
 from toolkit.simulator.scenes import room
+from toolkit_export.base.files import checksums
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.run.web.runtime import files_below
 
 pytestmark = pytest.mark.web
 

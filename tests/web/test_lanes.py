@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 import requests
 from playwright.sync_api import expect
+
+import toolkit
 from toolkit_export.base.errors import InputError
 from toolkit_export.check.reports.layout import circumstances
 from toolkit_export.run.lanes import phone
@@ -21,8 +23,6 @@ from toolkit_export.run.lanes.choices import LANES, lanes_named
 from toolkit_export.run.runners.host import RuntimeRefusal
 from toolkit_export.run.web import server
 from toolkit_export.run.web.runtime import ENGINE
-
-import toolkit
 
 pytestmark = pytest.mark.web
 

@@ -8,15 +8,15 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-import toolkit_export as export
 from playwright.sync_api import expect
+
+import toolkit_export as export
+from tests.export.conftest import Toys
 from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.generate import write_app
 from toolkit_export.bindings.web import write_static
 from toolkit_export.run.runners.host import open_runner
 from toolkit_export.run.web import runtime
-
-from tests.export.conftest import Toys
 
 pytestmark = pytest.mark.web
 

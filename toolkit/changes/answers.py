@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from toolkit_export.base.errors import InputError
 
 from toolkit.domain.threshold import threshold_of
 from toolkit.photos.align import Pixels
@@ -14,6 +13,7 @@ from toolkit.predict.network import NetworkModel
 from toolkit.predict.prediction import Prediction
 from toolkit.predict.tasks import ANSWERS
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
+from toolkit_export.base.errors import InputError
 
 Outcome = Prediction | NetworkAnswer | PhotoError
 

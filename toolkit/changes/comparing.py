@@ -5,13 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from toolkit_export.base.errors import InputError, UnavailableError
-from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
-from toolkit_export.bundle.verdict import Finding
-from toolkit_export.check.latency import against_baseline
-from toolkit_export.formats import Target
-from toolkit_export.run.runners.host import RuntimeRefusal, as_refusal
-
 from toolkit.changes.answers import Pair
 from toolkit.changes.contracts import breaking_changes, other_changes
 from toolkit.changes.page import write_page
@@ -21,6 +14,12 @@ from toolkit.photos.sample import PhotoFolder
 from toolkit.predict.loading import companions, load
 from toolkit.predict.tasks.answer import Change
 from toolkit.settings import DiffSettings
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.latency import against_baseline
+from toolkit_export.formats import Target
+from toolkit_export.run.runners.host import RuntimeRefusal, as_refusal
 
 
 def diff(

@@ -9,8 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from PIL import Image
-from toolkit_export.base.console import printable
-from toolkit_export.base.files import replacing
 
 from toolkit.changes.answers import Outcome, Pair
 from toolkit.changes.results import Diff
@@ -20,6 +18,8 @@ from toolkit.photos.decode import read_photo
 from toolkit.predict.drawing import Drawing
 from toolkit.predict.prediction import Prediction
 from toolkit.predict.tasks.answer import NetworkAnswer
+from toolkit_export.base.console import printable
+from toolkit_export.base.files import replacing
 
 MOST_SHOWN = 6  # photos of each model
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from pydantic import Field
+
 from toolkit_export.base.records import Record
 from toolkit_export.bundle.verdict import EXIT_CODES, Judgement, Status, worst_status
 from toolkit_export.check.reports.junit import junit_of

@@ -2,9 +2,8 @@
 
 import json
 
-from toolkit_export.settings import BenchSettings
-
 from toolkit.cli.options import BundleFolder, Json, Verbose, with_options
+from toolkit_export.settings import BenchSettings
 
 
 @with_options

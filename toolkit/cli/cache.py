@@ -12,9 +12,8 @@ app = typer.Typer(
 @app.command("list")
 def list_command() -> None:
     """Show what is kept of people's photos and of models, and where."""
-    from toolkit_export.base.console import printable
-
     from toolkit.data.cache import cache_usage
+    from toolkit_export.base.console import printable
 
     for usage in cache_usage():
         print(printable(str(usage)))
@@ -23,9 +22,8 @@ def list_command() -> None:
 @app.command("clear")
 def clear_command() -> None:
     """Delete all of it, for when someone withdraws consent. Installed lanes stay."""
-    from toolkit_export.base.console import printable
-
     from toolkit.data.cache import clear_cache
+    from toolkit_export.base.console import printable
 
     for usage in clear_cache():
         print(printable(f"Deleted {usage}"))

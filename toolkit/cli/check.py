@@ -16,10 +16,9 @@ def command(
     markdown: Markdown = None,
 ) -> None:
     """Check that a bundle's files give PyTorch's answers, and are fast enough."""
+    from toolkit.shipping.checking import check
     from toolkit_export.check.reports.files import ReportFiles
     from toolkit_export.check.reports.table import print_report
-
-    from toolkit.shipping.checking import check
 
     files = ReportFiles(junit, markdown)
     report = check(bundle, settings)

@@ -29,10 +29,9 @@ def command(
     opens: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
 ) -> None:
     """Try a shade finder in your browser, with the camera or a photo."""
+    from toolkit.shipping.demo import claim_site, demo_site, write_site
     from toolkit_export.base.console import printable, say
     from toolkit_export.run.web.server import Site, serving
-
-    from toolkit.shipping.demo import claim_site, demo_site, write_site
 
     if out:
         claim_site(out)  # before any slow work

@@ -19,10 +19,9 @@ def command(
     markdown: Markdown = None,
 ) -> None:
     """Say how two bundles' answers, contracts, size and latency differ."""
+    from toolkit.changes.comparing import diff
     from toolkit_export.check.reports.files import ReportFiles
     from toolkit_export.check.reports.table import print_tables
-
-    from toolkit.changes.comparing import diff
 
     files = ReportFiles(junit, markdown, settings.report)
     result = diff(old, new, settings)

@@ -25,13 +25,12 @@ def command(
     markdown: Markdown = None,
 ) -> None:
     """Measure a model's accuracy, uncertainty and consistency on people whom it has never seen."""
-    from toolkit_export.base.console import say
-    from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
-    from toolkit_export.check.reports.files import ReportFiles
-
     from toolkit.evaluation.evaluate import evaluate
     from toolkit.evaluation.report import ci
     from toolkit.evaluation.report.terminal import print_evaluation, print_json
+    from toolkit_export.base.console import say
+    from toolkit_export.bundle.verdict import EXIT_CODES, worst_status
+    from toolkit_export.check.reports.files import ReportFiles
 
     files = ReportFiles(junit, markdown, settings.report)
     result = evaluate(model, settings)

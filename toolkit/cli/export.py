@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from toolkit_export.base.errors import ToolkitError
 
 from toolkit.cli.options import Json, Junit, Markdown, with_options
 from toolkit.settings import ExportSettings, is_network
+from toolkit_export.base.errors import ToolkitError
 
 if TYPE_CHECKING:
     from toolkit_export.bundle.folder import Bundle

@@ -17,11 +17,10 @@ def command(
     out: Annotated[Path, typer.Option(metavar="CSV", help="The manifest to write.")],
 ) -> None:
     """Make a manifest from a sheet of readings and folders of photos."""
-    from toolkit_export.base.console import printable, say
-
     from toolkit.data.importing import NOT_PHOTOS, import_sheet
     from toolkit.data.sheets import row_ranges
     from toolkit.data.skin import NOT_SKIN
+    from toolkit_export.base.console import printable, say
 
     done = import_sheet(sheet, photos=photos, out=out)
     if done.not_skin:

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import typer
-from toolkit_export.base.disks import explain
-from toolkit_export.base.errors import InputError, ToolkitError, UnavailableError
 
 from toolkit.cli import (
     bench,
@@ -28,6 +26,8 @@ from toolkit.cli import (
 )
 from toolkit.cli.reporting import ReportingCommand
 from toolkit.cli.tidying import TidyCommand
+from toolkit_export.base.disks import explain
+from toolkit_export.base.errors import InputError, ToolkitError, UnavailableError
 
 _EVERYTHING = "If this is the light install, run `pip install .` in the toolkit's clone."
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 import typer
+
 from toolkit_export.base.keywords import Option, flag
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from toolkit_export.base.errors import InputError
-from toolkit_export.formats import TARGETS
 
 from toolkit.cli.options import with_options
 from toolkit.settings import AllowWebColours, FaceModel, Shades
+from toolkit_export.base.errors import InputError
+from toolkit_export.formats import TARGETS
 
 
 @with_options
@@ -48,8 +48,6 @@ def command(
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the answers.")] = None,
 ) -> None:
     """Predict the skin colour in photos, or show any other exported model's answers."""
-    from toolkit_export.base.console import printable, say
-
     from toolkit.cli.prediction_text import print_prediction
     from toolkit.photos.errors import PhotoError, RefusedError
     from toolkit.photos.reference import Reference
@@ -59,6 +57,7 @@ def command(
     from toolkit.predict.prediction import Prediction
     from toolkit.predict.session import MAX_FRAMES, Session
     from toolkit.predict.tasks.answer import NetworkAnswer
+    from toolkit_export.base.console import printable, say
 
     if one_person and len(photos) > MAX_FRAMES:
         raise InputError(f"--one-person combines up to {MAX_FRAMES} photos, not {len(photos)}.")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from rich.console import Console
 from rich.text import Text
-from toolkit_export.base.console import printable
 
 from toolkit.domain.prediction import hex_colour
 from toolkit.predict.prediction import Answer, Prediction
 from toolkit.predict.session import Combined
 from toolkit.predict.tasks.answer import NetworkAnswer
+from toolkit_export.base.console import printable
 
 _SHADES_SHOWN = 3
 

@@ -34,9 +34,8 @@ class ReportingCommand(TyperCommand):
 
 
 def _remove_reports(given: Mapping[str, object]) -> None:
-    from toolkit_export.check.reports.files import REPORT as SUMMARY
-
     from toolkit.evaluation.report.page_file import REPORT as PAGE
+    from toolkit_export.check.reports.files import REPORT as SUMMARY
 
     for option, kind in ("junit", SUMMARY), ("markdown", SUMMARY), ("report", PAGE):
         if isinstance(path := given.get(option), str | Path):

@@ -19,9 +19,8 @@ def command(
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed, the same photos.")] = 0,
 ) -> None:
     """Make labelled training photos from measured skin spectra."""
-    from toolkit_export.base.console import printable
-
     from toolkit.simulator.dataset import simulate
+    from toolkit_export.base.console import printable
 
     manifest = simulate(out, people=people, photos=photos, faces=faces, seed=seed)
     print(f"{people * photos:,} simulated photos of {people:,} people: {printable(str(manifest))}")

@@ -18,12 +18,11 @@ def command(
     verbose: Verbose = False,
 ) -> None:
     """Train a model on your photos, then calibrate and test it on other people."""
-    from toolkit_export.base.console import printable
-    from toolkit_export.base.errors import GateError
-
     from toolkit.domain.tuning import STEPS
     from toolkit.evaluation.report.verdict_text import describe_verdict
     from toolkit.studies.train import train
+    from toolkit_export.base.console import printable
+    from toolkit_export.base.errors import GateError
 
     model = train(data, out, settings)
     if model is None or model.info.metrics is None or model.info.skill is None:

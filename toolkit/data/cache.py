@@ -15,14 +15,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from toolkit_export.base.errors import InputError, UnavailableError
-from toolkit_export.base.files import cache_folder, size_of
-from toolkit_export.project.cache import models_folder
 
 from toolkit.domain.contract import SIZE
 from toolkit.photos.align import Pixels
 from toolkit.photos.crop import Crop
 from toolkit.photos.errors import PhotoError
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.base.files import cache_folder, size_of
+from toolkit_export.project.cache import models_folder
 
 DAYS_KEPT = 30  # after a crop's last use
 DAYS_KEPT_OF_OTHER_VERSIONS = 1  # this one cannot use them, but that one may still be running

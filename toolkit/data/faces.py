@@ -11,8 +11,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from toolkit_export.base.console import track
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.cache import FaceCache
 from toolkit.data.headers import LAB
@@ -24,6 +22,8 @@ from toolkit.photos.decode import decode_photo, photo_bytes
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.face import Face
 from toolkit.photos.finder import BUILT_IN, Finder
+from toolkit_export.base.console import track
+from toolkit_export.base.errors import InputError
 
 Indices = Sequence[int] | NDArray[np.integer] | NDArray[np.bool_] | slice
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+
 from toolkit_export.base.console import track
 from toolkit_export.base.files import checksum
 

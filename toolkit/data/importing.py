@@ -7,15 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from toolkit_export.base.console import track
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.ownership import Kind
 
 from toolkit.data.cells import as_name, write_csv
 from toolkit.data.headers import LAB
 from toolkit.data.manifest import NOTES
 from toolkit.data.readings import read_readings
 from toolkit.photos.decode import files_below, is_photo
+from toolkit_export.base.console import track
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.ownership import Kind
 
 NOT_PHOTOS = "not JPEG, HEIC, AVIF, PNG, WebP, TIFF or BMP by name, or in nobody's folder"
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import LAB_RANGE, Sheet, read_sheet
 from toolkit.data.skin import NOT_SKIN, can_be_skin, check_panel
 from toolkit.data.spectra import REFLECTANCE
 from toolkit.photos.face import MIN_EYE_DISTANCE
+from toolkit_export.base.errors import InputError
 
 EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 NOTES = ("group", "best_shade")

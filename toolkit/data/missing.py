@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from toolkit_export.base.console import printable, say
 
 from toolkit.data.headers import LAB
 from toolkit.data.sheets import row_ranges
 from toolkit.domain.bands import BANDS, band_of
+from toolkit_export.base.console import printable, say
 
 
 def report_photos(outcomes: pd.DataFrame) -> None:

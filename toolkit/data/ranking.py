@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.shades import Shades
 from toolkit.domain.bar import colour_at
 from toolkit.domain.colour import cholesky
 from toolkit.domain.prediction import SkinColour
+from toolkit_export.base.errors import InputError
 
 # A shade is close when it is plausible, or too near to look different. The upper limit keeps
 # a very unsure prediction from finding the whole catalogue close.

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
-from toolkit_export.contract import Contract
 
 from toolkit.data.headers import LAB, is_wavelength
 from toolkit.data.sheets import Sheet, read_sheet
 from toolkit.domain.colour import srgb_to_lab
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
+from toolkit_export.contract import Contract
 
 MAX_SHADES = 10_000
 

@@ -10,8 +10,6 @@ from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.cells import as_name
 from toolkit.data.conditions import (
@@ -25,6 +23,8 @@ from toolkit.data.headers import LAB, SAMPLE, plain_name
 from toolkit.data.spectra import REFLECTANCE, lab_of
 from toolkit.data.specular import mixed_modes
 from toolkit.data.tables import Table, find_table
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
 MAX_ROWS = 1_000_000
 # Far wider than any skin or foundation, yet narrow enough to catch RGB and 0-1 scales.

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+
 from toolkit_export.base.errors import InputError
 
 NOT_SKIN = "no skin has this colour, which may be a calibration tile's"

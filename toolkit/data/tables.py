@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from toolkit_export.base.errors import InputError
-
 from toolkit.data.cells import Row, Rows, read_grids, too_many_rows
 from toolkit.data.headers import LAB, SAMPLE, find_columns, plain_name
+from toolkit_export.base.errors import InputError
 
 _HEADER_WITHIN = 100  # rows
 

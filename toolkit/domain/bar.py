@@ -6,10 +6,10 @@ Each half is a straight line from the predicted colour to an end. That end start
 
 import numpy as np
 from numpy.typing import ArrayLike
-from toolkit_export.contract import Contract
 
 from toolkit.domain.colour import Floats
 from toolkit.domain.contract import BAR_LENGTH, BAR_SIGMAS, BAR_STEPS
+from toolkit_export.contract import Contract
 
 # Deep skin is rare, so a model reads it too light. Between these two predicted L*, the darker half
 # lengthens from BAR_SIGMAS to DEEP_SIGMAS.

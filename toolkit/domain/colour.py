@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from toolkit.domain.contract import SIGMA_FLOOR
 from toolkit_export.base.colour import LAB_KNEE as LAB_KNEE
 from toolkit_export.base.colour import LAB_TO_F as LAB_TO_F
 from toolkit_export.base.colour import WHITE as WHITE
 from toolkit_export.base.colour import linear_to_lab as linear_to_lab
 from toolkit_export.base.colour import srgb_to_lab as srgb_to_lab
 from toolkit_export.base.colour import to_linear
-
-from toolkit.domain.contract import SIGMA_FLOOR
 
 Floats = NDArray[np.float64]
 

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from pydantic import JsonValue
+
+from toolkit.domain.bands import BANDS
+from toolkit.domain.threshold import Offsets
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.folder import Bundle
 from toolkit_export.bundle.record import ModelRecord
 from toolkit_export.contract import Contract, Image, Tensor
-
-from toolkit.domain.bands import BANDS
-from toolkit.domain.threshold import Offsets
 
 SIZE = 128
 LEFT_EYE = (0.36, 0.42)  # shares of the frame; left is the picture's left

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from toolkit_export.contract import Contract
 
 from toolkit.domain.bands import BANDS
 from toolkit.domain.bar import bar_length_of, colour_bar
 from toolkit.domain.colour import Floats, lab_to_srgb, sigma_along
 from toolkit.domain.contract import DET_CEILING
 from toolkit.domain.threshold import threshold_of
+from toolkit_export.contract import Contract
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

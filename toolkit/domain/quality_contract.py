@@ -1,8 +1,7 @@
 """What the graph that judges a photo's quality takes and gives, in every format."""
 
-from toolkit_export.contract import Contract, Image, Tensor
-
 from toolkit.domain.contract import SIZE
+from toolkit_export.contract import Contract, Image, Tensor
 
 MAX_FLAW = 1.0
 

@@ -1,8 +1,7 @@
 """What the graph that reads a known surface takes and gives, in every format."""
 
-from toolkit_export.contract import Contract, Features, Image, Tensor
-
 from toolkit.domain.contract import SIZE
+from toolkit_export.contract import Contract, Features, Image, Tensor
 
 # Office paper's brighteners make it bluer than this in daylight, and less blue under lamps.
 PAPER_LAB = (93.0, 1.0, -4.0)

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import AfterValidator
+
 from toolkit_export.contract import Contract
 
 # Points (L*, offset) by rising L*, joined by straight lines and level beyond the ends.

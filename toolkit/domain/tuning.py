@@ -3,10 +3,10 @@
 from typing import Literal
 
 from pydantic import Field
-from toolkit_export.base.records import StrictRecord
 
 from toolkit.domain.coverage import Spans, describe
 from toolkit.domain.verdicts import Verdicts
+from toolkit_export.base.records import StrictRecord
 
 Step = Literal["recalibrate", "affine", "head", "everything"]
 

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from toolkit_export.base.records import Record
-
 from toolkit.domain.figures import Estimate
+from toolkit_export.base.records import Record
 
 Word = Literal["better", "worse", "cannot tell"]
 

@@ -7,8 +7,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from toolkit_export.base.console import step
-from toolkit_export.base.records import Record
 
 from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
@@ -19,6 +17,8 @@ from toolkit.evaluation.baselines import median_pixels
 from toolkit.evaluation.consistency import distinct_photos
 from toolkit.evaluation.intervals import mean_estimates, statistic_estimate
 from toolkit.evaluation.summary import by_group
+from toolkit_export.base.console import step
+from toolkit_export.base.records import Record
 
 FEWEST_COMPARED = 3  # people; any two lie on a line
 DARKEST = 1 / 8

@@ -2,8 +2,6 @@
 
 import numpy as np
 import torch
-from toolkit_export.base.errors import GateError
-from toolkit_export.bundle.folder import Bundle
 
 from toolkit.data.faces import Faces
 from toolkit.domain.bar import bar_length_of
@@ -14,6 +12,8 @@ from toolkit.network.examples import batches, features_of
 from toolkit.network.gaussian import rescale
 from toolkit.photos.align import Pixels
 from toolkit.predict.model import Model
+from toolkit_export.base.errors import GateError
+from toolkit_export.bundle.folder import Bundle
 
 _SCORED = {"lab", "covariance", "uncertain", "confidence"}
 

@@ -5,8 +5,6 @@ import hashlib
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from toolkit_export.base.console import step
-from toolkit_export.base.records import Record
 
 from toolkit.data.faces import Faces
 from toolkit.data.headers import LAB
@@ -17,6 +15,8 @@ from toolkit.evaluation.intervals import mean_estimates, ratio_estimates, statis
 from toolkit.evaluation.metrics import inside_ellipsoid
 from toolkit.evaluation.scoring import Predictions
 from toolkit.evaluation.summary import by_group
+from toolkit_export.base.console import step
+from toolkit_export.base.records import Record
 
 
 class ConsistencyScores(Record):

@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from toolkit_export.base.console import step
-from toolkit_export.base.errors import InputError
-from toolkit_export.bundle.folder import Bundle
 
 from toolkit.data.faces import load_faces
 from toolkit.data.identity import identify
@@ -32,6 +29,9 @@ from toolkit.evaluation.wrong_bands import rank_predictors
 from toolkit.network.checkpoint import Checkpoint, load_source
 from toolkit.predict.model import Model, load_skin_model
 from toolkit.settings import EvaluateSettings
+from toolkit_export.base.console import step
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.folder import Bundle
 
 File = Path | str
 

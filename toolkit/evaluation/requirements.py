@@ -1,7 +1,5 @@
 """Limits on a model's figures, so that a faithfully exported bad model does not pass CI."""
 
-from toolkit_export.bundle.verdict import Finding
-
 from toolkit.domain.bands import BANDS
 from toolkit.domain.figures import FEWEST_PEOPLE, Summary
 from toolkit.domain.verdicts import Verdicts
@@ -10,6 +8,7 @@ from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.paired import fewest_people, more_people
 from toolkit.evaluation.results import Gate
 from toolkit.settings import Requirements
+from toolkit_export.bundle.verdict import Finding
 
 _NO_READINGS = "It needs instrument readings. Give a manifest with L, a and b."
 _MEASURES = {

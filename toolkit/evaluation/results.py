@@ -3,13 +3,13 @@
 from typing import Literal
 
 from pydantic import Field, computed_field
-from toolkit_export.base.records import Record
-from toolkit_export.bundle.verdict import Judgement, Status, worst_status
 
 from toolkit.domain.figures import Estimate, Summary
 from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.agreement import Agreement
 from toolkit.evaluation.consistency import Consistency
+from toolkit_export.base.records import Record
+from toolkit_export.bundle.verdict import Judgement, Status, worst_status
 
 
 class Gate(Judgement):

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.linalg import norm
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
-from toolkit_export.base.errors import InputError
 
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.colour import Floats
@@ -18,6 +17,7 @@ from toolkit.domain.figures import Estimate
 from toolkit.domain.verdicts import Difference, Verdicts, Word
 from toolkit.evaluation.metrics import PERCEPTIBLE
 from toolkit.evaluation.paired import paired_verdicts
+from toolkit_export.base.errors import InputError
 
 LEAST_SPREAD = 2 / 3  # of the old model's; a model on its way to a constant does not win
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import Faces
 from toolkit.data.manifest import Manifest
 from toolkit.data.shades import Shades
 from toolkit.evaluation.scoring import Truth
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
 _NAMES_SHOWN = 10
 

@@ -3,10 +3,10 @@
 import copy
 
 import torch
-from toolkit_export.base.errors import InputError
 from torch import Tensor
 
 from toolkit.failure.classifier import Classifier, start_dropout
+from toolkit_export.base.errors import InputError
 
 
 def maximum_class_probability(probability: Tensor) -> Tensor:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 import torch
-from toolkit_export.base.console import track
 from torch import Tensor, nn
 from torch.nn import functional
 
 from toolkit.failure.metrics import failure_metrics
+from toolkit_export.base.console import track
 
 
 class Lesson(NamedTuple):

@@ -9,6 +9,7 @@ from sklearn.metrics import (
     roc_auc_score,
     roc_curve,
 )
+
 from toolkit_export.base.errors import InputError
 
 

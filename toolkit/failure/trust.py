@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.neighbors import NearestNeighbors
+
 from toolkit_export.base.errors import InputError
 
 _COINCIDENT = 1e-12  # a distance that stands in for zero

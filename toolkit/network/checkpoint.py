@@ -8,11 +8,6 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.files import checksum
-from toolkit_export.base.ownership import Kind
-from toolkit_export.base.records import parse_record
-from toolkit_export.bundle.folder import Bundle
 
 from toolkit.assets import STARTER
 from toolkit.domain.threshold import threshold_at
@@ -20,6 +15,11 @@ from toolkit.network.checkpoint_info import FORMAT, CheckpointInfo, Preprocessin
 from toolkit.network.gaussian import rescale
 from toolkit.network.skin_net import Gaussians, SkinNet
 from toolkit.network.tensor_file import is_kind, read_tensors, write_tensors
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksum
+from toolkit_export.base.ownership import Kind
+from toolkit_export.base.records import parse_record
+from toolkit_export.bundle.folder import Bundle
 
 KIND = "checkpoint"
 CHECKPOINT = Kind("a checkpoint of this toolkit", lambda path: is_kind(path, KIND))

@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 from pydantic import Field
-from toolkit_export.base.records import StrictRecord
 
 from toolkit.domain.combining import MOST_SHARED
 from toolkit.domain.contract import LEFT_EYE, RESAMPLER, RIGHT_EYE, SIZE
@@ -12,6 +11,7 @@ from toolkit.domain.threshold import Curve
 from toolkit.domain.tuning import Tuning
 from toolkit.network.people import Seen
 from toolkit.network.skin_net import Architecture
+from toolkit_export.base.records import StrictRecord
 
 FORMAT = 2
 

@@ -9,7 +9,6 @@ from functools import cache, partial
 
 import torch
 from pydantic import BaseModel
-from toolkit_export.base.files import checksum
 
 from toolkit.assets import FINDER
 from toolkit.domain.contract import short_digest
@@ -18,6 +17,7 @@ from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.reference import SkinReference
 from toolkit.network.tensor_file import digest_of
 from toolkit.photos import align, finding, reference
+from toolkit_export.base.files import checksum
 
 _OF_THE_FLAG = {"threshold", "threshold_offsets", "flag_rate"}
 

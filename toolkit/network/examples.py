@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from toolkit_export.base.console import track
 from torch import Tensor
 
 from toolkit.data.faces import Faces
 from toolkit.network.checkpoint_info import Count
 from toolkit.network.skin_net import INFERENCE_BATCH, SkinNet
+from toolkit_export.base.console import track
 
 
 def count(examples: Faces) -> Count:

@@ -1,8 +1,6 @@
 """The network and all post-processing as one graph: a picture in, the contract's outputs out."""
 
 import torch
-from toolkit_export.base.batches import Array, Arrays
-from toolkit_export.base.errors import InputError
 from torch import Tensor, nn
 
 from toolkit.data.shades import Shades
@@ -13,6 +11,8 @@ from toolkit.network.colour_id import colour_id
 from toolkit.network.heads import EulerHead
 from toolkit.network.skin_net import INFERENCE_BATCH
 from toolkit.network.tail import Offset, Tail
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.errors import InputError
 
 QUANTIZED = "trunk.convolutions"
 

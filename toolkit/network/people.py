@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from toolkit_export.base.records import StrictRecord
 
 from toolkit.data.identity import plain_name
+from toolkit_export.base.records import StrictRecord
 
 # Among 25,000 hashes of this length, one stranger in 40 million is taken for seen.
 _HASH_BYTES = 5

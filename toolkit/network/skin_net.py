@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
-from toolkit_export.base.records import StrictRecord
 from torch import Tensor, nn
 
 from toolkit.domain.threshold import Curve
@@ -14,6 +13,7 @@ from toolkit.failure.networks import confidence_head
 from toolkit.network.correction import Correction
 from toolkit.network.heads import HEADS, AleatoricHead, Method
 from toolkit.network.trunks import build_trunk
+from toolkit_export.base.records import StrictRecord
 
 INFERENCE_BATCH = 64
 CONFIDENCE_SHAPE = (32, 2)  # units and hidden layers: small, as it runs in float on the phone

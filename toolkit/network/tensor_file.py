@@ -7,9 +7,10 @@ from pathlib import Path
 import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.files import replacing
-from torch import Tensor
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], kind: str, text: str) -> None:

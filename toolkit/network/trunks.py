@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 import torch
-from toolkit_export.base.errors import InputError
 from torch import Tensor, nn
 from torch.nn import functional
 
 from toolkit.domain.contract import SIZE
 from toolkit.network.fixed_linear import FixedLinear
+from toolkit_export.base.errors import InputError
 
 Window = tuple[slice, slice]  # rows and columns of the aligned picture
 

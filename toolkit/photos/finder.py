@@ -6,7 +6,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from toolkit_export.base.files import checksum
 
 from toolkit.domain import colour
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
@@ -15,6 +14,7 @@ from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.photos.align import Pixels
 from toolkit.photos.finding import Found, examine, search
 from toolkit.photos.graphs import Graph, packaged
+from toolkit_export.base.files import checksum
 
 _LIBRARIES = ("numpy", "opencv-python-headless", "pillow-heif", "pillow")
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from toolkit_export.base.batches import Array
 
 from toolkit.domain.finder_contract import VIEW, VIEW_EYES
 from toolkit.photos.align import Pixels, resample
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
+from toolkit_export.base.batches import Array
 
 Network = Callable[[Pixels], Mapping[str, Array]]  # one view, (1, VIEW, VIEW, 3), to the outputs
 Eyes = tuple[complex, complex]  # left and right, as they are when the face is upright

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from toolkit_export.base.batches import Array
-from toolkit_export.settings import Fit
 
 from toolkit.photos.align import Pixels, resample
+from toolkit_export.base.batches import Array
+from toolkit_export.settings import Fit
 
 PADDING = 114  # the grey that YOLO's training pads with
 FIT_SAMPLES = 896  # along the picture's longer side, so that time does not grow with the photo

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 
+from toolkit.assets import GRAPHS
 from toolkit_export.base.batches import Array, Named
 from toolkit_export.contract import Contract
 from toolkit_export.formats.runner import Runner
 from toolkit_export.run.runners.host import open_runner
-
-from toolkit.assets import GRAPHS
 
 _TURN = Lock()  # a manifest's photos are aligned by several threads
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from toolkit_export.base.errors import InputError
 
 from toolkit.domain.reference_contract import PAPER_LAB, PATCH_SIDE, PATCH_SQUARES
 from toolkit.photos.align import Pixels, resample
 from toolkit.photos.errors import Refusal, RefusedError
 from toolkit.photos.face import Face
+from toolkit_export.base.errors import InputError
 
 MIN_REFERENCE_SIDE = 12  # pixels; compression smears colour over less
 PATCH_SAMPLES = 4  # along each side of a pixel

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from toolkit_export.base.console import say, track
-from toolkit_export.base.errors import InputError
-from toolkit_export.settings import Fit
 
 from toolkit.photos.align import Pixels
 from toolkit.photos.decode import photos_below, read_photo
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.fitting import fit_photo
+from toolkit_export.base.console import say, track
+from toolkit_export.base.errors import InputError
+from toolkit_export.settings import Fit
 
 _MOST_BYTES = 1_000_000_000  # of the sample; large pictures make it smaller
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from toolkit_export.base.errors import InputError
 
 from toolkit.photos.align import Pixels
 from toolkit.photos.face import Face
+from toolkit_export.base.errors import InputError
 
 _LONG_SIDES = (320, 960)  # YuNet knows faces of about 10-300 pixels; selfies need the first
 _MIN_SCORE = 0.8

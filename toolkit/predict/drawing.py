@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
-from toolkit_export.base.batches import Array
-from toolkit_export.base.console import printable
 
 from toolkit.photos.align import Pixels
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import printable
 
 SIDE = 560  # pixels, along the photo's longer side
 

@@ -2,11 +2,6 @@
 
 from pathlib import Path
 
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.keywords import flag
-from toolkit_export.bundle.folder import Bundle
-from toolkit_export.formats import Target
-
 from toolkit.data.shades import Shades
 from toolkit.domain.contract import RESAMPLER
 from toolkit.domain.finder_contract import FINDER_CONTRACT
@@ -14,6 +9,10 @@ from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.domain.reference_contract import REFERENCE_CONTRACT
 from toolkit.predict.model import Model, is_in_bundle, load_skin_model, locate, open_first
 from toolkit.predict.network import NetworkModel
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.keywords import flag
+from toolkit_export.bundle.folder import Bundle
+from toolkit_export.formats import Target
 
 
 def load(

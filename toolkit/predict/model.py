@@ -8,15 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from toolkit_export.base.batches import Array
-from toolkit_export.base.errors import InputError, UnavailableError
-from toolkit_export.base.files import checksum, restore_folder
-from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
-from toolkit_export.bundle.record import MODELS, RECORD
-from toolkit_export.contract import Contract
-from toolkit_export.formats import MODEL_SUFFIXES, Target
-from toolkit_export.formats.runner import Runner
-from toolkit_export.run.runners.host import open_runner
 
 from toolkit.assets import STARTER
 from toolkit.data.shades import Shades, read_shades, shades_in
@@ -35,6 +26,15 @@ from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.photos.graphs import Graph, packaged
 from toolkit.photos.reference import Reference, cut_patch
 from toolkit.predict.prediction import Prediction
+from toolkit_export.base.batches import Array
+from toolkit_export.base.errors import InputError, UnavailableError
+from toolkit_export.base.files import checksum, restore_folder
+from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
+from toolkit_export.bundle.record import MODELS, RECORD
+from toolkit_export.contract import Contract
+from toolkit_export.formats import MODEL_SUFFIXES, Target
+from toolkit_export.formats.runner import Runner
+from toolkit_export.run.runners.host import open_runner
 
 if TYPE_CHECKING:
     from toolkit.network.checkpoint import Checkpoint

@@ -6,11 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from toolkit_export.base.errors import InputError
-from toolkit_export.contract import Contract, Image
-from toolkit_export.formats.runner import Runner
-from toolkit_export.tasks import stored_gates
-from toolkit_export.tasks.task import TaskGates
 
 from toolkit.photos.align import Pixels
 from toolkit.photos.errors import PhotoError
@@ -18,6 +13,11 @@ from toolkit.photos.fitting import fit_photo
 from toolkit.predict.model import pixels_of
 from toolkit.predict.tasks import ANSWERS
 from toolkit.predict.tasks.answer import NetworkAnswer
+from toolkit_export.base.errors import InputError
+from toolkit_export.contract import Contract, Image
+from toolkit_export.formats.runner import Runner
+from toolkit_export.tasks import stored_gates
+from toolkit_export.tasks.task import TaskGates
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,15 +6,15 @@ from itertools import islice
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageDraw, ImageFont
-from toolkit_export.base.console import printable
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.files import replacing
-from toolkit_export.base.ownership import Kind
 
 from toolkit.domain.prediction import hex_colour
 from toolkit.predict.drawing import SIDE
 from toolkit.predict.prediction import Prediction
 from toolkit.predict.tasks.answer import NetworkAnswer
+from toolkit_export.base.console import printable
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import replacing
+from toolkit_export.base.ownership import Kind
 
 MAX_PHOTOS = 100
 

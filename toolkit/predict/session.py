@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from toolkit_export.base.errors import InputError
 
 from toolkit.domain import combining
 from toolkit.domain.colour import Floats
@@ -15,6 +14,7 @@ from toolkit.photos.advice import Advice
 from toolkit.photos.align import Pixels
 from toolkit.predict.model import Model
 from toolkit.predict.prediction import Answer, Prediction
+from toolkit_export.base.errors import InputError
 
 MAX_FRAMES = 100  # beyond that, the oldest are forgotten
 

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
+from toolkit.sdk.rules import rules_of
+from toolkit.sdk.web_package import add_to_web_package
 from toolkit_export.bindings.generate import Names, write_packages
 from toolkit_export.bindings.kotlin import BINDINGS, copy_kotlin
 from toolkit_export.bindings.rendering import copy_sources, render
 from toolkit_export.bundle.record import BundleRecord, ModelFile
-
-from toolkit.sdk.rules import rules_of
-from toolkit.sdk.web_package import add_to_web_package
 
 _HERE = Path(__file__).parent
 _OWN = Names("SkinToneKit", "skintone", BINDINGS)  # as the sources have them

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from toolkit_export.contract import Contract
-
 from toolkit.data import ranking
 from toolkit.domain import (
     bar,
@@ -17,6 +15,7 @@ from toolkit.photos import advice, align, finding, reference
 from toolkit.photos.errors import Refusal
 from toolkit.photos.face import MIN_EYE_DISTANCE
 from toolkit.predict import session
+from toolkit_export.contract import Contract
 
 _MODULES = (
     contract,

@@ -3,10 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from toolkit_export.bindings.rendering import copy_sources, render
-from toolkit_export.bindings.web import PACKAGE, write_web
-from toolkit_export.bundle.record import BundleRecord
-
 from toolkit.domain import combining
 from toolkit.domain.bar import bar_length_of
 from toolkit.domain.contract import colour_id_of
@@ -14,6 +10,9 @@ from toolkit.domain.reference_contract import FAULTS
 from toolkit.photos import advice
 from toolkit.photos.errors import Refusal
 from toolkit.sdk.rules import constants
+from toolkit_export.bindings.rendering import copy_sources, render
+from toolkit_export.bindings.web import PACKAGE, write_web
+from toolkit_export.bundle.record import BundleRecord
 
 _HERE = Path(__file__).parent
 

@@ -6,6 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from toolkit.photos.decode import photos_below
+from toolkit.settings import BuildSettings, ExportSettings
+from toolkit.shipping.networks import open_network
+from toolkit.shipping.project import Entry, read_project
 from toolkit_export.base.console import say
 from toolkit_export.base.errors import GateError
 from toolkit_export.bindings.generate import write_app
@@ -16,11 +20,6 @@ from toolkit_export.pipeline import Exportable, Options
 from toolkit_export.project.cache import models_folder, prune
 from toolkit_export.project.gathering import gather
 from toolkit_export.project.reuse import contents, converted, sources
-
-from toolkit.photos.decode import photos_below
-from toolkit.settings import BuildSettings, ExportSettings
-from toolkit.shipping.networks import open_network
-from toolkit.shipping.project import Entry, read_project
 
 _NOT_IN_A_FILE = "out", "overwrite", "verbose"
 

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
+from toolkit.domain.figures import Estimate
+from toolkit.network.checkpoint import Checkpoint
+from toolkit.shipping.starter import starter_record
 from toolkit_export.bindings.rendering import render
 from toolkit_export.bundle.record import BundleRecord
 from toolkit_export.bundle.verdict import Finding
 from toolkit_export.check.reports.markdown import escaped
-
-from toolkit.domain.figures import Estimate
-from toolkit.network.checkpoint import Checkpoint
-from toolkit.shipping.starter import starter_record
 
 
 def write_card(folder: Path, record: BundleRecord, checkpoint: Checkpoint) -> None:

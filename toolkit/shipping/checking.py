@@ -4,6 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from toolkit.domain.contract import require_skin_model
+from toolkit.settings import SkinCheckSettings
+from toolkit.shipping.side_models import SIDE_MODELS
+from toolkit.shipping.skin_gates import skin_gates
 from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError
 from toolkit_export.bundle.folder import Bundle, open_bundle
@@ -11,11 +16,6 @@ from toolkit_export.check.checking import judge_bundle
 from toolkit_export.check.gates import Cases
 from toolkit_export.check.reports.report import Report
 from toolkit_export.tasks import stored_gates
-
-from toolkit.domain.contract import require_skin_model
-from toolkit.settings import SkinCheckSettings
-from toolkit.shipping.side_models import SIDE_MODELS
-from toolkit.shipping.skin_gates import skin_gates
 
 MOST_PHOTOS = 10_000  # of a larger manifest, a seeded sample is judged
 

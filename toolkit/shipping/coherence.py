@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.linalg import norm
-from toolkit_export.base.batches import Array, Arrays
-from toolkit_export.bundle.verdict import Finding
-from toolkit_export.check.gates import Limit, largest, largest_difference, none_of, spread
-from toolkit_export.contract import Contract
 
 from toolkit.domain.bar import bar_length_of, colour_bar
 from toolkit.domain.colour import lab_to_srgb, sigma_along, squared_mahalanobis
 from toolkit.domain.contract import DET_CEILING, SHADE_SCORE_FLOOR
 from toolkit.domain.threshold import threshold_of
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import Limit, largest, largest_difference, none_of, spread
+from toolkit_export.contract import Contract
 
 
 def coherence(

@@ -6,20 +6,19 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import toolkit
 import toolkit_export as export
+from toolkit.assets import STARTER
+from toolkit.data.shades import read_shades
+from toolkit.domain.contract import require_skin_model
+from toolkit.sdk.web_package import listed, write_web_package
+from toolkit.shipping.side_models import SIDE_MODELS
 from toolkit_export.base.console import say
 from toolkit_export.base.files import cache_folder, checksum, checksums
 from toolkit_export.base.ownership import Kind
 from toolkit_export.bindings.web import static_files
 from toolkit_export.bundle.folder import Bundle, open_bundle
 from toolkit_export.run.web import runtime
-
-import toolkit
-from toolkit.assets import STARTER
-from toolkit.data.shades import read_shades
-from toolkit.domain.contract import require_skin_model
-from toolkit.sdk.web_package import listed, write_web_package
-from toolkit.shipping.side_models import SIDE_MODELS
 
 _SDK = Path(__file__).parents[1] / "sdk"
 _EXAMPLE_SHADES = STARTER.with_name("shades.csv")

@@ -7,15 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from toolkit_export.base.batches import Array
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
-from toolkit_export.bundle.destination import Destination
-from toolkit_export.bundle.folder import Bundle
-from toolkit_export.bundle.record import BundleRecord
-from toolkit_export.contract import Contract
-from toolkit_export.pipeline import Exportable, Options, PrivateCases, export_models
-from toolkit_export.settings import ModelSettings
 
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.folds import split_people
@@ -32,6 +23,15 @@ from toolkit.shipping.side_models import SIDE_MODELS
 from toolkit.shipping.skin_gates import skin_gates
 from toolkit.shipping.usefulness import require_skill
 from toolkit.simulator.faces import drawn_faces
+from toolkit_export.base.batches import Array
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
+from toolkit_export.bundle.destination import Destination
+from toolkit_export.bundle.folder import Bundle
+from toolkit_export.bundle.record import BundleRecord
+from toolkit_export.contract import Contract
+from toolkit_export.pipeline import Exportable, Options, PrivateCases, export_models
+from toolkit_export.settings import ModelSettings
 
 REFERENCE_FACES = 256
 CALIBRATION_FACES = 256  # of each kind, drawn and the user's

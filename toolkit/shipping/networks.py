@@ -5,6 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
+from toolkit.photos.sample import PhotoFolder
+from toolkit.settings import ExportSettings, SkinSettings
 from toolkit_export.base.batches import Arrays
 from toolkit_export.base.console import step
 from toolkit_export.base.errors import InputError
@@ -17,10 +21,6 @@ from toolkit_export.networks.network import Network
 from toolkit_export.networks.preparing import Description, Photos, prepare
 from toolkit_export.pipeline import Exportable, Options, export_models
 from toolkit_export.settings import TASKS, ModelSettings, Task
-from torch import nn
-
-from toolkit.photos.sample import PhotoFolder
-from toolkit.settings import ExportSettings, SkinSettings
 
 
 def export_network(

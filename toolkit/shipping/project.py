@@ -4,12 +4,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from toolkit.settings import AnyNetworkSettings, ExportSettings, SkinSettings, is_network
+from toolkit.shipping.side_models import SIDE_MODELS
 from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.syntax import property_name
 from toolkit_export.project.file import TomlFile
-
-from toolkit.settings import AnyNetworkSettings, ExportSettings, SkinSettings, is_network
-from toolkit.shipping.side_models import SIDE_MODELS
 
 SKIN = "SkinTone"
 

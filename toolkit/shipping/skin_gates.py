@@ -4,10 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.linalg import norm
-from toolkit_export.base.batches import Array, Arrays
-from toolkit_export.bundle.verdict import Finding
-from toolkit_export.check.gates import Gates, largest_difference, none_of, spread
-from toolkit_export.contract import Contract, Precision
 
 from toolkit.domain.bands import BANDS, band_of
 from toolkit.domain.bar import bar_length_of, colour_bar
@@ -15,6 +11,10 @@ from toolkit.domain.colour import sigma_along
 from toolkit.domain.threshold import threshold_of
 from toolkit.shipping.coherence import coherence
 from toolkit.shipping.limits import COVERAGE_SLACK, LIMITS, TOP_SHADE_MARGIN, SkinLimits
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import Gates, largest_difference, none_of, spread
+from toolkit_export.contract import Contract, Precision
 
 
 def skin_gates(contract: Contract, labels: Array | None = None) -> Gates:

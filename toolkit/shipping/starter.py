@@ -1,10 +1,9 @@
 """What was measured of the starter model on real photographs."""
 
-from toolkit_export.base.records import Record
-
 from toolkit.assets import STARTER_RECORD
 from toolkit.evaluation.agreement import Agreement
 from toolkit.evaluation.consistency import Consistency
+from toolkit_export.base.records import Record
 
 
 class StarterRecord(Record):

@@ -1,7 +1,6 @@
 """The gate on the model itself: a faithful copy of a model that learned nothing is no pass."""
 
 import numpy as np
-from toolkit_export.base.errors import GateError
 
 from toolkit.data.faces import Faces
 from toolkit.domain.bands import BANDS, band_of
@@ -10,6 +9,7 @@ from toolkit.evaluation.skill import measure_skill
 from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.examples import features_of
 from toolkit.simulator.people import archive
+from toolkit_export.base.errors import GateError
 
 LEAST_FOLLOWED = 1 / 3  # of the differences in L* between bands; a constant follows none
 

@@ -7,10 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
-from toolkit_export.base.console import track
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.files import checksums, replacing_folder
-from toolkit_export.base.ownership import Kind
 
 from toolkit.data.cells import write_csv
 from toolkit.data.faces import load_faces
@@ -20,6 +16,10 @@ from toolkit.photos.decode import photos_below
 from toolkit.simulator.canvas import EYES_X, EYES_Y
 from toolkit.simulator.faces import photograph
 from toolkit.simulator.people import SHADES, choose_people
+from toolkit_export.base.console import track
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksums, replacing_folder
+from toolkit_export.base.ownership import Kind
 
 MAX_PHOTOS = 1_000_000  # about 6 GB
 MANIFEST = "manifest.csv"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
+
 from toolkit_export.base.errors import InputError
 
 SPECTRA = Path(__file__).parents[1] / "assets" / "skin_spectra.csv"

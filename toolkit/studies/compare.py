@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from toolkit_export.base.console import step, track
-from toolkit_export.base.errors import InputError
-from toolkit_export.run.lanes.hardware import this_machine
 
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
@@ -32,6 +29,9 @@ from toolkit.settings import CompareSettings, TrainSettings
 from toolkit.studies.cross_validation import FITTED, Fold, fit_folds, make_folds
 from toolkit.studies.timing import time_models
 from toolkit.training.plan import plan_of
+from toolkit_export.base.console import step, track
+from toolkit_export.base.errors import InputError
+from toolkit_export.run.lanes.hardware import this_machine
 
 
 def compare(

@@ -10,8 +10,6 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.cache import comparisons_folder
 from toolkit.data.faces import Faces
@@ -24,6 +22,8 @@ from toolkit.training.fitting import fit, reread
 from toolkit.training.journal import Journal, run_settings, state_path
 from toolkit.training.plan import Plan
 from toolkit.training.sets import HELD_OUT_SHARE
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
 # The other two methods read the network of "none".
 FITTED: tuple[Method, ...] = ("none", "isotropic", "cholesky", "euler")

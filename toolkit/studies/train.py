@@ -4,9 +4,6 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
-
 from toolkit.data.faces import Faces, load_faces
 from toolkit.data.manifest import read_manifest
 from toolkit.domain.coverage import covered_by, lacking, name_gaps
@@ -23,6 +20,8 @@ from toolkit.training.journal import state_path
 from toolkit.training.plan import plan_of
 from toolkit.training.sets import recognised
 from toolkit.training.split_run import train_on_split
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
 LARGEST_SMALL_STUDY = 300  # people whom the starting model has not seen
 

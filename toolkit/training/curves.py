@@ -8,9 +8,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from toolkit_export.base.disks import writing_to
-
 from toolkit.network.checkpoint_info import Epoch
+from toolkit_export.base.disks import writing_to
 
 
 class Curves:

@@ -5,12 +5,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from toolkit_export.base.disks import writing_to
-from toolkit_export.base.errors import InputError
-from toolkit_export.base.files import make_room
 
 from toolkit.network.checkpoint import CHECKPOINT
 from toolkit.training.journal import state_path
+from toolkit_export.base.disks import writing_to
+from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import make_room
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from datetime import timedelta
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.utils import is_bf16_available
+
 from toolkit_export.base.console import say
 
 # The other processes wait while the first one aligns every photo.

@@ -1,7 +1,6 @@
 """Fit and calibrate a model on given faces."""
 
 import torch
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import Faces
 from toolkit.network.checkpoint import Checkpoint
@@ -19,6 +18,7 @@ from toolkit.training.journal import Journal
 from toolkit.training.optimisation import Optimisation
 from toolkit.training.plan import Plan
 from toolkit.training.unlabelled import Unlabelled
+from toolkit_export.base.errors import InputError
 
 
 def fit(

@@ -7,8 +7,6 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator
 from pydantic import BaseModel, JsonValue, ValidationError
-from toolkit_export.base.console import say
-from toolkit_export.base.errors import InputError
 from torch import nn
 from torch.optim import Optimizer
 
@@ -18,6 +16,8 @@ from toolkit.network.checkpoint_info import Epoch
 from toolkit.network.tensor_file import read_tensors, write_tensors
 from toolkit.training.curves import Curves
 from toolkit.training.plan import Plan
+from toolkit_export.base.console import say
+from toolkit_export.base.errors import InputError
 
 KIND = "training state"
 

@@ -9,8 +9,6 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from numpy.typing import NDArray
-from toolkit_export.base.console import say, track
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import Faces
 from toolkit.network.checkpoint_info import Epoch
@@ -22,6 +20,8 @@ from toolkit.training.plan import Plan
 from toolkit.training.quantization import int8_arithmetic, round_weights
 from toolkit.training.recipes import Recipe
 from toolkit.training.unlabelled import Unlabelled
+from toolkit_export.base.console import say, track
+from toolkit_export.base.errors import InputError
 
 WARM_UP = 0.1  # share of the steps
 LARGEST_GRADIENT = 5.0

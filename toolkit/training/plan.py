@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from toolkit_export.base.errors import InputError
-
 from toolkit.network.heads import SQUARED_ERROR_METHODS, Method
 from toolkit.network.skin_net import Architecture
 from toolkit.settings import TrainSettings
 from toolkit.training.recipes import RECIPES, Recipe
+from toolkit_export.base.errors import InputError
 
 SAMPLING_DROPOUT = 0.05  # where the recipe has none, since two methods need some to sample
 FINE_TUNING_RATE = 1 / 3  # of the recipe's learning rate

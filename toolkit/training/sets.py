@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import Faces
 from toolkit.data.folds import split_people
@@ -15,6 +14,7 @@ from toolkit.network.checkpoint import Checkpoint
 from toolkit.network.people import Seen, remember
 from toolkit.training.devices import announce
 from toolkit.training.unlabelled import Unlabelled
+from toolkit_export.base.errors import InputError
 
 HELD_OUT_SHARE = 0.15  # of the people, for calibration and again for the test
 

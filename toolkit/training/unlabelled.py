@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from toolkit_export.base.errors import InputError
 
 from toolkit.data.faces import Faces
 from toolkit.data.manifest import ESTIMATE
@@ -22,6 +21,7 @@ from toolkit.simulator.canvas import MIDDLE, ellipse
 from toolkit.simulator.people import usual_colour
 from toolkit.training.augmentation.anatomy import SKIN_SAMPLES, eyes
 from toolkit.training.augmentation.camera import log_light
+from toolkit_export.base.errors import InputError
 
 # Eye whites or teeth must reach this level in blue, or the photo shows mostly that it was dark.
 LIT_WHITES = 120

@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from toolkit_export.base.batches import unstacked
-from toolkit_export.base.console import say
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Verdict
 from toolkit_export.check.gates import Cases, Gates, Judge
 from toolkit_export.check.latency import (
-    UNTIMED,
     against_baseline,
     against_budget,
     require_comparable,
@@ -116,14 +114,11 @@ def judge_bundle(
 def _budgets(
     bundle: Bundle, outcomes: Sequence[Outcome], asked: float | None
 ) -> Iterator[LatencyVerdict]:
-    """The tighter of two holds. A model's own does not stop a check whose lanes give no times."""
+    """Of the one that was asked for and a model's own, the tighter holds."""
     for model in bundle.record.models:
         if limits := [limit for limit in (asked, model.max_latency_ms) if limit is not None]:
-            own = [against_budget(*o, min(limits)) for o in outcomes if o[0].model == model.title]
-            if asked is not None or any(verdict.has_latency for verdict in own):
-                yield from own
-            else:
-                say(f"Note: {model.contract.name}'s latency budget was not judged. {UNTIMED}")
+            own = (outcome for outcome in outcomes if outcome[0].model == model.title)
+            yield from (against_budget(*outcome, min(limits)) for outcome in own)
 
 
 def chosen_targets(bundle: Bundle, names: Sequence[str]) -> list[Target]:

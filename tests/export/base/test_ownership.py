@@ -1,4 +1,5 @@
 import pytest
+
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.ownership import Kind, opening
 

@@ -2,6 +2,7 @@ import os
 import threading
 
 import pytest
+
 from toolkit_export.base.silence import silenced
 
 

@@ -13,14 +13,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
+import toolkit
 import toolkit_export as export
+from toolkit.simulator.faces import drawn_faces
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.files import checksums, replacing, restore_folder
 from toolkit_export.bundle.destination import Destination, claimed, write_bundle
 from toolkit_export.bundle.folder import open_bundle
-
-import toolkit
-from toolkit.simulator.faces import drawn_faces
 
 INPUTS = "verify/inputs.npy"
 

@@ -1,6 +1,7 @@
 """What commands print: the verdict in 100 columns, and every figure with --verbose."""
 
 import pytest
+
 import toolkit_export as export
 from toolkit_export.check.reports.table import print_bundle, print_report
 from toolkit_export.pipeline import PrivateCases

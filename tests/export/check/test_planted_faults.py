@@ -6,6 +6,10 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from torch import nn
+from torch.nn import functional as F
+
+from tests.export import finders
 from toolkit_export.bundle.verdict import FileLabel
 from toolkit_export.check.gates import Cases, Judge
 from toolkit_export.check.reports.layout import parity_tables
@@ -19,10 +23,6 @@ from toolkit_export.tasks.decoding import peaks, suppressed
 from toolkit_export.tasks.keypoints import Heatmaps
 from toolkit_export.tasks.segmentation import MASK
 from toolkit_export.tasks.tensors import Tensors
-from torch import nn
-from torch.nn import functional as F
-
-from tests.export import finders
 
 SIDE = 32
 CENTRES = 40.0 * (torch.stack(torch.meshgrid(*[torch.arange(8)] * 2, indexing="xy")) + 0.5)

@@ -8,16 +8,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import toolkit_export as export
 from markdown_it import MarkdownIt
+
+import toolkit_export as export
+from tests.export.toys import host_results
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.records import write_record
 from toolkit_export.check.latency import slowdown
 from toolkit_export.check.reports.files import ReportFiles
 from toolkit_export.check.reports.junit import as_junit
 from toolkit_export.check.reports.markdown import as_markdown
-
-from tests.export.toys import host_results
 
 INPUTS = "verify/inputs.npy"
 

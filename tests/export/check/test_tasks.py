@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+
+from tests.export.toys import contract_of
 from toolkit_export.base.errors import InputError
 from toolkit_export.contract import PRECISIONS
 from toolkit_export.tasks import BY_TASK, stored_gates
 from toolkit_export.tasks.segmentation import MASK
-
-from tests.export.toys import contract_of
 
 TASKS = "classification", "embedding", "segmentation", "tensors"  # which decode nothing
 

@@ -8,8 +8,12 @@ from pathlib import Path
 import coremltools
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
+from torch import nn
+from torch.nn import functional
+
+import toolkit_export as export
+from tests.export.toys import Applying, contract_of
 from toolkit_export import formats
 from toolkit_export.base.errors import GateError, InputError, UnavailableError
 from toolkit_export.formats import core_ml_driver
@@ -18,10 +22,6 @@ from toolkit_export.formats.coreml.program import load_program
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
-from torch import nn
-from torch.nn import functional
-
-from tests.export.toys import Applying, contract_of
 
 CONTRACT = contract_of(export.Image(name="picture", shape=(16, 16, 3)), y=(4,))
 _RANDOM = np.random.default_rng(0)

@@ -8,14 +8,14 @@ import pytest
 import torch
 from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.mil import types
-from toolkit_export.base.errors import UnavailableError
-from toolkit_export.formats.coreml.function import Function
-from toolkit_export.formats.coreml.lowering import lowered, passes
-from toolkit_export.formats.coreml.program import load_program
 from torch import nn
 from torch.nn import functional as F
 
 from tests.export.operations import KINDS, SHAPE, Draws, indexing, products, reductions
+from toolkit_export.base.errors import UnavailableError
+from toolkit_export.formats.coreml.function import Function
+from toolkit_export.formats.coreml.lowering import lowered, passes
+from toolkit_export.formats.coreml.program import load_program
 
 
 def interpreted(model, folder):

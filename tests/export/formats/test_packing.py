@@ -3,13 +3,13 @@
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
-from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import Conversion, converter
-from toolkit_export.run.runners.host import open_runner
 
 from toolkit.network.checkpoint import load_checkpoint
 from toolkit.network.fused import QUANTIZED, fuse
 from toolkit.simulator.faces import drawn_faces
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import Conversion, converter
+from toolkit_export.run.runners.host import open_runner
 
 MOST_BYTES_BEYOND_THE_WEIGHTS = 36_000
 

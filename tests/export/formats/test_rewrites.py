@@ -5,17 +5,17 @@ from collections import OrderedDict
 
 import pytest
 import torch
-from toolkit_export.graph.layer_graph import LayerGraph
-from toolkit_export.graph.plan import Level, Plan
-from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import Conversion, convert
-from toolkit_export.run.runners.host import open_runner
 from torch import nn
 from torch.nn import functional as F
 
 from tests.export import operations
 from tests.export.operations import KINDS, SHAPE, Draws
 from tests.export.toys import contract_of
+from toolkit_export.graph.layer_graph import LayerGraph
+from toolkit_export.graph.plan import Level, Plan
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import Conversion, convert
+from toolkit_export.run.runners.host import open_runner
 
 TARGETS = "tflite", "onnx"
 REWRITTEN = operations.convolutions, operations.pools, operations.resizes, operations.blocks

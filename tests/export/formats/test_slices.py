@@ -1,13 +1,13 @@
 import numpy as np
-import toolkit_export as export
 import torch
 from ai_edge_litert.tools import flatbuffer_utils
+from torch import nn
+
+import toolkit_export as export
+from tests.export.toys import contract_of
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.runners.host import open_runner
-from torch import nn
-
-from tests.export.toys import contract_of
 
 
 class Cuts(nn.Module):

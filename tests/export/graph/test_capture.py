@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 import torch
+from torch import nn
+from torch.nn import functional
+
+from tests.export.toys import Applying, contract_of
 from toolkit_export.formats import FORMATS, TARGETS
 from toolkit_export.formats.coreml.lowering import lowered
 from toolkit_export.graph.failures import ConverterError
@@ -11,10 +15,6 @@ from toolkit_export.graph.modules import paths_of
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.runners.host import open_runner
-from torch import nn
-from torch.nn import functional
-
-from tests.export.toys import Applying, contract_of
 
 CASES = np.float32([[2, 0, 0, 3], [1, 4, 5, 0]])
 

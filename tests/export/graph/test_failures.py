@@ -5,17 +5,17 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
+from torch import nn
+
+import toolkit_export as export
+from tests.export.toys import contract_of
 from toolkit_export.base.errors import GateError
 from toolkit_export.formats import TARGETS
 from toolkit_export.graph.failures import ConverterError
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert, converter
 from toolkit_export.run.runners.host import open_runner
-from torch import nn
-
-from tests.export.toys import contract_of
 
 CASES = np.random.default_rng(0).normal(size=(4, 3, 3)).astype(np.float32)
 GATES = export.within({"float32": 1e-4, "float16": 0.02, "int8": 0.1})

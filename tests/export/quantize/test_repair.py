@@ -5,8 +5,11 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
+from torch import nn
+
+import toolkit_export as export
+from tests.export.toys import Applying, contract_of
 from toolkit_export.base.errors import GateError
 from toolkit_export.check.reports.layout import circumstances
 from toolkit_export.formats import TARGETS
@@ -18,9 +21,6 @@ from toolkit_export.quantize.conversion import Conversion
 from toolkit_export.quantize.harm import measure
 from toolkit_export.quantize.plans import ranking
 from toolkit_export.settings import ModelSettings
-from torch import nn
-
-from tests.export.toys import Applying, contract_of
 
 CONTRACT = contract_of((4, 6, 6), y=(4,))
 CALIBRATION, CASES = np.random.default_rng(0).uniform(-1, 1, (2, 48, 4, 6, 6)).astype(np.float32)

@@ -7,6 +7,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+
 import toolkit_export as export
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.records import MOST_BYTES, write_record

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
 from torch import nn
 
+import toolkit_export as export
 from tests.export.toys import Applying, contract_of
 
 pytestmark = pytest.mark.mobile

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
+
 from toolkit_export.run.lanes.gpu import GpuLane
 from toolkit_export.run.lanes.lane import is_timed
 

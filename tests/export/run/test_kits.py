@@ -5,6 +5,7 @@ import platform
 import subprocess
 
 import pytest
+
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.run.lanes.choices import LANES
 from toolkit_export.run.lanes.kits import Kit

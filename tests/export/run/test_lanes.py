@@ -5,17 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import toolkit_export as export
 import torch
-from toolkit_export.bundle.folder import open_bundle
-from toolkit_export.contract import PRECISIONS, Contract, Features
-from toolkit_export.formats.embedded import embedded_metadata
-from toolkit_export.graph.source import Source
-from toolkit_export.quantize.conversion import convert
-from toolkit_export.run.lanes.choices import LANES
 from torch import nn
 
 import toolkit
+import toolkit_export as export
 from tests.export import finders
 from toolkit.data.shades import shades_in
 from toolkit.domain.contract import skin_contract
@@ -24,6 +18,12 @@ from toolkit.network.fixed_linear import pick
 from toolkit.network.fused import fuse
 from toolkit.network.gaussian import rotation
 from toolkit.network.tail import Tail
+from toolkit_export.bundle.folder import open_bundle
+from toolkit_export.contract import PRECISIONS, Contract, Features
+from toolkit_export.formats.embedded import embedded_metadata
+from toolkit_export.graph.source import Source
+from toolkit_export.quantize.conversion import convert
+from toolkit_export.run.lanes.choices import LANES
 
 pytestmark = pytest.mark.mobile
 

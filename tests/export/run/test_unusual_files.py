@@ -1,6 +1,6 @@
 import pytest
-import toolkit_export as export
 
+import toolkit_export as export
 from tests.export.graph import test_failures as failures
 from tests.export.quantize.test_repair import GATES, Planted, exported
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 import requests
+
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.run.lanes import phone
 from toolkit_export.run.web import runtime

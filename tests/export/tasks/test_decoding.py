@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 import torch
+
+from tests.export import finders
+from tests.export.finders import HEIGHT, WIDTH, Finder, parts, prepared
 from toolkit_export.base.errors import InputError
 from toolkit_export.check.checking import check_bundle
 from toolkit_export.pipeline import export_models
 from toolkit_export.tasks import stored_gates
 from toolkit_export.tasks.decoding import peaks, suppressed
-
-from tests.export import finders
-from tests.export.finders import HEIGHT, WIDTH, Finder, parts, prepared
 
 SIDES = torch.tensor([WIDTH, HEIGHT] * 2)
 

@@ -1,13 +1,12 @@
 """An evaluation for CI: JUnit with a test case for each gate, and a pull-request summary."""
 
+from toolkit.evaluation.report.opening import open_evaluation
+from toolkit.evaluation.report.tables import verdict_table
+from toolkit.evaluation.results import Evaluation
 from toolkit_export.bundle.verdict import worst_status
 from toolkit_export.check.reports.junit import junit_of
 from toolkit_export.check.reports.layout import STATUS_WORDS
 from toolkit_export.check.reports.markdown import OPENING, markdown_of
-
-from toolkit.evaluation.report.opening import open_evaluation
-from toolkit.evaluation.report.tables import verdict_table
-from toolkit.evaluation.results import Evaluation
 
 
 def as_junit(result: Evaluation) -> str:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
-from toolkit_export.base.console import say, step
-from toolkit_export.base.files import replacing
 
 from toolkit.evaluation.report import plots, tables
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
@@ -13,6 +11,8 @@ from toolkit.evaluation.report.opening import open_comparison, open_evaluation
 from toolkit.evaluation.report.page_file import clear_destination
 from toolkit.evaluation.results import Comparison, Evaluation
 from toolkit.network.heads import SQUARED_ERROR_METHODS
+from toolkit_export.base.console import say, step
+from toolkit_export.base.files import replacing
 
 _PHOTOS_PLOTTED = 40
 

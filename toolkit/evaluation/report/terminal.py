@@ -8,11 +8,11 @@ import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
-from toolkit_export.base.console import printable, show
 
 from toolkit.evaluation.report import tables
 from toolkit.evaluation.report.opening import Opening, open_comparison, open_evaluation
 from toolkit.evaluation.results import Comparison, Evaluation
+from toolkit_export.base.console import printable, show
 
 LOG_WIDTH = 140  # of the tables
 INLINE_INTERVAL_WIDTH = 26  # columns that a figure needs to have its interval on the same line

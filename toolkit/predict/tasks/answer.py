@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.linalg import norm
-from toolkit_export.base.batches import Array, Arrays
-from toolkit_export.contract import Contract
-from toolkit_export.tasks.task import TaskGates
 
 from toolkit.photos.align import Pixels
 from toolkit.photos.fitting import Fitted
 from toolkit.predict.drawing import Drawing
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.contract import Contract
+from toolkit_export.tasks.task import TaskGates
 
 _MOST_ERROR = 0.1  # relative, or the share of integers that differ
 

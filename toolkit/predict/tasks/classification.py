@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from toolkit_export.base.batches import Array
-from toolkit_export.tasks.classification import Scored
 
 from toolkit.predict.drawing import Drawing
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
+from toolkit_export.base.batches import Array
+from toolkit_export.tasks.classification import Scored
 
 _SHOWN = 5
 _TIE = math.log(2)  # the odds between two classes may swing this far

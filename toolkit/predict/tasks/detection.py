@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from toolkit_export.base.batches import Array
-from toolkit_export.tasks.boxes import overlap
-from toolkit_export.tasks.detection import Detection
 
 from toolkit.predict.drawing import Drawing
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
+from toolkit_export.base.batches import Array
+from toolkit_export.tasks.boxes import overlap
+from toolkit_export.tasks.detection import Detection
 
 _LEAST_IOU = 0.7
 _MOST_SCORE_MOVE = 0.25

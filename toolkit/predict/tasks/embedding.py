@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.linalg import norm
 from PIL import Image
-from toolkit_export.base.batches import Array
-from toolkit_export.tasks.task import TaskGates
 
 from toolkit.predict.drawing import Drawing
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
+from toolkit_export.base.batches import Array
+from toolkit_export.tasks.task import TaskGates
 
 _LEAST_COSINE = 0.98
 _SHOWN = 6

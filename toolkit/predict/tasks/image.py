@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.linalg import norm
 from PIL import Image
-from toolkit_export.base.batches import Array
 
 from toolkit.domain.colour import srgb_to_lab
 from toolkit.photos.align import Pixels
 from toolkit.predict.drawing import Drawing
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
+from toolkit_export.base.batches import Array
 
 _MOST_MEAN, _MOST_LOCAL = 2, 10  # ΔE; the second is for a small part, such as the lips
 _LOCAL = 0.005  # of the pixels

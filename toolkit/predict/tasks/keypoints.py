@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.linalg import norm
-from toolkit_export.base.batches import Array
 
 from toolkit.predict.drawing import Drawing
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
+from toolkit_export.base.batches import Array
 
 _MOST_MOVE = 0.02  # of the longer side of what the old model saw
 _MOST_CONFIDENCE_MOVE = 0.25

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+
+from toolkit.predict.drawing import PALETTE, Drawing
+from toolkit.predict.tasks.answer import Change, NetworkAnswer
 from toolkit_export.base.batches import Array
 from toolkit_export.check.masks import iou
 from toolkit_export.tasks.classification import Scored
 from toolkit_export.tasks.segmentation import MASK
-
-from toolkit.predict.drawing import PALETTE, Drawing
-from toolkit.predict.tasks.answer import Change, NetworkAnswer
 
 _LEAST_IOU = 0.85
 _TIE = math.log(2)

@@ -9,17 +9,17 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from toolkit_export.base.batches import Array, Arrays
-from toolkit_export.base.files import checksum
-from toolkit_export.bundle.verdict import Finding
-from toolkit_export.check.gates import Limit, largest, none_of, spread
-from toolkit_export.contract import Precision
 
 from toolkit.assets import FINDER
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.domain.finder_contract import FINDER_CONTRACT, VIEW, VIEW_EYES
 from toolkit.photos.align import Pixels
 from toolkit.photos.finding import MAX_COVERED, MIN_FACE, MIN_HOPE, MIN_SCORE, search
+from toolkit_export.base.batches import Array, Arrays
+from toolkit_export.base.files import checksum
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import Limit, largest, none_of, spread
+from toolkit_export.contract import Precision
 
 if TYPE_CHECKING:
     from toolkit_export.pipeline import Exportable
@@ -89,9 +89,8 @@ def _odds(belief: Array | float) -> Array:
 
 
 def exportable() -> "Exportable":
-    from toolkit_export.pipeline import Exportable
-
     from toolkit.network.finder_net import QUANTIZED, load_finder
+    from toolkit_export.pipeline import Exportable
 
     return Exportable(
         load_finder(),

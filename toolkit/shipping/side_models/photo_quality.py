@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from toolkit_export.check.gates import within
 
 from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.photos.align import Pixels
+from toolkit_export.check.gates import within
 
 if TYPE_CHECKING:
     from toolkit_export.pipeline import Exportable
@@ -18,9 +18,8 @@ gates = within({"float32": 0.001, "float16": 0.05, "int8": 0.05})
 
 
 def exportable() -> "Exportable":
-    from toolkit_export.pipeline import Exportable
-
     from toolkit.network.quality import PhotoQuality
+    from toolkit_export.pipeline import Exportable
 
     return Exportable(PhotoQuality(), QUALITY_CONTRACT, _cases(), gates, precision="float32")
 

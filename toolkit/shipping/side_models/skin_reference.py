@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.linalg import norm
-from toolkit_export.base.batches import Arrays
-from toolkit_export.bundle.verdict import Finding
-from toolkit_export.check.gates import largest, spread
-from toolkit_export.contract import Precision
 
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, PAPER_LAB, REFERENCE_CONTRACT
 from toolkit.photos.reference import Reference, cut_patch
 from toolkit.shipping.limits import LIMITS
+from toolkit_export.base.batches import Arrays
+from toolkit_export.bundle.verdict import Finding
+from toolkit_export.check.gates import largest, spread
+from toolkit_export.contract import Precision
 
 if TYPE_CHECKING:
     from toolkit_export.pipeline import Exportable
@@ -35,9 +35,8 @@ def gates(actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
 
 
 def exportable() -> "Exportable":
-    from toolkit_export.pipeline import Exportable
-
     from toolkit.network.reference import SkinReference
+    from toolkit_export.pipeline import Exportable
 
     return Exportable(SkinReference(), REFERENCE_CONTRACT, _cases(), gates, precision="float32")
 
