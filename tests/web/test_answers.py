@@ -364,7 +364,7 @@ def assert_pythons_session(page, model, frames):
     session, answers = Session(model), []
     for frame, actual in zip(frames, page.evaluate(script, [*map(as_object, frames)]), strict=True):
         prediction = object.__new__(Prediction)
-        vars(prediction).update(vars(frame))
+        vars(prediction).update(vars(frame), colour_id=model.colour_id)
         answers.append(expected := session.add(prediction))
         assert_same_colour(actual, expected, 1e-9)
         assert (actual["frames"], actual["leftOut"]) == (expected.frames, [*expected.left_out])
