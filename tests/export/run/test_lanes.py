@@ -149,7 +149,7 @@ def test_a_float16_run_that_stays_in_float32_fails(starter_bundle):
 def test_bench_gives_no_time_for_an_emulated_lane(starter_bundle, cli):
     lanes = "--on", "gpu", "--on", "arm-a53", "--on", "tflite-2.14"
     rows = json.loads(cli("bench", starter_bundle("int8"), *lanes, "--json").out)
-    assert len(rows) == 3 * 5
+    assert len(rows) == 4 * 5
     for row in rows:
         assert (row["median_ms"] is None) == (row["setting"]["execution"] == "emulated")
 
