@@ -11,7 +11,7 @@ from toolkit.changes.page import write_page
 from toolkit.changes.results import Diff, Latency, ModelDiff
 from toolkit.evaluation.report.page_file import clear_destination
 from toolkit.photos.sample import PhotoFolder
-from toolkit.predict.loading import companions, load
+from toolkit.predict.loading import companions, model_in
 from toolkit.predict.tasks.answer import Change
 from toolkit.settings import DiffSettings
 from toolkit_export.base.errors import InputError, UnavailableError
@@ -39,8 +39,9 @@ def diff(
         models[name] = _without_answers(name, before, now, target)
         if before and now and target and name not in serving:
             try:
-                sides = (load(m.folder, target=target, name=m.contract.name) for m in (before, now))
-                pairs[name] = Pair(*sides)
+                pairs[name] = Pair(
+                    model_in(old, before.contract.name, [target]), model_in(new, name, [target])
+                )
             except (InputError, UnavailableError, RuntimeRefusal) as error:
                 models[name] = models[name].model_copy(update={"why_not_run": str(error)})
     if (was := old.record.package_name) != new.record.package_name:

@@ -112,8 +112,12 @@ def colour_id_of(record: ModelRecord) -> str:
     return str(record.contract.metadata.get("colour_id", record.model_id))
 
 
+def is_skin_model(contract: Contract) -> bool:
+    return contract.metadata.get("resampler") == RESAMPLER
+
+
 def require_skin_model(bundle: Bundle) -> None:
-    if bundle.contract.metadata.get("resampler") != RESAMPLER:
+    if not is_skin_model(bundle.contract):
         raise InputError(
             f"{bundle.folder} does not hold a skin-colour model that this release can run. Make "
             "one with `toolkit export`; other models are checked with `export.check_bundle`."

@@ -3,11 +3,19 @@
 from pathlib import Path
 
 from toolkit.data.shades import Shades
-from toolkit.domain.contract import RESAMPLER
+from toolkit.domain.contract import is_skin_model, require_skin_model
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.domain.reference_contract import REFERENCE_CONTRACT
-from toolkit.predict.model import Model, is_in_bundle, load_skin_model, locate, open_first
+from toolkit.predict.model import (
+    Model,
+    as_catalogue,
+    is_in_bundle,
+    load_skin_model,
+    locate,
+    open_first,
+    skin_model_in,
+)
 from toolkit.predict.network import NetworkModel
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.keywords import flag
@@ -29,31 +37,42 @@ def load(
     `name` chooses among a bundle's models, and `target` among its files. `shades` takes the place
     of any catalogue in a skin model.
     """
-    if path is not None and is_in_bundle(Path(path)):
-        bundle, names, targets = locate(Path(path), target)
-        names = [each for each in names if each not in companions(bundle)] or names
-        if name not in (*names, None) or (name is None and len(names) > 1):
-            lacking = f", and no {name}" if name else ""
-            raise InputError(f"{path} holds {', '.join(names)}{lacking}. Choose one with --name.")
-        model = bundle.models[name or names[0]]
-        if model.contract.metadata.get("resampler") != RESAMPLER:
-            skin = {
-                "shades": shades,
-                "face_model": face_model,
-                "allow_web_colours": allow_web_colours,
-            }
-            refuse_skin_options(model.contract.name, **skin)
-            return NetworkModel(model.contract, open_first(model, targets)[1])
-    elif name is not None:
-        raise InputError("--name chooses a model in a bundle. Give --model a bundle's folder.")
-    return load_skin_model(
-        path, shades, face_model, allow_web_colours=allow_web_colours, target=target
-    )
+    if path is None or not is_in_bundle(Path(path)):
+        if name is not None:
+            raise InputError("--name chooses a model in a bundle. Give --model a bundle's folder.")
+        return load_skin_model(
+            path, shades, face_model, allow_web_colours=allow_web_colours, target=target
+        )
+    bundle, names, targets = locate(Path(path), target)
+    names = [each for each in names if each not in companions(bundle)] or names
+    if name not in (*names, None) or (name is None and len(names) > 1):
+        lacking = f", and no {name}" if name else ""
+        raise InputError(f"{path} holds {', '.join(names)}{lacking}. Choose one with --name.")
+    name = name or names[0]
+    if not is_skin_model(bundle.models[name].contract):
+        refuse_skin_options(
+            name, shades=shades, face_model=face_model, allow_web_colours=allow_web_colours
+        )
+    return model_in(bundle, name, targets, as_catalogue(shades, allow_web_colours), face_model)
+
+
+def model_in(
+    bundle: Bundle,
+    name: str,
+    targets: list[Target],
+    shades: Shades | None = None,
+    face_model: Path | str | None = None,
+) -> Model | NetworkModel:
+    """From a bundle that is open already, since opening one reads all of its files."""
+    if not is_skin_model((model := bundle.models[name]).contract):
+        return NetworkModel(model.contract, open_first(model, targets)[1])
+    require_skin_model(bundle)
+    return skin_model_in(bundle, targets, shades, face_model)
 
 
 def companions(bundle: Bundle) -> set[str]:
     """The models that only serve its skin model, if it has one."""
-    if bundle.contract.metadata.get("resampler") != RESAMPLER:
+    if not is_skin_model(bundle.contract):
         return set()
     return {each.name for each in (FINDER_CONTRACT, QUALITY_CONTRACT, REFERENCE_CONTRACT)}
 

@@ -143,24 +143,14 @@ def load_skin_model(
     target: Target | None = None,
 ) -> Model:
     """As `load`, but any other model is refused."""
-    if isinstance(shades, Path | str):
-        shades = read_shades(shades, allow_web_colours=allow_web_colours)
+    shades = as_catalogue(shades, allow_web_colours)
     path = STARTER if path is None else Path(path)
     if is_in_bundle(path):
         bundle, names, targets = locate(path, target)
         require_skin_model(bundle)
         if bundle.contract.name not in names:
             raise InputError(f"{path} is not the skin model's file. Give {bundle.folder}.")
-        target, runner = open_first(bundle, targets)
-        file, precision = bundle.model_path(target).name, bundle.record.files[target].precision
-        name = f"{file} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})"
-        faces, quality, surface = (
-            _graph_in(bundle, target, contract)
-            for contract in (FINDER_CONTRACT, QUALITY_CONTRACT, REFERENCE_CONTRACT)
-        )
-        catalogue = shades_in(bundle.contract) if shades is None else shades
-        finder = Finder(face_model, faces, quality)
-        return Model(name, bundle, catalogue, finder, runner, shades is None, surface)
+        return skin_model_in(bundle, targets, shades, face_model)
     if target is not None:
         raise InputError("--target chooses a file in a bundle. Give --model a bundle's folder.")
     from toolkit.network.checkpoint import load_checkpoint
@@ -168,6 +158,27 @@ def load_skin_model(
     checkpoint = load_checkpoint(path)
     name = "the starter model" if checkpoint.is_starter else path.name
     return Model(name, checkpoint, shades, Finder(face_model))
+
+
+def as_catalogue(shades: Path | str | Shades | None, allow_web_colours: bool) -> Shades | None:
+    if isinstance(shades, Path | str):
+        return read_shades(shades, allow_web_colours=allow_web_colours)
+    return shades
+
+
+def skin_model_in(
+    bundle: Bundle, targets: list[Target], shades: Shades | None, face_model: Path | str | None
+) -> Model:
+    target, runner = open_first(bundle, targets)
+    file, precision = bundle.model_path(target).name, bundle.record.files[target].precision
+    name = f"{file} in {bundle.folder.resolve().name} ({precision}; {runner.runtime})"
+    faces, quality, surface = (
+        _graph_in(bundle, target, contract)
+        for contract in (FINDER_CONTRACT, QUALITY_CONTRACT, REFERENCE_CONTRACT)
+    )
+    catalogue = shades_in(bundle.contract) if shades is None else shades
+    finder = Finder(face_model, faces, quality)
+    return Model(name, bundle, catalogue, finder, runner, shades is None, surface)
 
 
 def is_in_bundle(path: Path) -> bool:

@@ -26,7 +26,7 @@ def chain_of(paths: Iterable[str]) -> Chain:
 
 def user_name(paths: Iterable[str], source: Source) -> str:
     """Dotted paths inside the captured program, as the user's `named_modules()` has them."""
-    root = ".".join(filter(None, ["model", source.root])) + "."
+    root = f"{source.root_path}."
     names = (f"{path}.".removeprefix(root).removeprefix("model.")[:-1] for path in paths)
     return " and ".join(dict.fromkeys(name.partition("@")[0] or WHOLE_MODEL for name in names))
 

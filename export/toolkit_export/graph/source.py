@@ -81,6 +81,11 @@ class Source:
         """The trunk's path inside `program`."""
         return ["model", *filter(None, self.trunk.split("."))]
 
+    @property
+    def root_path(self) -> str:
+        """That of the user's own module inside `program`."""
+        return ".".join(filter(None, ["model", self.root]))
+
     def reference(self, inputs: Inputs) -> dict[str, Array]:
         """Float32 PyTorch's outputs, which every file is judged against."""
         named, size = self.named(inputs), 4 * sum(tensor.size for tensor in self.contract.outputs)

@@ -61,8 +61,7 @@ class Diagnosis:
     @cached_property
     def kept(self) -> Plan:
         """What the user keeps in float. Every int8 file starts from it."""
-        root = ".".join(filter(None, ["model", self._source.root]))
-        modules = [f"{root}.{name}" for name in self._own.keep_float]
+        modules = [f"{self._source.root_path}.{name}" for name in self._own.keep_float]
         return keeping(self._graph, modules) if modules else PLAIN
 
     @cached_property

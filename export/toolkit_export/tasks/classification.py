@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -12,13 +11,7 @@ from toolkit_export.check.gates import NotRun, largest
 from toolkit_export.contract import Precision
 from toolkit_export.settings import NetworkSettings
 from toolkit_export.tasks.limits import TaskLimits
-from toolkit_export.tasks.outputs import (
-    Returned,
-    Shape,
-    first_to_suit,
-    named,
-    passed_on,
-)
+from toolkit_export.tasks.outputs import Returned, Shape
 from toolkit_export.tasks.task import SAME, Tail, TaskGates, of_floats
 
 _UNLIKELY = 0.01  # of an even share; probabilities below it are all alike
@@ -51,11 +44,7 @@ class Classification(Scored):
     @classmethod
     def tail(cls, returned: Sequence[Returned], picture: Shape, told: NetworkSettings) -> Tail:
         needs = "two or more scores, (1, classes)"
-        main = first_to_suit(returned, lambda each: each.long_axes == 1, "classification", needs)
-        outputs = passed_on(returned, main, "scores", (math.prod(returned[main].shape),))
-        probabilities = returned[main].is_share
-        gates = cls(task="classification", output=outputs[main].name, probabilities=probabilities)
-        return Tail(outputs, partial(named, outputs), gates)
+        return cls._of_a_vector(returned, "classification", "scores", needs)
 
     def _of_the_task(self, actual: Arrays, expected: Arrays, level: Precision) -> Iterator[Finding]:
         given, wanted, limits = actual[self.output], expected[self.output], self.limits[level]

@@ -1,8 +1,6 @@
 """A vector, which is judged by its direction."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 from numpy.linalg import norm
@@ -13,25 +11,14 @@ from toolkit_export.check.gates import spread
 from toolkit_export.contract import Precision
 from toolkit_export.settings import NetworkSettings
 from toolkit_export.tasks.limits import TaskLimits
-from toolkit_export.tasks.outputs import (
-    Returned,
-    Shape,
-    first_to_suit,
-    named,
-    passed_on,
-)
+from toolkit_export.tasks.outputs import Returned, Shape
 from toolkit_export.tasks.task import Tail, TaskGates, of_floats
 
 
 class Embedding(TaskGates):
     @classmethod
     def tail(cls, returned: Sequence[Returned], picture: Shape, told: NetworkSettings) -> Tail:
-        needs = "a vector, (1, length)"
-        main = first_to_suit(returned, lambda each: each.long_axes == 1, "embedding", needs)
-        outputs = passed_on(returned, main, "embedding", (math.prod(returned[main].shape),))
-        probabilities = returned[main].is_share
-        gates = cls(task="embedding", output=outputs[main].name, probabilities=probabilities)
-        return Tail(outputs, partial(named, outputs), gates)
+        return cls._of_a_vector(returned, "embedding", "embedding", "a vector, (1, length)")
 
     def _of_the_task(self, actual: Arrays, expected: Arrays, level: Precision) -> Iterator[Finding]:
         given, wanted = _direction(actual[self.output]), _direction(expected[self.output])

@@ -7,6 +7,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
@@ -27,7 +28,7 @@ from toolkit_export.check.masks import most_lost
 from toolkit_export.contract import Contract, Image, Precision, Tensor
 from toolkit_export.settings import NetworkSettings, Task
 from toolkit_export.tasks.limits import LIMITS, PartLimits, TaskLimits
-from toolkit_export.tasks.outputs import Returned, Shape, Steps
+from toolkit_export.tasks.outputs import Returned, Shape, Steps, first_to_suit, named, passed_on
 
 SAME = 1e-5  # relative; float32 may put values that are this close in either order
 _FEWEST_JUDGED = 4  # boxes or points, in all photos together
@@ -57,6 +58,14 @@ class TaskGates(StrictRecord):
     @abstractmethod
     def tail(cls, returned: Sequence[Returned], picture: Shape, told: NetworkSettings) -> Tail:
         """For a network that returns these, from pictures of this height and width."""
+
+    @classmethod
+    def _of_a_vector(cls, returned: Sequence[Returned], task: Task, name: str, needs: str) -> Tail:
+        """The first vector is the task's output, called `name` if it has no key."""
+        main = first_to_suit(returned, lambda each: each.long_axes == 1, task, needs)
+        outputs = passed_on(returned, main, name, (math.prod(returned[main].shape),))
+        gates = cls(task=task, output=outputs[main].name, probabilities=returned[main].is_share)
+        return Tail(outputs, partial(named, outputs), gates)
 
     def __call__(self, actual: Arrays, expected: Arrays, level: Precision) -> list[Finding]:
         findings = list(self._of_the_task(actual, expected, level))
@@ -140,12 +149,17 @@ def errors(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterat
     # A case whose values happen to lie near zero is measured against a usual case's.
     usual = np.median(lengths) or lengths.max()
     yield from spread(name, "relative error", apart / np.maximum(lengths, usual), limits.error)
-    yield from blur(name, given, wanted, limits)
+    yield from _blur(name, apart, wanted, limits)
 
 
 def blur(name: str, given: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
+    return _blur(name, _lengths(map(np.subtract, given, wanted)), wanted, limits)
+
+
+def _blur(name: str, apart: Array, wanted: Array, limits: TaskLimits) -> Iterator[Finding]:
+    """`apart` is the length of each case's error."""
     if len(wanted) >= FEWEST_TO_COMPARE and any((a != b).any() for a, b in pairwise(wanted)):
-        mean, apart = usual_case(wanted), _lengths(map(np.subtract, given, wanted))
+        mean = usual_case(wanted)
         value = float(norm(apart) / norm(_lengths(case - mean for case in wanted)))
         measure = "error over the differences between cases"
         yield Finding(output=name, measure=measure, value=value, limit=limits.blur)

@@ -16,6 +16,7 @@ from toolkit_export.contract import Image, Precision
 from toolkit_export.formats.coreml.activations import Activations
 from toolkit_export.formats.coreml.layers import operations_of, products_of
 from toolkit_export.formats.coreml.lowering import lowered, modules_of, passes
+from toolkit_export.formats.coreml.metadata import SPECIFICATION
 from toolkit_export.formats.coreml.program import RESERVED_SUFFIX, contract_name, load_program
 from toolkit_export.formats.layers import MultiplyAdds, layers_among
 from toolkit_export.formats.saved import Port, Saved
@@ -110,7 +111,7 @@ class Converter:
 
 def _make_repeatable(package: Path) -> None:
     """coremltools writes today's date, random identifiers, and its maps in any order."""
-    file = package / "Data/com.apple.CoreML/model.mlmodel"
+    file = package / SPECIFICATION
     spec = ct.proto.Model_pb2.Model.FromString(file.read_bytes())
     spec.description.metadata.userDefined.pop(_DATE, None)
     file.write_bytes(spec.SerializeToString(deterministic=True))
