@@ -1,12 +1,6 @@
-import type { PictureSource, SkinToneOutputs } from "./bindings/api.js";
+import type { PictureSource, Point, SkinToneOutputs } from "./bindings/api.js";
 
 export * from "./bindings/api.js";
-
-/** In pixels from the upright picture's top left corner; the first pixel's centre is (0.5, 0.5). */
-export interface Point {
-  readonly x: number;
-  readonly y: number;
-}
 
 /** `left` is the one on the picture's left once the face is upright. */
 export interface Eyes {

@@ -1,11 +1,12 @@
 // The search for faces, around the finder's graph.
-import { resample, viewOf } from "./alignment.js";
+import { resample } from "../bindings/resampling.js";
+import { viewOf } from "./alignment.js";
 import { distance, eyeDistance, midpoint, minus, plus, scaled, times } from "./points.js";
 import * as rules from "./rules.js";
 import { VIEW } from "./rules.js";
 
 /** @import { Eyes, FaceFinderInputs, FaceFinderOutputs, Picture, Point } from "../api.js" */
-/** @import { View } from "./alignment.js" */
+/** @import { View } from "../bindings/resampling.js" */
 /** @typedef {(view: View) => Promise<FaceFinderOutputs>} Look */
 /** @typedef {{ eyes: Eyes, covered: boolean, belief: number }} Found */
 /** @typedef {(side: number, known: Found[]) => Promise<Found[]>} Sweep Gives the other faces. */

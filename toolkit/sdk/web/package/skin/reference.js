@@ -1,5 +1,5 @@
 // A surface of known colour in a photo, and the patch of it that the graph is shown.
-import { resample } from "./alignment.js";
+import { resample } from "../bindings/resampling.js";
 import { labOf, vectorOf } from "./colour.js";
 import { distance, eyeDistance, midpoint, minus, plus, times } from "./points.js";
 import * as rules from "./rules.js";

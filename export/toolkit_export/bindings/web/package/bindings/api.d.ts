@@ -3,6 +3,12 @@ import type { Results } from "../engine/api.js";
 export * from "../engine/api.js";
 export * from "./models.js";
 
+/** In pixels from the upright picture's top left corner; the first pixel's centre is (0.5, 0.5). */
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
 /** An input or an output: its name in the file, and the property that holds it here. */
 export interface Slot {
   readonly name: string;

@@ -39,7 +39,10 @@ public actor SkinTone {
     pixelBuffer: CVPixelBuffer, orientation: CGImagePropertyOrientation = .up,
     reference: Reference? = nil
   ) throws -> Outcome {
-    try shared.use { try $0.estimate(pixelBuffer, orientation: orientation, reference: reference) }
+    try shared.use {
+      let work = Estimating(estimator: $0, reference: reference)
+      return try readPixels(pixelBuffer, orientation: orientation, with: work)
+    }
   }
 
   /// With eyes from your own detector, in an upright image's pixels from the top left (Vision
@@ -60,6 +63,15 @@ public actor SkinTone {
     _ result: some SkinColour, shades: [Shade], sliderPosition: Double = 0
   ) -> Ranking {
     result.rank(shades, sliderPosition: sliderPosition)
+  }
+}
+
+private struct Estimating: PictureWork {
+  let estimator: Estimator
+  let reference: Reference?
+
+  func run(_ picture: Picture<some Pixels>) throws -> Outcome {
+    try estimator.estimate(picture, reference: reference)
   }
 }
 

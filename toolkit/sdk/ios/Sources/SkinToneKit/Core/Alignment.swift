@@ -1,8 +1,16 @@
-/// A square of pixels, whose point p shows the upright picture's point origin + step * p.
-struct View {
-  let origin: Point
-  let step: Point
-  let size: Int
+/// `left` is the eye on the picture's left once the face is upright.
+public struct Eyes: Equatable, Sendable {
+  public let left: Point
+  public let right: Point
+
+  public init(left: Point, right: Point) {
+    self.left = left
+    self.right = right
+  }
+
+  public var distance: Double { right.minus(left).length }
+
+  var middle: Point { left.plus(right).over(2) }
 }
 
 extension View {
@@ -13,43 +21,10 @@ extension View {
   }
 }
 
-/// Pixels of a view. Each is the mean of up to `most` x `most` bilinear samples.
-struct Part {
-  let rows: Range<Int>
-  let columns: Range<Int>
-  let most: Int
-}
-
 extension Picture {
   /// The contract's crop, as sRGB bytes, within the model's window. No graph reads the rest.
   func align(_ eyes: Eyes, into rgb: inout [UInt8]) {
     resample(View(eyes, at: Rules.cropEyes, size: Rules.size), Rules.window, into: &rgb)
     if isDisplayP3 { convertDisplayP3(&rgb) }
-  }
-
-  func resample(_ view: View, most: Int, into rgb: inout [UInt8]) {
-    resample(view, Part(rows: 0..<view.size, columns: 0..<view.size, most: most), into: &rgb)
-  }
-
-  /// Beyond the picture, its edges repeat.
-  private func resample(_ view: View, _ part: Part, into rgb: inout [UInt8]) {
-    precondition(rgb.count == view.size * view.size * 3)
-    let n = Int(min(max((view.step.length - 1e-6).rounded(.up), 1), Double(part.most)))
-    let (spacing, half) = (view.step.over(Double(n)), Point(x: 0.5, y: 0.5))
-    let first = Fixed(stored(view.origin.plus(spacing.times(half)).minus(half)))
-    let downwards = spacing.times(Point(x: 0, y: 1))
-    var along = (pixels: part.columns, step: Fixed(storedStep(spacing)), bytes: 3)
-    var across = (pixels: part.rows, step: Fixed(storedStep(downwards)), bytes: 3 * view.size)
-    // A camera's frame lies on its side, and is read faster along its stored rows.
-    if abs(along.step.x) < abs(across.step.x) { swap(&along, &across) }
-    let line = Line(count: along.pixels.count * n, step: along.step)
-    let start = first.moved(along.pixels.lowerBound * n, along.step)
-    for place in across.pixels {
-      for index in 0..<n { line.add(self, from: start.moved(place * n + index, across.step)) }
-      let offset = place * across.bytes + along.pixels.lowerBound * along.bytes
-      rgb.withUnsafeMutableBufferPointer {
-        line.moveMeans(of: n, to: $0.baseAddress! + offset, stride: along.bytes)
-      }
-    }
   }
 }

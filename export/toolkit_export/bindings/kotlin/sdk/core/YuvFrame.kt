@@ -1,10 +1,10 @@
-package skintone.core
+package sdk.core
 
 import java.nio.ByteBuffer
 
 /**
  * A camera's YUV_420_888 frame, in full-range BT.601. It is read in place, so close the camera's
- * image only after `estimate` returns.
+ * image only after the call that takes it returns.
  *
  * @param planes Y, U and V, in that order
  * @param rotationDegrees the clockwise turn that makes it upright, as CameraX reports it

@@ -1,9 +1,9 @@
-package skintone
+package sdk
 
 import android.graphics.Bitmap
 import android.os.Build
 import kotlin.math.min
-import skintone.core.Picture
+import sdk.core.Picture
 
 private const val TILE = 32 // pixels across; one call into Android fetches a tile
 private const val TILES = 32 // across the window

@@ -1,4 +1,4 @@
-package skintone.core
+package sdk.core
 
 import kotlin.math.ceil
 import kotlin.math.max

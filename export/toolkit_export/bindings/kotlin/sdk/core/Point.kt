@@ -1,4 +1,4 @@
-package skintone.core
+package sdk.core
 
 import kotlin.math.hypot
 
@@ -15,11 +15,4 @@ data class Point(val x: Double, val y: Double) {
     /** As complex numbers, x + iy: one turns and scales the other. */
     internal operator fun times(other: Point) =
         Point(x * other.x - y * other.y, x * other.y + y * other.x)
-}
-
-/** [left] is the eye on the picture's left once the face is upright. */
-data class Eyes(val left: Point, val right: Point) {
-    val distance get() = (right - left).length
-
-    internal val middle get() = (left + right) / 2.0
 }

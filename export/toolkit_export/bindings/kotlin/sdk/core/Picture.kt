@@ -1,4 +1,4 @@
-package skintone.core
+package sdk.core
 
 /** Pixels that are read where they lie, and how to make them upright: turn first, then mirror. */
 abstract class Picture internal constructor(

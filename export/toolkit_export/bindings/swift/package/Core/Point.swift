@@ -23,18 +23,3 @@ public struct Point: Equatable, Sendable {
     Point(x: x * other.x - y * other.y, y: x * other.y + y * other.x)
   }
 }
-
-/// `left` is the eye on the picture's left once the face is upright.
-public struct Eyes: Equatable, Sendable {
-  public let left: Point
-  public let right: Point
-
-  public init(left: Point, right: Point) {
-    self.left = left
-    self.right = right
-  }
-
-  public var distance: Double { right.minus(left).length }
-
-  var middle: Point { left.plus(right).over(2) }
-}
