@@ -49,10 +49,6 @@ dependencies {
     implementation("androidx.lifecycle:lifecycle-runtime-compose:2.10.0")
     implementation("androidx.lifecycle:lifecycle-viewmodel-compose:2.10.0")
 
-    // CameraX returns a ListenableFuture. LiteRT brings Guava at run time only, which swaps that
-    // class's own artifact for an empty one at compile time too (google/ExoPlayer#7993).
-    implementation("com.google.guava:guava:33.4.8-android")
-
     androidTestImplementation("androidx.test:runner:1.7.0")
     androidTestImplementation("junit:junit:4.13.2")
 }

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.mobile
 FAST_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 ENCODINGS = ["601-full"]
 PLATFORM = ["android", "litert"]
+KOTLIN_OF_AGP_9 = ("-language-version=2.2", "-api-version=2.2")
 README = """import skintone.SkinTone
 import skintone.core.*
 class PlaneProxy(val buffer: java.nio.ByteBuffer, val rowStride: Int, val pixelStride: Int)
@@ -41,7 +42,7 @@ def kotlinc(tool):
     """Compile for Java 8: its library is the nearest to Android's, and ProGuard 6 can read it."""
 
     def run(folder, output, sources, uses, target="-Xjdk-release=8"):
-        options = [*(f"-J{flag}" for flag in FAST_JVM), "-Werror", target]
+        options = [*(f"-J{flag}" for flag in FAST_JVM), "-Werror", *KOTLIN_OF_AGP_9, target]
         tool("kotlinc", *options, "-cp", class_path(uses), "-d", output, *sources, cwd=folder)
 
     return run
@@ -151,15 +152,18 @@ def release(built, tool, run_app, tmp_path):
     return run
 
 
-def test_a_shrunk_app_gives_the_same_colours_and_passes_the_check(built, release, bundle, cli):
-    answers = release("@module/consumer-rules.pro")
+@pytest.mark.parametrize("usual", ["", "-keep class org.tensorflow.lite.** { *; }"])
+def test_a_shrunk_app_gives_the_same_colours_and_passes_the_check(
+    built, release, bundle, cli, usual
+):
+    answers = release(f"{usual} @module/consumer-rules.pro")
     assert (answers / "frames.txt").read_text() == (built / "debug/frames.txt").read_text()
     assert cli("check", bundle.folder, "--results", answers / "results.json").code == 0
 
 
 @pytest.mark.parametrize(
     ("rule", "error"),
-    [("LiteRtException", "ClassNotFoundException"), ("native <methods>", "UnsatisfiedLinkError")],
+    [("GpuDelegate", "ClassNotFoundException"), ("native <methods>", "UnsatisfiedLinkError")],
 )
 def test_a_shrunk_app_breaks_without_either_keep_rule(built, release, rule, error):
     lines = (built / "module/consumer-rules.pro").read_text().splitlines()

@@ -38,12 +38,12 @@ def test_android_self_test_judges_every_phone_in_one_check(repository, tmp_path)
     assert done.returncode == 1
 
 
-def test_android_pins_the_litert_that_the_checks_run_and_results_name_it(repository):
-    bindings = repository / "export/toolkit_export/bindings/kotlin"
-    gradle = (bindings / "templates/build.gradle.kts.jinja").read_text()
-    (version,) = re.findall(r"litert:\S+:([\d.]+)", gradle)
-    assert f"ai-edge-litert=={version}\n" in (repository / "constraints.txt").read_text()
-    assert f'"LiteRT {version}"' in (bindings / "sdk/LiteRt.kt").read_text()
+def test_the_gpu_delegate_of_android_takes_every_operator_of_the_skin_model(starter_bundle):
+    """By the delegate's own rules for operators and shapes, which LiteRT's analyser holds."""
+    from ai_edge_litert._pywrap_analyzer_wrapper import ModelAnalyzer
+
+    report = ModelAnalyzer(str(starter_bundle("int8") / "app/models/SkinTone.tflite"), True, True)
+    assert "looks compatible with GPU delegate" in report, report
 
 
 def test_workflow_builds_with_the_gradle_that_android_studio_picks(repository):

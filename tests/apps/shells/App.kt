@@ -2,9 +2,10 @@
 
 import android.content.Context
 import android.content.res.AssetManager
-import com.google.ai.edge.litert.CompiledModel
 import com.google.ai.edge.litert.loadStandIn
 import java.io.File
+import java.nio.ByteBuffer
+import org.tensorflow.lite.Interpreter
 import skintone.SkinTone
 import skintone.runSelfTest
 import toolkit.bindings.android.LiteRtEngine
@@ -21,7 +22,7 @@ private fun differences(): String {
             mapOf("exact" to floatArrayOf(difference), "whole" to intArrayOf(difference.toInt()))
         }
     }
-    val model = CompiledModel.create(AssetManager(File(".")), "frames.txt")
+    val model = Interpreter(ByteBuffer.allocateDirect(0))
     return LiteRtEngine(model, listOf("a", "b"), listOf("exact", "whole")).use { engine ->
         engine.write("b", floatArrayOf(9f))
         engine.write("a", floatArrayOf(1.5f))

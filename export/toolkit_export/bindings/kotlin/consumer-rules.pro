@@ -1,7 +1,7 @@
-# LiteRT's native code finds this class by name, and its own rules do not keep it. Without it, a
-# shrunk app aborts where it should get an exception, as on a phone whose GPU refuses the model.
--keep class com.google.ai.edge.litert.LiteRtException { *; }
+# LiteRT's own rules and Android's default ones keep these too, but an app may leave those out.
 
-# Native methods are bound by their own and their class's name. Android's default rules keep those
-# too, but an app may leave them out.
--keepclasseswithmembernames class com.google.ai.edge.litert.** { native <methods>; }
+# GpuDelegateFactory finds this class by name.
+-keep class org.tensorflow.lite.gpu.GpuDelegate { <init>(...); }
+
+# Native methods are bound by their own and their class's name.
+-keepclasseswithmembernames class org.tensorflow.lite.** { native <methods>; }

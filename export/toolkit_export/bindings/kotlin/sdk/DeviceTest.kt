@@ -24,7 +24,7 @@ internal fun testDevice(
     val platform = Results.Platform(
         lane = "android",
         device = "${Build.MANUFACTURER} ${Build.MODEL}, Android ${Build.VERSION.RELEASE}",
-        runtime = RUNTIME,
+        runtime = runtime(),
         execution = if (emulated) "emulated" else "device"
     )
     val test = SelfTest(platform, route, files, cases)
@@ -39,7 +39,6 @@ internal fun testDevice(
     }
 }
 
-// LiteRT's own list of accelerators tells only which libraries the app holds.
 private fun whyNoGpu(context: Context, emulated: Boolean): String? {
     val device = context.getSystemService(ActivityManager::class.java).deviceConfigurationInfo
     return when {

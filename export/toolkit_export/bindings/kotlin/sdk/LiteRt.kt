@@ -1,35 +1,36 @@
 package sdk
 
 import android.content.res.AssetManager
-import com.google.ai.edge.litert.Accelerator as Hardware
-import com.google.ai.edge.litert.CompiledModel
-import com.google.ai.edge.litert.CompiledModel.GpuOptions.Precision
+import java.io.FileInputStream
+import java.nio.channels.FileChannel.MapMode.READ_ONLY
+import org.tensorflow.lite.Interpreter
+import org.tensorflow.lite.TensorFlowLite
+import org.tensorflow.lite.gpu.GpuDelegateFactory
 import sdk.core.Accelerator
 import sdk.core.PackagedFile
 import toolkit.bindings.Engine
 import toolkit.bindings.android.LiteRtEngine
 
-internal const val RUNTIME = "LiteRT 2.3.0" // as pinned in build.gradle.kts
+/** Asked of the library, since Gradle gives an app the newest that any of its modules names. */
+internal fun runtime() = "TensorFlow Lite ${TensorFlowLite.runtimeVersion()}"
 
-/** A GPU gets no fallback to the CPU: loading throws unless it takes the whole graph. */
+/** Loading throws if the GPU cannot start. The CPU gets the operators that the GPU lacks. */
 internal fun loadEngine(
     assets: AssetManager,
     file: PackagedFile,
     accelerator: Accelerator
 ): Engine {
-    val options = when (accelerator) {
-        Accelerator.CPU -> CompiledModel.Options(Hardware.CPU).apply {
-            cpuOptions = CompiledModel.CpuOptions(numThreads = accelerator.threads)
-        }
-
-        Accelerator.GPU_FLOAT32 -> gpu(Precision.FP32)
-
-        Accelerator.GPU_FLOAT16 -> gpu(Precision.FP16)
+    val options = Interpreter.Options().setNumThreads(accelerator.threads ?: 1)
+    if (accelerator != Accelerator.CPU) {
+        val half = accelerator == Accelerator.GPU_FLOAT16
+        val gpu = GpuDelegateFactory.Options().setPrecisionLossAllowed(half)
+        options.addDelegateFactory(GpuDelegateFactory(gpu)) // the interpreter closes what it makes
     }
-    val model = CompiledModel.create(assets, file.name, options)
-    return LiteRtEngine(model, file.inputs.map { it.name }, file.outputNames)
-}
-
-private fun gpu(precision: Precision) = CompiledModel.Options(Hardware.GPU).apply {
-    gpuOptions = CompiledModel.GpuOptions(precision = precision)
+    // The Android plugin leaves .tflite assets uncompressed, so that they can be mapped.
+    val model = assets.openFd(file.name).use { asset ->
+        FileInputStream(asset.fileDescriptor).use {
+            it.channel.map(READ_ONLY, asset.startOffset, asset.declaredLength)
+        }
+    }
+    return LiteRtEngine(Interpreter(model, options), file.inputs.map { it.name }, file.outputNames)
 }

@@ -1,48 +1,48 @@
 package toolkit.bindings.android
 
-import com.google.ai.edge.litert.CompiledModel
-import com.google.ai.edge.litert.TensorBuffer
+import java.nio.Buffer
+import java.nio.FloatBuffer
+import java.nio.IntBuffer
+import org.tensorflow.lite.Interpreter
 import toolkit.bindings.Engine
 import toolkit.bindings.Tensors
 
-/** Owns a compiled model and one set of buffers. Names bind them: LiteRT's order is not stable. */
+/** Owns an interpreter. Names bind its tensors: LiteRT's order is not stable. */
 class LiteRtEngine(
-    private val model: CompiledModel,
-    inputNames: List<String>,
-    outputNames: List<String>
+    private val interpreter: Interpreter,
+    private val inputNames: List<String>,
+    private val outputNames: List<String>
 ) : Engine {
-    constructor(model: CompiledModel, inputName: String, outputNames: List<String>) :
-        this(model, listOf(inputName), outputNames)
+    constructor(interpreter: Interpreter, inputName: String, outputNames: List<String>) :
+        this(interpreter, listOf(inputName), outputNames)
 
-    private val inputs = mutableMapOf<String, TensorBuffer>()
-    private val outputs = mutableMapOf<String, TensorBuffer>()
+    // They wrap the caller's arrays, which are copied once, into the tensors, by `run`.
+    private val inputs = mutableMapOf<String, Buffer>()
 
-    init {
-        // A GPU can take the model and then refuse the buffers.
-        try {
-            for (name in inputNames) inputs[name] = model.createInputBuffer(name)
-            for (name in outputNames) outputs[name] = model.createOutputBuffer(name)
-        } catch (error: Exception) {
-            close()
-            throw error
-        }
+    override fun write(name: String, values: FloatArray) {
+        inputs[name] = FloatBuffer.wrap(values)
     }
 
-    override fun write(name: String, values: FloatArray) = inputs.getValue(name).writeFloat(values)
-
-    override fun write(name: String, values: IntArray) = inputs.getValue(name).writeInt(values)
+    override fun write(name: String, values: IntArray) {
+        inputs[name] = IntBuffer.wrap(values)
+    }
 
     override fun run(integers: Set<String>): Tensors {
-        model.run(inputs, outputs)
-        // A GPU may still be working when run returns; reading waits for it.
+        val given = inputNames.associateWith { inputs.getValue(it).rewind() }
+        interpreter.runSignature(given, emptyMap())
         return Tensors(
-            (outputs - integers).mapValues { it.value.readFloat() },
-            integers.associateWith { outputs.getValue(it).readInt() }
+            (outputNames - integers).associateWith { name ->
+                output(name).asFloatBuffer().run { FloatArray(capacity()).also(::get) }
+            },
+            integers.associateWith { name ->
+                output(name).asIntBuffer().run { IntArray(capacity()).also(::get) }
+            }
         )
     }
 
-    override fun close() {
-        (inputs.values + outputs.values).forEach { it.close() }
-        model.close()
-    }
+    override fun close() = interpreter.close()
+
+    // A file with one signature needs no key.
+    private fun output(name: String) =
+        interpreter.getOutputTensorFromSignature(name, null).asReadOnlyBuffer()
 }

@@ -19,4 +19,9 @@ public final class AssetManager {
     public InputStream open(@NonNull String fileName) throws IOException {
         return new FileInputStream(new File(folder, fileName));
     }
+
+    @NonNull
+    public AssetFileDescriptor openFd(@NonNull String fileName) throws IOException {
+        return new AssetFileDescriptor(new File(folder, fileName));
+    }
 }
