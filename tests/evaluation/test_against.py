@@ -9,7 +9,9 @@ from markdown_it import MarkdownIt
 
 from toolkit.evaluation.evaluate import _old_source, evaluate
 from toolkit.evaluation.paired import verdicts_by_band
+from toolkit.evaluation.report.ci import as_markdown
 from toolkit.evaluation.requirements import judge
+from toolkit.evaluation.results import Evaluation
 from toolkit.network.checkpoint import load_checkpoint, save_checkpoint
 from toolkit.predict.loading import load
 from toolkit.settings import Requirements
@@ -43,13 +45,15 @@ def test_a_worse_model_fails_in_every_form(cli, too_light, rows, write_manifest,
     files = "--junit", junit, "--markdown", summary, "--report", page
     options = "--against", "starter", "--data", data, "--no-worse-than", 0.5, "--max-error", 99
     outcome = cli("evaluate", too_light, *options, *files)
-    assert (outcome.code, outcome.out.splitlines()[0]) == (1, "Worse than the starter model.")
-    assert "<h1>Worse than the starter model.</h1>" in page.read_text(encoding="utf-8")
+    conclusion = "Do not ship it yet: it has not passed --no-worse-than."
+    assert outcome.code == 1
+    assert outcome.out.startswith(f"{conclusion}\nWorse than the starter model.")
+    assert f"<h1>{conclusion}</h1>" in page.read_text(encoding="utf-8")
     cases = ElementTree.parse(junit).iter("testcase")
     failed = {case.get("name"): case.find("failure") is not None for case in cases}
     assert failed == {"--max-error 99": False, "--no-worse-than 0.5": True}
     shown = MarkdownIt().enable("table").render(summary.read_text(encoding="utf-8"))
-    assert "Failed. Worse than" in shown and "Keep the old model." in shown
+    assert f"Failed. {conclusion}" in shown and "Worse than the starter model." in shown
     assert "&lt;b&gt;[x]" in shown and "<b>" not in shown and "<a " not in shown
 
     assert cli("evaluate", "--data", tmp_path / "absent.csv", *files).code == 2
@@ -61,6 +65,10 @@ def test_a_better_model_passes_by_the_difference_of_the_two_errors(too_light, fe
     new, old = (evaluate(m, data=few).summary.overall.delta_e.value for m in (None, too_light))
     assert (result.verdict.overall.verdict, result.passed) == ("better", True)
     assert result.verdict.overall.change.value == pytest.approx(new - old)
+
+    added = {"origin": True, "verdict": {"old_shares"}}  # since results were first stored
+    stored = Evaluation.model_validate_json(result.model_dump_json(exclude=added))
+    assert "Prefer the new model" in as_markdown(stored)
 
 
 def test_without_readings_an_offset_makes_no_difference(cli, too_light, rows, write_manifest):
@@ -75,7 +83,7 @@ def test_without_readings_an_offset_makes_no_difference(cli, too_light, rows, wr
 def test_too_few_people_are_no_pass(cli, too_light, rows, write_manifest, tmp_path):
     options = "--data", write_manifest(rows[:15]), "--junit", tmp_path / "junit.xml"
     outcome = cli("evaluate", "--against", too_light, "--no-worse-than", 9, *options)
-    assert (outcome.code, outcome.out.startswith("Cannot tell")) == (3, True)
+    assert (outcome.code, "\nCannot tell" in outcome.out) == (3, True)
     assert "6 people" in ElementTree.parse(tmp_path / "junit.xml").find(".//error").get("message")
 
 

@@ -43,6 +43,12 @@ def test_the_figures_are_those_worked_by_hand():
     assert (found.old, found.new) == pytest.approx((3, 1))  # a repeat of 2 at twice the spread
 
 
+def test_every_pair_counts_alike_as_in_the_repeat():
+    answers = np.outer([50, 53, 56, 70, 78], [1, 0, 0])  # pairs differ by 3, 6, 3 and 8
+    found = compare_steadiness(answers, answers, np.array([*"aaabb"], object)).overall
+    assert (found.old, found.new) == pytest.approx((5, 5))
+
+
 def test_one_photo_a_person_is_refused():
     with pytest.raises(InputError, match="nobody has two different photos"):
         compare_steadiness(OLD[::4], OLD[::4], PEOPLE[::4])

@@ -19,6 +19,13 @@ class Estimate(Record):
             return format(self.value, spec)
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
+    def is_above(self, limit: float) -> bool:
+        """Whether its whole interval is."""
+        return self.low is not None and self.low > limit
+
+    def is_below(self, limit: float) -> bool:
+        return self.high is not None and self.high < limit
+
 
 class Scores(Record):
     """Means over a set of photos; None where the model or the data does not allow a measure."""

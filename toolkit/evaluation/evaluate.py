@@ -14,12 +14,13 @@ from toolkit.evaluation.agreement import measure_agreement, references
 from toolkit.evaluation.answers import fixed_bar, predict_faces
 from toolkit.evaluation.baselines import cheek_colours, score_baselines
 from toolkit.evaluation.consistency import distinct_photos, measure_consistency
+from toolkit.evaluation.intervals import mean_estimates
 from toolkit.evaluation.paired import verdicts_by_band
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_evaluation
 from toolkit.evaluation.report.page_file import clear_destination
 from toolkit.evaluation.requirements import judge
-from toolkit.evaluation.results import Against, Evaluation
+from toolkit.evaluation.results import SHARES, Against, Evaluation, Origin
 from toolkit.evaluation.scoring import score
 from toolkit.evaluation.steadiness import compare_steadiness
 from toolkit.evaluation.summary import summarise
@@ -73,6 +74,7 @@ def evaluate(
     predictions, reference = predict_faces(new, faces), references(faces, studio)
     result = Evaluation(
         model=new.name,
+        origin=Origin.of(manifest.path),
         seen_people=manifest.rows["person"].nunique() - unseen.rows["person"].nunique(),
         seen_photos=len(manifest.rows) - len(unseen.rows),
         photos_without_face=len(faces.missing),
@@ -81,16 +83,18 @@ def evaluate(
         gates=[],
     )
     earlier = predict_faces(old, faces) if old else None
-    material, verdicts = None, None
+    material, verdicts, old_shares = None, None, {}
     if faces.labelled:
         truth, cheeks = truth_of(faces, catalogue), cheek_colours(faces)
         scored, upgrade = score(truth, predictions, fixed_bar(new)), None
         with step("Resampling people for the intervals"):
             if old and earlier:
-                before = score(truth, earlier)
+                before = score(truth, earlier, fixed_bar(old))
                 upgrade = measure_upgrade(old.name, before, scored, catalogue)
                 errors = {"old": before.photos["delta_e"], "new": scored.photos["delta_e"]}
                 verdicts = verdicts_by_band(scored.photos.assign(**errors))
+                shares = before.photos.filter(items=[*SHARES])
+                old_shares = mean_estimates(shares, before.photos["person"].cat.codes)
             baselines = score_baselines(truth, cheeks, predictions.mean, scored.bar_length)
             accuracy = {
                 "summary": summarise(scored.photos),
@@ -106,6 +110,8 @@ def evaluate(
         verdicts = compare_steadiness(
             earlier.mean[kept], predictions.mean[kept], faces.people[kept]
         )
+        if flagged := measure_consistency(faces, earlier).overall.flagged:
+            old_shares = {"flagged": flagged}
     verdict = None
     if old and earlier and verdicts:
         agreed = measure_agreement(reference, earlier.mean, studio).overall
@@ -116,6 +122,7 @@ def evaluate(
             colour_shift=np.linalg.norm(predictions.mean - earlier.mean, axis=1).mean(),
             old_may_have_seen_them=old_source is None,
             old_agreement=agreed.agreement_l,
+            old_shares=old_shares,
         )
     gates = judge(result.summary, settings, result.consistency, verdict)
     result = result.model_copy(update={"verdict": verdict, "gates": gates})

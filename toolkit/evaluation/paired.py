@@ -72,8 +72,13 @@ def paired_verdicts(overall: pd.DataFrame, bands: Mapping[str, pd.DataFrame]) ->
     often look better or worse by chance.
     """
 
+    # Models that err alike on every photo would do so on more people's too.
+    largest = (overall["new"] - overall["old"]).abs().max()
+    alike = largest < NEGLIGIBLE and overall["person"].nunique() >= fewest_people()
+
     def compare(pairs: pd.DataFrame, risk: float) -> Difference:
-        return paired_difference(pairs["old"], pairs["new"], pairs["person"], risk, least=UNSEEN)
+        found = paired_difference(pairs["old"], pairs["new"], pairs["person"], risk, least=UNSEEN)
+        return found.model_copy(update={"more_people": 0}) if alike else found
 
     whole = compare(overall, RISK)
     judged = sum(part["person"].nunique() >= fewest_people(RISK) for part in bands.values())

@@ -109,6 +109,6 @@ def _loss(verdicts: Verdicts | None, margin: float) -> _Measured:
     faults = [
         f"For {name} skin it is {band.change:+.2f}, clearly past the limit."
         for name, band in verdicts.bands.items()
-        if band.change.low is not None and band.change.low > margin
+        if band.change.is_above(margin)
     ]
     return change.high, detail, *faults

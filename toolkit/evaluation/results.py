@@ -1,6 +1,8 @@
 """What `evaluate` and `compare` return, and what their `--json` prints."""
 
-from typing import Literal
+import datetime
+from pathlib import Path
+from typing import Literal, Self
 
 from pydantic import Field, computed_field
 
@@ -8,8 +10,24 @@ from toolkit.domain.figures import Estimate, Summary
 from toolkit.domain.verdicts import Verdicts
 from toolkit.evaluation.agreement import Agreement
 from toolkit.evaluation.consistency import Consistency
+from toolkit.evaluation.paired import UNSEEN
+from toolkit_export.base.files import checksum
 from toolkit_export.base.records import Record
 from toolkit_export.bundle.verdict import Judgement, Status, worst_status
+
+SHARES = ("flagged", "bar_reaches", "coverage_90")  # the measures that a model's doubt sets
+
+
+class Origin(Record):
+    """Which manifest was read, and when. Its folder is left out, since that can name a person."""
+
+    manifest: str
+    sha256: str
+    date: datetime.date
+
+    @classmethod
+    def of(cls, manifest: Path) -> Self:
+        return cls(manifest=manifest.name, sha256=checksum(manifest), date=datetime.date.today())
 
 
 class Gate(Judgement):
@@ -84,12 +102,20 @@ class Against(Verdicts):
     colour_shift: float  # mean ΔE between the two models' answers
     old_may_have_seen_them: bool  # it is a bundle, and its checkpoint was not at hand
     old_agreement: Estimate | None = None  # in L*
+    old_shares: dict[str, Estimate] = Field(default_factory=dict)  # those of `SHARES` that it has
+
+    @property
+    def same_colours(self) -> bool:
+        """Whether the two models' answers are too close to be told apart, in any band."""
+        judged = (one.verdict != "cannot tell" for one in (self.overall, *self.bands.values()))
+        return self.colour_shift < UNSEEN and not any(judged)
 
 
 class Evaluation(Record):
     """Without readings there is no `summary`, and `baselines` is empty."""
 
     model: str
+    origin: Origin | None = None
     seen_people: int  # left out, because a model trained or calibrated on them
     seen_photos: int
     photos_without_face: int
@@ -119,6 +145,7 @@ class MethodResult(Record):
 
 
 class Comparison(Record):
+    origin: Origin | None = None
     folds: int
     recipe: str
     epochs: int

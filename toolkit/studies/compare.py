@@ -18,7 +18,7 @@ from toolkit.evaluation.intervals import mean_estimates
 from toolkit.evaluation.report.examples import Material
 from toolkit.evaluation.report.page import write_comparison
 from toolkit.evaluation.report.page_file import clear_destination
-from toolkit.evaluation.results import Comparison, MethodResult
+from toolkit.evaluation.results import Comparison, MethodResult, Origin
 from toolkit.evaluation.scoring import Predictions, Scored, score
 from toolkit.evaluation.summary import summarise
 from toolkit.evaluation.truth import check_best_shades, truth_of
@@ -51,6 +51,7 @@ def compare(
         read_shades(shades, allow_web_colours=settings.allow_web_colours) if shades else None
     )
     manifest = read_manifest(data)
+    origin = Origin.of(manifest.path)
     check_best_shades(manifest, catalogue)
     faces = load_faces(manifest, Finder(settings.face_model))
     splits = make_folds(faces, folds, plan.seed)
@@ -65,6 +66,7 @@ def compare(
     with step("Resampling people for the intervals"):
         baselines = score_baselines(truth, cheeks, scored["none"].predictions.mean)
         result = Comparison(
+            origin=origin,
             folds=folds,
             recipe=plan.recipe_name,
             epochs=plan.recipe.epochs,

@@ -20,13 +20,13 @@ def as_markdown(result: Evaluation) -> str:
     opening = open_evaluation(result)
     status = f"{STATUS_WORDS[worst_status(result.gates)]}. " if result.gates else ""
     tables = []
-    if result.verdict and not result.verdict.obstacle:
-        tables.append([[str(cell) for cell in row] for row in verdict_table(result.verdict).rows])
+    if result.verdict and (table := verdict_table(result.verdict)):
+        tables.append([[str(cell) for cell in row] for row in table.rows])
     lines = [
         *map(str, result.gates),
         *opening.reasons,
         *(f"{question} {answer}" for question, answer in opening.answers.items()),
-        "What next? " + " ".join(opening.steps),
+        *(["What next? " + " ".join(opening.steps)] if opening.steps else []),
         *opening.scope,
     ]
     return markdown_of(f"{OPENING}: evaluation", status + opening.headline, tables, lines)

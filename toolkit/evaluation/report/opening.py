@@ -8,12 +8,15 @@ from toolkit.domain.figures import FEWEST_PEOPLE, Estimate, Scores, Summary
 from toolkit.evaluation.agreement import FEWEST_COMPARED, Agreement
 from toolkit.evaluation.baselines import CHEEK_PIXELS, CONSTANT_COLOUR
 from toolkit.evaluation.consistency import Consistency, ConsistencyScores
-from toolkit.evaluation.report.next_steps import next_steps, steps_for_accuracy
+from toolkit.evaluation.report.changes import describe_changes
+from toolkit.evaluation.report.conclusion import Conclusion, conclude
+from toolkit.evaluation.report.next_steps import faults_to_mend, next_steps, people_to_add
 from toolkit.evaluation.report.tables import REFERENCE
 from toolkit.evaluation.report.verdict_text import describe_verdict, listed, persons
-from toolkit.evaluation.results import Against, Comparison, Evaluation
+from toolkit.evaluation.results import Against, Comparison, Evaluation, Origin
 from toolkit.evaluation.summary import SMALL_GROUPS
 
+NOTICE = "What would users notice?"
 HOW_FAR = "How far off is it?"
 FOR_WHOM = "For whom is it worst?"
 SHADE = "Is the right shade among the first three?"
@@ -38,6 +41,7 @@ class Opening:
     steps: list[str]
     scope: list[str]  # what was measured
     notes: list[str]  # what a reader of the tables needs to know too
+    tone: str = "open"  # the conclusion's
 
 
 def open_evaluation(result: Evaluation) -> Opening:
@@ -45,13 +49,14 @@ def open_evaluation(result: Evaluation) -> Opening:
     whose = "either model" if against and not against.old_may_have_seen_them else "the model"
     scope = [
         f"Model: {result.model}.",
+        *_origin(result.origin),
         f"Left out: {result.seen_people:,} people ({result.seen_photos:,} photos) whom {whose} "
         f"trained or calibrated on, and {result.photos_without_face:,} photos with no usable face.",
     ]
     if result.summary is None:
         headline = "Without readings, the model's accuracy is unknown."
         if repeat := result.consistency.overall.repeat:
-            headline = f"Two photos of one person differ by ΔE {repeat.value:.1f} on average."
+            headline = f"Two photos of one person differ by ΔE {repeat.value:.2f} on average."
         answers = _without_readings(result.consistency, result.agreement)
         scope.append(_NO_READINGS)
     else:
@@ -60,8 +65,15 @@ def open_evaluation(result: Evaluation) -> Opening:
         answers = _with_readings(result.summary, result.baselines)
         if overall.log_likelihood and not overall.auc:
             notes.append("There is no AUC: it needs photos on both sides of ΔE 1.")
-    headline, *reasons = _verdict(against, result.agreement) if against else [headline]
-    return Opening(headline, [*reasons, _DELTA_E], answers, next_steps(result), scope, notes)
+    findings = [headline]
+    if against:
+        findings = [*_verdict(against, result)]
+        answers = {NOTICE: " ".join(describe_changes(result, against))} | answers
+    conclusion = conclude(result) or Conclusion(findings.pop(0))
+    steps = [*next_steps(result)]
+    return Opening(
+        conclusion.text, [*findings, _DELTA_E], answers, steps, scope, notes, conclusion.tone
+    )
 
 
 def open_comparison(result: Comparison) -> Opening:
@@ -74,13 +86,14 @@ def open_comparison(result: Comparison) -> Opening:
         "The answers below are for euler. The tables have all six methods.",
         _DELTA_E,
     ]
-    steps = [*steps_for_accuracy(euler.summary, result.baselines)]
+    steps = [*faults_to_mend(euler.summary, result.baselines), *people_to_add(euler.summary)]
     overall = euler.summary.overall
     scope = [
+        *_origin(result.origin),
         f"{result.folds}-fold cross-validation by person, of {overall.people:,} people in "
         f"{overall.photos:,} photos; {result.photos_without_face:,} more had no usable face.",
-        f"Each network had {result.epochs} epochs of the {result.recipe} recipe, seed "
-        f"{result.seed}. none, dropout, sampling-free and constant covariance share one network.",
+        f"Recipe: {result.recipe}. Epochs: {result.epochs}. Seed: {result.seed}. The methods "
+        "none, dropout, sampling-free and constant covariance share one network.",
         f"Times are for one aligned face, with {result.timed_on}.",
     ]
     return Opening(
@@ -93,18 +106,29 @@ def open_comparison(result: Comparison) -> Opening:
     )
 
 
-def _verdict(against: Against, agreement: Agreement) -> Iterator[str]:
-    yield from describe_verdict(against, against.old_model, labelled=against.basis == "accuracy")
-    if against.basis == "consistency":
+def _origin(origin: Origin | None) -> Iterator[str]:
+    if origin:
+        yield f"Manifest: {origin.manifest} (SHA-256 {origin.sha256[:12]}), read on {origin.date}."
+
+
+def _verdict(against: Against, result: Evaluation) -> Iterator[str]:
+    if against.same_colours:
         yield (
-            f"The two models' colours for one photo are ΔE {against.colour_shift:.1f} apart. "
-            "Without readings, nothing says which is nearer to the truth."
+            f"It gives the same colours as {against.old_model}: on these photos, their answers are "
+            f"ΔE {against.colour_shift:.2f} apart on average."
         )
-        if (new := agreement.overall.agreement_l) and (old := against.old_agreement):
-            yield (
-                "Agreement in L*, which a model cannot gain by ignoring colour, is "
-                f"{new.value:z.2f} for the new model and {old.value:z.2f} for the old one."
-            )
+        return
+    repeat = result.consistency.overall.repeat if against.basis == "consistency" else None
+    verdict, *reasons = describe_verdict(
+        against, against.old_model, repeat.value if repeat else None
+    )
+    yield f"{verdict} {reasons[0]}"
+    yield from reasons[1:]
+    if repeat and (new := result.agreement.overall.agreement_l) and (old := against.old_agreement):
+        yield (
+            "Agreement in L*, which a model cannot gain by ignoring colour, is "
+            f"{new.value:z.2f} for the new model and {old.value:z.2f} for the old one."
+        )
     if against.old_may_have_seen_them:
         yield (
             "Whom the old model trained on is not known. If it has seen these people, it looks "
@@ -134,7 +158,7 @@ def _with_readings(summary: Summary, baselines: Mapping[str, Summary]) -> dict[s
             f"One colour for everybody would be off by {constant:.1f}, and the photo's "
             f"own cheek colour, corrected to the instrument, by {cheeks:.1f}."
         ),
-        FOR_WHOM: " ".join([*_worst_band(bands, "error"), *_worst_group(groups)]),
+        FOR_WHOM: " ".join([*_worst_band(bands, measured=True), *_worst_group(groups)]),
         SHADE: _shade(overall),
         SLIDER: slider,
     }
@@ -145,7 +169,7 @@ def _without_readings(consistency: Consistency, agreement: Agreement) -> dict[st
         {name: (found.people, found.repeat) for name, found in part.items()}
         for part in (consistency.bands, consistency.groups)
     )
-    worst = [*_worst_band(bands, "difference between two photos"), *_worst_group(groups)]
+    worst = [*_worst_band(bands, measured=False), *_worst_group(groups)]
     return {
         HOW_FAR: " ".join([*_steadiness(consistency.overall), *_agreement(agreement)]),
         FOR_WHOM: " ".join([*worst, "These skin tones are the model's own guesses."]),
@@ -157,7 +181,7 @@ def _without_readings(consistency: Consistency, agreement: Agreement) -> dict[st
 def _steadiness(overall: ConsistencyScores) -> Iterator[str]:
     yield "Nobody was measured, so that is unknown: a model can be steady and wrong."
     if overall.repeat is not None:
-        repeat = _likely(overall.repeat, ".1f")
+        repeat = _likely(overall.repeat, ".2f")
         yield f"Its answers for two photos of one person differ by ΔE {repeat}."
     if overall.spread is not None:
         yield f"It puts people ΔE {overall.spread.value:.1f} from the average person."
@@ -178,7 +202,8 @@ def _agreement(agreement: Agreement) -> Iterator[str]:
         )
 
 
-def _worst_band(bands: _Slices, measure: str) -> Iterator[str]:
+def _worst_band(bands: _Slices, *, measured: bool) -> Iterator[str]:
+    measure = "error" if measured else "difference between two photos"
     ranked = _ranked(bands)
     if len(ranked) < 2:
         yield f"That takes two skin tones with {FEWEST_PEOPLE} or more people each."
@@ -192,7 +217,12 @@ def _worst_band(bands: _Slices, measure: str) -> Iterator[str]:
             yield "With this few people, that gap may be chance."
     thin = {name: bands.get(name, (0, None)) for name in BANDS if name not in dict(ranked)}
     if thin:
-        yield f"There are too few people to judge {listed([*thin], 'or')} skin."
+        tones = listed([*thin], "or")
+        yield (
+            f"There are too few people to judge {tones} skin."
+            if measured
+            else f"The model put too few people in the {tones} band to judge it."
+        )
     higher = [
         f"{name} skin ({error.value:.1f}, from {persons(people)})"
         for name, (people, error) in thin.items()
@@ -216,7 +246,7 @@ def _ranked(slices: _Slices) -> list[tuple[str, Estimate]]:
 
 def _shade(overall: Scores) -> str:
     for share, right in (
-        (overall.best_in_first_3, "the one named under best_shade"),
+        (overall.best_in_first_3, "the one that the manifest names as each person's match"),
         (overall.nearest_in_first_3, "the one nearest to the instrument's reading"),
     ):
         if share is not None:

@@ -1,15 +1,18 @@
 """The HTML report: one file that loads nothing else and names no person."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
 from toolkit.evaluation.report import plots, tables
 from toolkit.evaluation.report.examples import Material, bars, example, typical_people
-from toolkit.evaluation.report.opening import open_comparison, open_evaluation
+from toolkit.evaluation.report.glossary import glossary
+from toolkit.evaluation.report.opening import Opening, open_comparison, open_evaluation
 from toolkit.evaluation.report.page_file import clear_destination
-from toolkit.evaluation.results import Comparison, Evaluation
+from toolkit.evaluation.report.tables import Table
+from toolkit.evaluation.results import Comparison, Evaluation, Gate, Origin
 from toolkit.network.heads import SQUARED_ERROR_METHODS
 from toolkit_export.base.console import say, step
 from toolkit_export.base.files import replacing
@@ -17,35 +20,42 @@ from toolkit_export.base.files import replacing
 _PHOTOS_PLOTTED = 40
 
 
+@dataclass(frozen=True)
+class _Content:
+    title: str
+    origin: Origin | None
+    opening: Opening
+    tables: Sequence[Table]
+    slices: Sequence[Table]  # folded away until they are asked for
+    gates: Sequence[Gate] = ()
+
+
 def write_evaluation(path: Path, result: Evaluation, material: Material | None) -> None:
     """Photos without readings give no `material` for figures."""
     summaries = {"model": result.summary, **result.baselines} if result.summary else None
-    content = {
-        "title": "Evaluation of a skin-colour model",
-        "opening": open_evaluation(result),
-        "verdict": result.verdict and result.verdict.overall.verdict,
-        "gates": result.gates,
-        "tables": tables.evaluation_tables(result, name_people=False),
-        "slices": [*tables.slice_tables(summaries)] if summaries else [],
-        "consistency": True,
-    }
+    content = _Content(
+        "Evaluation of a skin-colour model",
+        result.origin,
+        open_evaluation(result),
+        [*tables.evaluation_tables(result, name_people=False)],
+        [*tables.slice_tables(summaries)] if summaries else [],
+        result.gates,
+    )
     _write(path, content, material)
 
 
 def write_comparison(path: Path, result: Comparison, material: Material) -> None:
-    content = {
-        "title": "Six ways to estimate a skin colour's uncertainty",
-        "opening": open_comparison(result),
-        "verdict": None,
-        "gates": [],
-        "consistency": False,
-        "tables": tables.comparison_tables(result),
-        "slices": [*tables.slice_tables(result.summaries)],
-    }
+    content = _Content(
+        "Six ways to estimate a skin colour's uncertainty",
+        result.origin,
+        open_comparison(result),
+        [*tables.comparison_tables(result)],
+        [*tables.slice_tables(result.summaries)],
+    )
     _write(path, content, material)
 
 
-def _write(path: Path, content: Mapping[str, object], material: Material | None) -> None:
+def _write(path: Path, content: _Content, material: Material | None) -> None:
     show_faces = material is not None and material.show_faces
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -56,7 +66,10 @@ def _write(path: Path, content: Mapping[str, object], material: Material | None)
     )
     with step("Drawing the report"):
         page = environment.get_template("report.html").render(
-            content,
+            vars(content),
+            glossary=glossary(
+                [*content.tables, *content.slices], material.methods if material else ()
+            ),
             show_faces=show_faces,
             uncertainty=material and _uncertainty_figures(material),
             training=material and _training_figures(material),

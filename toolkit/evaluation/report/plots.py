@@ -5,6 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
@@ -41,7 +42,7 @@ def recall_curves(methods: Mapping[Method, Scored]) -> str:
             axes.plot(100 * RECALL, curve, style, color=colour)
     axes.set(xlabel="Photos kept, surest first (%)", ylabel="Mean ΔE of those kept")
     axes.grid(alpha=0.25)
-    _legend(figure, list(methods), "by |Σ|", "by equation 10")
+    _legend(figure, list(methods), "by |Σ|", "by eq. 10")
     return _svg(figure)
 
 
@@ -60,9 +61,7 @@ def error_directions(predictions: Predictions, photos: NDArray[np.intp], lab: Fl
         axes.set(xlabel=name, ylabel="L*")
         axes.set_aspect("equal", adjustable="datalim")
         axes.grid(alpha=0.25)
-    figure.legend(
-        [predicted, measured], ["predicted", "measured"], loc="outside right upper", frameon=False
-    )
+    _legend_below(figure, [predicted, measured], ["predicted", "measured"])
     return _svg(figure)
 
 
@@ -83,14 +82,19 @@ def training_curves(histories: Mapping[Method, Sequence[Epoch]], measure: str, l
 
 
 def _figure() -> Figure:
-    return Figure(figsize=(9, 3.8), layout="constrained")
+    """Narrow enough that its text can be read on a phone."""
+    return Figure(figsize=(5.2, 3.8), layout="constrained")
 
 
 def _legend(figure: Figure, methods: Sequence[str], solid: str, dashed: str) -> None:
-    lines = [Line2D([], [], color=_COLOURS[method], label=method) for method in methods]
-    lines += [Line2D([], [], color="black", label=solid)]
-    lines += [Line2D([], [], color="black", linestyle="--", label=dashed)]
-    figure.legend(handles=lines, loc="outside right upper", frameon=False)
+    lines = [Line2D([], [], color=_COLOURS[method]) for method in methods]
+    lines += [Line2D([], [], color="black")]
+    lines += [Line2D([], [], color="black", linestyle="--")]
+    _legend_below(figure, lines, [*methods, solid, dashed])
+
+
+def _legend_below(figure: Figure, marks: Sequence[Artist], labels: Sequence[str]) -> None:
+    figure.legend(marks, labels, loc="outside lower center", ncols=3, frameon=False)
 
 
 def _svg(figure: Figure) -> str:

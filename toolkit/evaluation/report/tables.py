@@ -12,7 +12,7 @@ from toolkit.evaluation.agreement import Agreement, AgreementScores
 from toolkit.evaluation.baselines import CHEEK_PIXELS
 from toolkit.evaluation.consistency import Consistency, ConsistencyScores
 from toolkit.evaluation.paired import UNSEEN
-from toolkit.evaluation.results import Against, Comparison, Evaluation, FailureScore, ShadeChange
+from toolkit.evaluation.results import Against, Comparison, Evaluation, ShadeChange
 
 # The title and number format of each field of the results.
 MEASURES = {
@@ -28,7 +28,7 @@ MEASURES = {
     "coverage_90": ("90% coverage", ".1%"),
     "coverage_95": ("95% coverage", ".1%"),
     "flagged": ("Flagged", ".1%"),
-    "bar_error": ("ΔE after the bar", ".2f"),
+    "bar_error": ("ΔE after the slider", ".2f"),
     "bar_reaches": ("Slider reaches", ".1%"),
     **{
         f"surest_{percent}_by_{name}": (f"ΔE, surest {percent}% by {title}", ".2f")
@@ -36,26 +36,23 @@ MEASURES = {
         for percent in (25, 50, 75)
     },
     "shade_delta_e": ("ΔE to best shade", ".2f"),
-    "shade_log_likelihood": ("Its log-likelihood", ".2f"),
-    "rank_by_likelihood": ("Its rank by likelihood", ".2f"),
-    "rank_by_distance": ("Its rank by distance", ".2f"),
+    "shade_log_likelihood": ("Log-likelihood of best shade", ".2f"),
+    "rank_by_likelihood": ("Rank by likelihood", ".2f"),
+    "rank_by_distance": ("Rank by distance", ".2f"),
     "best_in_first_3": ("Best shade in first three", ".1%"),
     "nearest_in_first_3": ("Nearest shade in first three", ".1%"),
     "median_ms": ("Median ms", ".2f"),
-    "p95_ms": ("95th pct. ms", ".2f"),
-    "excess_error": ("Against none", "+.1%"),
+    "p95_ms": ("95th percentile ms", ".2f"),
+    "excess_error": ("Against none", "+z.1%"),
     "auroc": ("AUROC", ".3f"),
-    "aupr_error": ("AUPR-Error", ".3f"),
-    "aupr_success": ("AUPR-Success", ".3f"),
-    "fpr_at_95_tpr": ("FPR at 95% TPR", ".3f"),
     "old": ("Old ΔE", ".2f"),
     "new": ("New ΔE", ".2f"),
     "change": ("Change", "+z.2f"),
     "verdict": ("Verdict", "s"),
     "more_people": ("More people needed", ",d"),
-    "colour_shift": ("Colour moves by", ".2f"),
-    "coverage_90_change": ("90% coverage", "+.1%"),
-    "flagged_change": ("Flagged", "+.1%"),
+    "colour_shift": ("Colour moves by ΔE", ".2f"),
+    "coverage_90_change": ("Change in 90% coverage", "+z.1%"),
+    "flagged_change": ("Change in flagged", "+z.1%"),
     "shade_changed": ("First shade differs", ".1%"),
     "cheek_delta_e": ("ΔE of cheek pixels", ".2f"),
     "pairs": ("Pairs", ",d"),
@@ -70,7 +67,7 @@ REFERENCE = {False: "the skin in each person's other photos", True: "the skin in
 _COMPARED = {
     "accuracy": "Both models' mean error on the same photos.",
     "consistency": "The ΔE between two photos of one person, with the new model scaled to the old "
-    "one's spread between people.",
+    "one's spread between people. The bands go by both models' answers.",
 }
 
 Row = BaseModel | Mapping[str, object]
@@ -95,8 +92,8 @@ class Table:
 
 
 def evaluation_tables(result: Evaluation, *, name_people: bool) -> Iterator[Table]:
-    if result.verdict and not result.verdict.obstacle:
-        yield verdict_table(result.verdict)
+    if result.verdict and (verdicts := verdict_table(result.verdict)):
+        yield verdicts
     if upgrade := result.upgrade:
         yield _table(
             "What users would notice",
@@ -107,13 +104,13 @@ def evaluation_tables(result: Evaluation, *, name_people: bool) -> Iterator[Tabl
         )
     if result.summary:
         yield from filter(_has_figures, _accuracy(result.summary, result.baselines))
-    if wrong := result.wrong_bands:
+    if (wrong := result.wrong_bands) and wrong.predictors:
         yield _table(
-            f"Predictors of a wrong band, best first; the band is wrong in {wrong.share:.1%}",
+            "Warnings of a wrong band",
             wrong.predictors,
-            [*FailureScore.model_fields],
-            "How well each score warns that the skin-tone band is wrong. An AUROC of 0.5 is chance "
-            "and 1 is perfect; in the last column lower is better.",
+            ["auroc"],
+            f"The model's skin-tone band is wrong in {wrong.share:.1%} of photos. This is how well "
+            "each score warns of that, best first.",
         )
     if result.agreement.overall.photos:
         yield from filter(_has_figures, _agreement(result.agreement))
@@ -122,11 +119,15 @@ def evaluation_tables(result: Evaluation, *, name_people: bool) -> Iterator[Tabl
         yield _shade_changes(upgrade.shade_changes, name_people)
 
 
-def verdict_table(against: Against) -> Table:
+def verdict_table(against: Against) -> Table | None:
+    """None if there is nothing to weigh. Steadiness is scaled, so only its change is shown."""
+    if against.obstacle or against.same_colours:
+        return None
+    errors = ["old", "new"] if against.basis == "accuracy" else []
     return _table(
         f"Against {against.old_model}",
         {"all": against.overall, **against.bands},
-        ["verdict", "change", "old", "new", "people", "more_people"],
+        ["verdict", "change", *errors, "people", "more_people"],
         f"{_COMPARED[against.basis]} A change below zero favours the new model. There is a verdict "
         f"when the change is {UNSEEN} or more and its whole interval is on one side of zero; a "
         "band needs stronger evidence and more people.",
@@ -147,7 +148,7 @@ def comparison_tables(result: Comparison) -> Iterator[Table]:
             "last three rows are baselines, which a method has to beat.",
         ),
         _table(
-            "Coverage and the colour bar",
+            "Coverage and the slider",
             rows,
             ["delta_e2000", *coverages, "bar_reaches", "bar_error"],
             "An honest method's coverage is near the share in the column's name. The last column "
@@ -199,7 +200,7 @@ def _shade_changes(changes: Sequence[ShadeChange], name_people: bool) -> Table:
     return Table(
         f"People whose usual first shade changes: {len(changes):,}",
         [[Cell(text) for text in row] for row in (header, *rows)],
-        "These people would usually be offered another shade first than they are today.",
+        f"{'These people' if changes else 'Nobody'} would usually be offered another shade first.",
     )
 
 
@@ -283,5 +284,5 @@ def _has_figures(table: Table) -> bool:
 def _cell(value: object, spec: str) -> Cell:
     if not isinstance(value, Estimate):
         return Cell("-" if value is None else format(value, spec))
-    interval = "" if value.low is None else f"{value.low:{spec}} to {value.high:{spec}}"
-    return Cell(format(value.value, spec), interval)
+    low, high = ("" if end is None else format(end, spec) for end in (value.low, value.high))
+    return Cell(format(value.value, spec), "" if low == high else f"{low} to {high}")

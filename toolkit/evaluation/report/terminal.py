@@ -48,8 +48,9 @@ def _print(opening: Opening, shown: list[tables.Table]) -> None:
     scope = opening.scope + opening.notes if shown else opening.scope
     parts = {question: [answer] for question, answer in opening.answers.items()}
     for title, lines in {**parts, "What to do next": steps, "What was measured": scope}.items():
-        console.print()
-        paragraph(title, lines)
+        if lines:
+            console.print()
+            paragraph(title, lines)
     for table in shown:
         console.print()
         paragraph(table.title, [table.reading])

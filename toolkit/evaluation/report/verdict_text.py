@@ -7,9 +7,9 @@ from toolkit.domain.verdicts import Difference, Verdicts
 from toolkit.evaluation.paired import WORTH_FINDING, fewest_people
 
 
-def describe_verdict(verdicts: Verdicts, old_name: str, *, labelled: bool = True) -> list[str]:
-    """The verdict itself comes first. Without readings, it is one on steadiness."""
-    overall = verdicts.overall
+def describe_verdict(verdicts: Verdicts, old_name: str, repeat: float | None = None) -> list[str]:
+    """The verdict itself comes first. Given the new model's `repeat`, it is one on steadiness."""
+    overall, labelled = verdicts.overall, repeat is None
     by = "" if labelled else ", judged by consistency alone"
     headline = {
         "better": f"Better than {old_name}{by}.",
@@ -20,8 +20,8 @@ def describe_verdict(verdicts: Verdicts, old_name: str, *, labelled: bool = True
         headline = f"Cannot tell it from {old_name} by its {'error' if labelled else 'steadiness'}."
     if verdicts.obstacle:
         return [headline, verdicts.obstacle]
-    paragraphs = [_figures(overall, labelled), *_open_question(overall)], [*_bands(verdicts)]
-    return [headline, *(" ".join(sentences) for sentences in paragraphs if sentences)]
+    paragraphs = [_figures(overall, repeat), *_open_question(overall)], _bands(verdicts, labelled)
+    return [headline, *filter(None, map(" ".join, paragraphs))]
 
 
 def listed(words: Sequence[str], last: str = "and") -> str:
@@ -32,18 +32,20 @@ def persons(count: int) -> str:
     return "1 person" if count == 1 else f"{count:,} people"
 
 
-def _figures(overall: Difference, labelled: bool) -> str:
+def _figures(overall: Difference, repeat: float | None) -> str:
     figures = f"the new model is off by ΔE {overall.new:.2f} and the old one by {overall.old:.2f}"
-    if not labelled:
+    true_change = "The true change"
+    if repeat is not None:
         figures = (
-            f"two answers for one person differ by ΔE {overall.old:.2f} with the old model, and by "
-            f"{overall.new:.2f} with the new one when it is scaled to set people as far apart"
+            f"two answers for one person differ by ΔE {repeat:.2f} with the new model and by "
+            f"{overall.old:.2f} with the old one"
         )
+        true_change = "With both scaled to set people equally far apart, the true change"
     change = overall.change
     text = f"On the same photos of {persons(overall.people)}, {figures}."
     if change.low is None:
         return text
-    return f"{text} The true change is very likely {change.low:+z.2f} to {change.high:+z.2f}."
+    return f"{text} {true_change} is very likely {change.low:+z.2f} to {change.high:+z.2f}."
 
 
 def _open_question(overall: Difference) -> Iterator[str]:
@@ -59,7 +61,7 @@ def _open_question(overall: Difference) -> Iterator[str]:
         yield f"About {more} would settle it, if the true difference is ΔE {size:.2f} or more."
 
 
-def _bands(verdicts: Verdicts) -> Iterator[str]:
+def _bands(verdicts: Verdicts, labelled: bool) -> Iterator[str]:
     bands = {name: verdicts.bands[name] for name in BANDS if name in verdicts.bands}
     for word in "worse", "better":
         found = {name: band.change for name, band in bands.items() if band.verdict == word}
@@ -72,4 +74,9 @@ def _bands(verdicts: Verdicts) -> Iterator[str]:
     if wanted := [f"{more:,} with {name} skin" for name, more in undecided.items() if more]:
         yield f"To settle it for single skin tones, add about this many people: {listed(wanted)}."
     if absent := [name for name in BANDS if name not in bands]:
-        yield f"Nobody here has {listed(absent, 'or')} skin."
+        tones = listed(absent, "or")
+        yield (
+            f"Nobody here has {tones} skin."
+            if labelled
+            else f"The models put nobody in the {tones} band."
+        )
