@@ -16,6 +16,7 @@ import requests
 from playwright.sync_api import expect
 
 import toolkit
+from tests.photos.test_formats import encoded
 from tests.web.conftest import png, text
 from toolkit.photos.face import Face
 from toolkit.shipping import demo
@@ -146,7 +147,12 @@ def names(page):
 
 
 def lab(page):
-    return np.float64(re.findall(r"-?\d+\.\d", page.inner_text("#lab")))
+    return np.float64(re.findall(r"-?\d+\.\d", page.text_content("#lab")))
+
+
+def face_pixel(page, across, down):
+    place = f"{across} * face.width, {down} * face.height"
+    return page.evaluate(f"[...face.getContext('2d').getImageData({place}, 1, 1).data]")
 
 
 def best(prediction, position=0):
@@ -171,6 +177,11 @@ def test_a_photo_gives_pythons_shades_by_keyboard_and_from_one_origin(
         np.testing.assert_allclose(lab(page), expected.lab, atol=0.1)
         assert names(page) == best(expected)
         assert page.locator("#offer").is_visible() == expected.uncertain
+        assert not re.search(r"[Lab]\*|ΔE", page.inner_text("body"))
+        assert page.locator("#face").bounding_box()["width"] >= 128
+        assert (
+            face_pixel(page, 0.5, 0.01)[3] == 255
+        )  # the circle is whole, though the photo is close
         inspect(page, "result")
 
         page.keyboard.press("Tab")
@@ -318,7 +329,9 @@ def test_the_camera_advises_until_the_answer_settles_and_then_goes_off(
         expect(page.locator("#warnings")).to_contain_text("too dark")
         inspect(page, "advice")
 
-        press(page, "Start again")
+        expect(page.locator("#face")).to_have_css("scale", "-1 1")  # as in the preview
+
+        press(page, "Retake")
         press(page, "Use the camera")
         expect(hint).to_contain_text("too dark")
         film(page, clean)
@@ -369,11 +382,10 @@ def test_a_frozen_camera_finishes_with_the_face_of_a_frame_that_counted(chromium
         expect(page.locator("#hint")).to_contain_text("too dark")
         press(page, "Finish now")
         reaches(page, "Your skin colour")
-        cheek = page.evaluate("face.getContext('2d').getImageData(65, 120, 1, 1).data[0]")
-        assert cheek > 255 // 5
+        assert face_pixel(page, 0.34, 0.62)[0] > 255 // 5  # a cheek
 
 
-def test_back_goes_to_the_screen_before_and_a_double_tap_acts_once(chromium, site, clean):
+def test_back_goes_to_the_screen_before(chromium, site, clean):
     with visit(chromium, site, CANVAS_CAMERA) as page:
         film(page, np.asarray(clean) // 5)
         press(page, "Use the camera")
@@ -382,14 +394,34 @@ def test_back_goes_to_the_screen_before_and_a_double_tap_acts_once(chromium, sit
         reaches(page, "Find your shade")
         assert page.evaluate("stream.getTracks()[0].readyState") == "ended"
         get_colour(page, clean)
-        under_the_finger = page.evaluate("""() => {
-          document.querySelector("#result [data-action=start]").click();
-          const { x, y } = document.querySelector("#start button").getBoundingClientRect();
-          return document.elementFromPoint(x + 50, y + 20).tagName;
-        }""")
-        assert under_the_finger != "BUTTON"
+        page.go_back()
+        reaches(page, "Find your shade")
+        get_colour(page, clean)
+        press(page, "Start again")
         page.evaluate("history.back()")  # past the entry that "Start again" left
         page.wait_for_url("about:blank")
+
+
+@pytest.mark.parametrize(
+    ("tapped", "title", "beneath"),
+    [
+        ("Use the camera", "Look at the camera", "Cancel"),
+        ("Start again", "Find your shade", "Use the camera"),
+    ],
+)
+def test_a_double_tap_acts_once(chromium, site, clean, wall, tapped, title, beneath):
+    with visit(chromium, site, CANVAS_CAMERA) as page:
+        film(page, wall)
+        if tapped == "Start again":
+            get_colour(page, clean)
+        page.get_by_role("button", name=tapped).click(trial=True)
+        screen = page.context.new_cdp_session(page)
+        screen.send("Animation.setPlaybackRate", {"playbackRate": 0})  # no time between the taps
+        press(page, tapped)
+        reaches(page, title)
+        box = page.get_by_role("button", name=beneath).bounding_box()
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        assert page.get_by_role("heading", name=title).is_visible()
 
 
 def test_scrolling_from_the_slider_keeps_the_colour(chromium, site, clean):
@@ -423,7 +455,9 @@ def test_a_missing_or_blocked_camera_is_explained(launch, chromium, site, inspec
         inspect(page, "denied")
 
 
-def test_bad_photos_are_explained_and_the_next_one_works(chromium, site, clean, wall, inspect):
+def test_bad_photos_are_explained_and_the_next_one_works(
+    chromium, site, clean, wall, model, inspect
+):
     with visit(chromium, site) as page:
         choose(page, b"Not a photo")
         reaches(page, "That file cannot be read")
@@ -431,6 +465,12 @@ def test_bad_photos_are_explained_and_the_next_one_works(chromium, site, clean, 
         choose(page, png(wall))
         reaches(page, "No face was found")
         inspect(page, "no-face")
+        choose(page, encoded(clean, "JPEG", quality=95)[:-2])  # without its end marker
+        reaches(page, "Your skin colour")
+        assert np.linalg.norm(lab(page) - model.predict(np.asarray(clean)).lab) < 1
+        press(page, "Start again")
+        choose(page, png(cv2.cvtColor(wall, cv2.COLOR_RGB2GRAY)))
+        reaches(page, "No face was found")
         choose(page, png(np.hstack([clean, clean])))
         expect(page.get_by_text("There are several faces")).to_be_visible()
 
@@ -449,7 +489,8 @@ def test_a_slow_download_shows_and_a_failed_one_is_tried_again(chromium, site, c
         reaches(page, "did not load")
         inspect(page, "not-loaded")
         page.context.unroute_all(behavior="ignoreErrors")
-        get_colour(page, clean)
+        press(page, "Try again")
+        reaches(page, "Your skin colour")
 
 
 def test_a_stalled_download_or_a_lost_script_can_be_tried_again(chromium, site, clean, inspect):
@@ -459,11 +500,15 @@ def test_a_stalled_download_or_a_lost_script_can_be_tried_again(chromium, site, 
         expect(page.get_by_role("button", name="Use the camera")).to_be_disabled()
         page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
         inspect(page, "lost-script")
-        page.context.route("**/*.wasm", lambda route: None, times=1)
+        page.context.route("**/*.wasm", lambda route: None, times=2)
         page.clock.install()
         with page.context.expect_event("request", lambda request: ".wasm" in request.url):
             page.get_by_role("link", name="Reload the page").click()
         choose(page, png(clean))
+        reaches(page, "Getting ready")
+        press(page, "Cancel")
+        with page.context.expect_event("request", lambda request: ".wasm" in request.url):
+            choose(page, png(clean))  # after Cancel, the download starts afresh
         reaches(page, "Getting ready")
         page.clock.fast_forward(10_000)
         reaches(page, "The download has stalled")

@@ -16,6 +16,7 @@ const chooser = element("file", HTMLInputElement);
 let current = new AbortController();
 /** @type {Reading | undefined} The answer without paper, to go back to. */
 let first;
+let repeat = () => {};
 
 /** @param {AbortSignal} signal */
 async function fromCamera(signal) {
@@ -65,6 +66,7 @@ function conclude(reading) {
 async function begin(next, task) {
   current.abort();
   reach(next);
+  repeat = () => begin(next, task);
   for (const button of document.querySelectorAll("[data-action=back]")) {
     button.textContent = step === PAPER ? WAYS_BACK.toFirst : WAYS_BACK.toStart;
   }
@@ -103,6 +105,7 @@ const actions = {
     begin(PAPER, () => show("guide"));
   },
   camera: () => begin(Math.max(step, FIRST), fromCamera),
+  retry: () => repeat(),
   choose: () => chooser.click(),
   reuse: () => read(first?.file),
 };

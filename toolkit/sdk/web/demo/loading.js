@@ -53,7 +53,7 @@ export async function model(signal) {
   await showProgress(done);
   signal.throwIfAborted();
   if (again) return model(signal);
-  if (!loaded) tell("problem", MESSAGES.notLoaded);
+  if (!loaded) tell("problem", MESSAGES.notLoaded, true);
   return loaded;
 }
 

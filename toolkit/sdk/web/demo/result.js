@@ -22,8 +22,9 @@ const slider = element("slider", HTMLInputElement);
 const reset = element("reset", HTMLButtonElement);
 
 /** @param {Reading} reading */
-export function showResult({ answer, withPaper, portrait, facesFound }) {
+export function showResult({ answer, withPaper, portrait, facesFound, file }) {
   paint("face", portrait);
+  element("face", HTMLElement).classList.toggle("mirrored", !file); // as the preview was
   const warnings = answer.advice.map(({ message }) => message);
   if (answer.disagree) warnings.push(RESULT.disagree);
   if (answer.settled === false && !warnings.length) warnings.push(RESULT.unsettled);

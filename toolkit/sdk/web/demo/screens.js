@@ -60,8 +60,10 @@ export function show(name) {
 /**
  * @param {"waiting" | "problem"} name
  * @param {readonly [title: string, text: string]} message
+ * @param {boolean} canRetry Whether the same again may work, in place of another photo.
  */
-export function tell(name, [title, text]) {
+export function tell(name, [title, text], canRetry = false) {
+  element(name, HTMLElement).classList.toggle("can-retry", canRetry);
   write(`${name}-title`, title);
   write(`${name}-text`, text);
   show(name);

@@ -77,7 +77,7 @@ export const POINTING = {
 
 export const RESULT = {
   sure: "Not quite you? Slide to adjust the colour.",
-  unsure: "This one is hard to tell. Slide until the colour matches your skin.",
+  unsure: "Your colour was hard to read. Slide until it looks like your skin in daylight.",
   severalFaces: "There are several faces. This is the largest.",
   disagree: "The camera saw very different colours. Try again alone, in steady light.",
   unsettled: "The reading had not settled. Steadier light may give a better one.",
