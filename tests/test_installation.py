@@ -177,7 +177,7 @@ def test_the_light_install_leaves_core_ml_not_run(light, starter_bundle):
     assert outcomes == {("coreml", "not run"), ("tflite", "passed"), ("onnx", "passed")}
     assert any("pip install ." in (each["why_not_run"] or "") for each in report["parity"])
 
-    done = light("bench", starter_bundle("int8"), "--json")
+    done = light("bench", starter_bundle("int8"), "--json", "--profile")
     timed = {row["target"] for row in json.loads(done.stdout) if row["median_ms"] > 0}
     assert timed == {"tflite", "onnx"} and "Not run" in done.stderr
     refused = light("bench", starter_bundle("int8"), "--target", "coreml", code=3)

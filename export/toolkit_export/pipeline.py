@@ -14,6 +14,7 @@ from toolkit_export.base.batches import as_input
 from toolkit_export.base.console import say, step
 from toolkit_export.base.errors import GateError, InputError, ToolkitError, UnavailableError
 from toolkit_export.base.files import checksum, scratch_folder, size_of
+from toolkit_export.base.places import numbers_by
 from toolkit_export.bundle.destination import (
     Destination,
     Finish,
@@ -273,7 +274,8 @@ class _Job:
                 rejected={tried: _fit_to_store(error) for tried, error in rejected.items()},
                 multiply_adds=saved.multiply_adds,
                 repair=repair,
-                modules=saved.modules,
+                modules=numbers_by("module", saved.places),
+                lines=numbers_by("line", saved.places),
             )
             return file, path
         if isinstance(rejected[precision], ConverterError):

@@ -198,6 +198,7 @@ class LaneSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class BenchSettings(LaneSettings):
     threads: Annotated[int, Option("For the host's CPU runtimes.", "N")] = 1
+    profile: Annotated[bool, Option("Also give each file's time by module and line.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

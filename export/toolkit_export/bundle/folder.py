@@ -44,6 +44,10 @@ class BundledModel:
         """The reference cases by input name, (cases, *shape), with pictures as uint8."""
         return {name: np.load(self._cases(path)) for name, path in self.record.input_paths.items()}
 
+    def first_case(self) -> dict[str, Array]:
+        """The one that files are timed on."""
+        return {name: values[0] for name, values in self.inputs().items()}
+
     def inputs_sha256(self) -> str:
         """How a results file names those cases."""
         return ",".join(checksum(self._cases(path)) for path in self.record.input_paths.values())

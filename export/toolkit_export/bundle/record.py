@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from toolkit_export.base.places import Places, places_from
 from toolkit_export.base.records import Record
 from toolkit_export.bundle.repair import Repair
 from toolkit_export.bundle.verdict import FileLabel, Verdict
@@ -46,7 +47,12 @@ class ModelFile(Record):
     rejected: dict[Precision, str] = Field(default_factory=dict)  # why "auto" passed over these
     multiply_adds: MultiplyAdds | None = None
     repair: Repair | None = None
-    modules: dict[str, str] = Field(default_factory=dict)  # TFLite operators' numbers, by module
+    modules: dict[str, str] = Field(default_factory=dict)  # operators' numbers, by module
+    lines: dict[str, str] = Field(default_factory=dict)  # and by line of source code
+
+    @property
+    def places(self) -> Places:
+        return places_from(self.modules, self.lines)
 
     @property
     def finer_layers(self) -> str | None:

@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from toolkit_export.base.batches import Named, unstacked
+from toolkit_export.base.batches import Named
 from toolkit_export.base.console import say, track
 from toolkit_export.base.errors import UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.verdict import FileLabel, Setting
 from toolkit_export.check.checking import chosen_targets, lane_jobs
+from toolkit_export.check.profile import profile
 from toolkit_export.formats import Driver, Target
+from toolkit_export.formats.steps import Step
 from toolkit_export.run.lanes.browser import BrowserLane
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Lane, is_timed
 from toolkit_export.run.results import Timings
-from toolkit_export.run.runners.host import resolve
+from toolkit_export.run.runners.host import RuntimeRefusal, resolve
 from toolkit_export.run.runners.remote import RemoteRunner
 from toolkit_export.settings import BenchSettings
 
@@ -37,6 +39,7 @@ class Measurement(FileLabel):
     median_ms: float | None = None
     p95_ms: float | None = None
     peak_bytes: int | None = None  # beyond the process with the runtime imported
+    profile: list[Step] | None = None  # if it was asked for, on the host
 
 
 def bench_bundle(
@@ -66,7 +69,7 @@ def measure_bundle(bundle: Bundle, settings: BenchSettings) -> list[Measurement]
                 raise
             say(f"Not run: {error}")
     return [
-        _measure(model, lane, target, driver)
+        _measure(model, lane, target, driver, settings.profile)
         for model in bundle.models.values()
         for lane, target in track(jobs, "Timing")
         for driver in lane.drivers(target)
@@ -87,17 +90,25 @@ class _FreshHost(Lane):
         return [cpu, *accelerators]
 
 
-def _measure(model: BundledModel, lane: Lane, target: Target, driver: Driver) -> Measurement:
-    case = unstacked(model.inputs())[0]
-    setting, timings, peak_bytes = _timed(lane, model.model_path(target), driver, case)
-    figures = {}
+def _measure(
+    model: BundledModel, lane: Lane, target: Target, driver: Driver, profiled: bool
+) -> Measurement:
+    path, file, case = model.model_path(target), model.record.files[target], model.first_case()
+    try:
+        setting, timings, peak_bytes = _timed(lane, path, driver, case)
+    except RuntimeRefusal as error:
+        culprits = lane.locate(path, driver, file.places, case, str(error)) if profiled else []
+        raise RuntimeRefusal("\n".join([str(error), *culprits])) from None
+    figures: dict[str, Any] = {}
     if timings:
         median, p95 = np.percentile(timings.inference_ms, (50, 95)).tolist()
         figures = timings.model_dump(exclude={"inference_ms"}) | {
             "median_ms": median,
             "p95_ms": p95,
         }
-    label, size = model.record.label(target), model.record.files[target].size
+    if profiled and isinstance(lane, _FreshHost):
+        figures["profile"] = profile(model, target, driver)
+    label, size = model.record.label(target), file.size
     return Measurement(**dict(label), size=size, setting=setting, peak_bytes=peak_bytes, **figures)
 
 

@@ -115,10 +115,10 @@ def _budgets(
     bundle: Bundle, outcomes: Sequence[Outcome], asked: float | None
 ) -> Iterator[LatencyVerdict]:
     """Of the one that was asked for and a model's own, the tighter holds."""
-    for model in bundle.record.models:
-        if limits := [limit for limit in (asked, model.max_latency_ms) if limit is not None]:
-            own = (outcome for outcome in outcomes if outcome[0].model == model.title)
-            yield from (against_budget(*outcome, min(limits)) for outcome in own)
+    for model in bundle.models.values():
+        if limits := [ms for ms in (asked, model.record.max_latency_ms) if ms is not None]:
+            own = (outcome for outcome in outcomes if outcome[0].model == model.record.title)
+            yield from (against_budget(model, *outcome, min(limits)) for outcome in own)
 
 
 def chosen_targets(bundle: Bundle, names: Sequence[str]) -> list[Target]:
@@ -167,7 +167,7 @@ def _judges(
 
 def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) -> Iterator[Outcome]:
     file, path = model.record.label(target), model.model_path(target)
-    modules, cases = model.record.files[target].modules, unstacked(judge.cases.inputs)
+    places, cases = model.record.files[target].places, unstacked(judge.cases.inputs)
     for driver in lane.drivers_to_judge(target, file.precision):
         try:
             run = lane.run(path, driver, judge.cases.inputs)
@@ -177,14 +177,14 @@ def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) ->
         except RuntimeRefusal as error:
             faults = [
                 f"{driver}: {error}",
-                *lane.locate(path, driver, modules, cases[0], str(error)),
+                *lane.locate(path, driver, places, cases[0], str(error)),
             ]
             yield Verdict(**dict(file), lane=lane.name, faults=faults), None
             continue
         verdict = judge.verdict(run, file)
         if failed := [finding for finding in verdict.findings if not finding.passed]:
             worst = cases[judge.cases.position(failed[0].worst_case)]
-            faults = [*verdict.faults, *lane.locate(path, driver, modules, worst)]
+            faults = [*verdict.faults, *lane.locate(path, driver, places, worst)]
             verdict = verdict.model_copy(update={"faults": faults})
         yield verdict, run.timings
 

@@ -7,14 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from toolkit_export.base.batches import Array, Named, unstacked
+from toolkit_export.base.batches import Array, Named
 from toolkit_export.base.console import track
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import Bundle, BundledModel
 from toolkit_export.bundle.verdict import FileLabel, Finding, Setting, Verdict
+from toolkit_export.check.profile import slower, slowest
 from toolkit_export.check.reports.report import LatencyVerdict
 from toolkit_export.formats import Driver, Target
 from toolkit_export.formats.runner import Runner
+from toolkit_export.run.lanes.hardware import this_machine
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import is_timed
 from toolkit_export.run.results import Timings
@@ -28,7 +30,9 @@ _FEWEST_PAIRS = 6
 _WARM_UP = 3
 
 
-def against_budget(verdict: Verdict, timings: Timings | None, limit_ms: float) -> LatencyVerdict:
+def against_budget(
+    model: BundledModel, verdict: Verdict, timings: Timings | None, limit_ms: float
+) -> LatencyVerdict:
     """Hold a run's median to the budget."""
     place = verdict.model_dump(include={*FileLabel.model_fields, "lane", "setting"})
     if not (setting := verdict.setting):
@@ -38,8 +42,13 @@ def against_budget(verdict: Verdict, timings: Timings | None, limit_ms: float) -
     if timings is None:
         return LatencyVerdict(**place, why_not_run=f"The run on {setting.device} has no timings.")
     median = float(np.median(timings.inference_ms))
+    causes = []
+    if median > limit_ms and (setting.lane, setting.device) == (HostLane.name, this_machine()):
+        drivers = {driver.accelerator: driver for driver in HostLane().drivers(verdict.target)}
+        causes = slowest(model, verdict.target, drivers[setting.accelerator])
     return LatencyVerdict(
         **place,
+        causes=causes,
         cases=len(timings.inference_ms),
         findings=[Finding(output="latency", measure="median in ms", value=median, limit=limit_ms)],
         median_ms=median,
@@ -69,7 +78,7 @@ def against_baseline(
         why = f"The baseline has no {lacking} file. Export that too, or choose a --target."
         yield verdict(why_not_run=why)
         return
-    sides = [(side.model_path(target), unstacked(side.inputs())[0]) for side in (model, baseline)]
+    sides = [(side.model_path(target), side.first_case()) for side in (model, baseline)]
     for driver in drivers:
         try:
             setting, rounds = _rounds(lane, driver, sides)
@@ -90,6 +99,7 @@ def against_baseline(
                 setting=setting,
                 cases=len(pairs),
                 findings=[ratio],
+                causes=[] if ratio.passed else slower(model, baseline, target, driver),
                 median_ms=now,
                 baseline_ms=before,
             )

@@ -1,8 +1,9 @@
 """The only list of file formats. Each is a folder here and a row of `FORMATS`.
 
 A folder has `convert.py`, with a `Converter` that writes a file and inspects what it wrote;
-`metadata.py`, whose `read` needs no runtime; and the runners that its row names. Nothing here
-imports a maker's library, so that each is loaded only when, and where, it is used.
+`metadata.py`, whose `read` needs no runtime; `profile.py`, whose `steps` times an inference; and
+the runners that its row names. Nothing here imports a maker's library, so that each is loaded only
+when, and where, it is used.
 """
 
 import platform

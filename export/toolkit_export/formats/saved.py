@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from toolkit_export.base.errors import GateError
+from toolkit_export.base.places import Places
 from toolkit_export.contract import Precision
 from toolkit_export.formats.layers import Layers, MultiplyAdds
 from toolkit_export.graph.source import Source
@@ -27,7 +28,7 @@ class Saved:
     multiply_adds: MultiplyAdds
     requires: str  # the oldest operating system or runtime that it is held to
     problems: list[str]  # operations, versions or op sets beyond `requires`
-    modules: dict[str, str] = field(default_factory=dict)  # which the file itself does not say
+    places: Places = field(default_factory=dict)  # which the file itself does not say
 
 
 def hold_to_contract(saved: Saved, source: Source, precision: Precision) -> None:

@@ -5,7 +5,6 @@ import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +16,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from toolkit_export.base.errors import ToolkitError, UnavailableError
 from toolkit_export.base.silence import silenced
 from toolkit_export.graph.layer_graph import kind
+from toolkit_export.graph.lines import is_a_librarys, is_ours
 from toolkit_export.graph.source import Source
 
-_LIBRARIES = {"torch", "coremltools", "litert_torch", "litert_converter", "onnxscript", "onnx_ir"}
-_LIBRARIES |= {"onnx", "onnxruntime", "ai_edge_quantizer", "ai_edge_litert", "jax", "numpy"}
 _PYTHON_FRAME = re.compile(r'File "(?P<file>[^"]+)", line (?P<line>\d+), in .*\n +(?P<code>.*)')
 _MLIR_FRAME = re.compile(r"(?P<file>(?:/[^/:\n]+)+):(?P<line>\d+):\d+: error: (?P<code>)")
 _OPERATION = re.compile(r"\b(?:aten(?:\.|::)|(?:stable|m)hlo\.|tfl?\.)(\w+)")
@@ -127,14 +125,7 @@ def _users_line(stack: str) -> str:
 
 def _place(frame: re.Match[str]) -> str:
     file = Path(frame["file"])
-    ours = file.is_relative_to(Path(__file__).parents[1])
-    standard = file.parent == Path(traceback.__file__).parent or file.name.startswith("<")
-    if ours or standard or _is_in_a_library(file):
+    if is_ours(file) or is_a_librarys(file):
         return ""
     code = frame["code"].strip() or linecache.getline(str(file), int(frame["line"])).strip()
     return f"{file}, line {frame['line']}" + (f": {code}" if code else "")
-
-
-def _is_in_a_library(file: Path) -> bool:
-    pairs = pairwise(file.parts)
-    return any(parent.endswith("-packages") and name in _LIBRARIES for parent, name in pairs)

@@ -1,18 +1,17 @@
 """Finds the user's module behind a converted operation."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from torch import Tensor
 from torch.fx import Node
 
+from toolkit_export.base.places import WHOLE_MODEL, Place
+from toolkit_export.graph.lines import line_in
 from toolkit_export.graph.source import Source
 
 # The modules that were running, outermost first, each by the last part of its path. It is all that
 # two of the converters keep, and it leaves out containers that are never called, like ModuleList.
 Chain = tuple[str, ...]
-
-WHOLE_MODEL = "(the model itself)"
 
 
 def paths_of(node: Node) -> list[str]:
@@ -31,24 +30,42 @@ def user_name(paths: Iterable[str], source: Source) -> str:
     return " and ".join(dict.fromkeys(name.partition("@")[0] or WHOLE_MODEL for name in names))
 
 
+def place_of(paths: Sequence[str], stack: str, source: Source) -> Place:
+    """From an operation's `paths_of` and stack trace. What the toolkit adds has its lines."""
+    is_users = bool(paths) and f"{paths[-1]}.".startswith(f"{source.root_path}.")
+    module = user_name(paths[-1:], source) if is_users else ""
+    return Place(module.removesuffix(WHOLE_MODEL), line_in(stack, ours_too=not is_users))
+
+
+def place_of_node(node: Node, source: Source) -> Place:
+    return place_of(paths_of(node), node.stack_trace or "", source)
+
+
+def folded_places(source: Source) -> dict[Place, Place]:
+    """Converters name a layer after the batch normalisation that they fold into it. To its own."""
+    return {
+        place_of_node(node, source): place_of_node(node.all_input_nodes[0], source)
+        for node in source.program.graph.nodes
+        if "batch_norm" in str(node.target)
+    }
+
+
 class ModuleCalls:
     """Which modules the captured graph calls, and which of them gives each output."""
 
     def __init__(self, source: Source) -> None:
-        self._source, graph = source, source.program.graph
-        self._paths: dict[Chain, list[str]] = defaultdict(list)
+        graph = source.program.graph
+        self.attributes: set[str] = set()
         self.with_weights: set[Chain] = set()
         parameters = source.program.graph_signature.inputs_to_parameters
         for node in graph.nodes:
-            paths = paths_of(node)
-            self._paths[chain_of(paths)] += paths[-1:]
+            chain = chain_of(paths_of(node))
+            self.attributes.update(chain)
             if any(n.name in parameters and n.meta["val"].ndim > 1 for n in node.all_input_nodes):
-                self.with_weights.add(chain_of(paths))
-        self.output_chains = [chain_of(paths_of(_maker(y))) for y in graph.output_node().args[0]]
-        self.attributes = {attribute for chain in self._paths for attribute in chain}
-
-    def name(self, chain: Sequence[str]) -> str:
-        return user_name(self._paths.get(tuple(chain)) or [".".join(chain)], self._source)
+                self.with_weights.add(chain)
+        makers = [*map(_maker, graph.output_node().args[0])]
+        self.output_chains = [chain_of(paths_of(node)) for node in makers]
+        self.output_places = [place_of_node(node, source) for node in makers]
 
 
 def _maker(node: Node) -> Node:

@@ -105,7 +105,7 @@ def test_a_failure_in_the_native_part_of_tflites_converter_names_the_line(tmp_pa
 
 def test_an_operator_that_old_phones_lack_is_named_with_its_module(tmp_path):
     module = nn.Sequential(OrderedDict(stem=nn.Tanh(), head=Finishing(scattered)))
-    with pytest.raises(GateError, match=r"no STABLEHLO_SCATTER of version 1, needed in head\."):
+    with pytest.raises(GateError, match=r"STABLEHLO_SCATTER of version 1, needed in head \(test_"):
         exported(module, tmp_path / "b", targets=["tflite"], precision="float32")
 
 

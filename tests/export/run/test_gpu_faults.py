@@ -44,7 +44,9 @@ def failures_on_the_gpu(function, out, precision="float32"):
 
 def test_a_refused_operator_is_named_with_its_module(tmp_path):
     for failures in failures_on_the_gpu(lambda x: x.clamp(0, 1), tmp_path / "b"):
-        assert re.search(r"Refused: RELU_0_TO_1 \(operator \d+\) in steps\.1$", failures)
+        assert re.search(
+            r"Refused: RELU_0_TO_1 \(operator \d+\) in steps\.1 \(toys.py:\d+\)$", failures
+        )
 
 
 def test_among_many_of_its_kind_the_refused_operator_is_found(tmp_path):
@@ -68,4 +70,4 @@ def test_the_operator_that_overflows_in_half_precision_is_named(precision, tmp_p
 
     full, half = failures_on_the_gpu(overflowing, tmp_path / "b", precision)
     assert not full
-    assert re.search(r"CPU's values at EXP \(operator \d+\) in steps\.1: ", half)
+    assert re.search(r"CPU's values at EXP \(operator \d+\) in steps\.1 \(toys.py:\d+\): ", half)

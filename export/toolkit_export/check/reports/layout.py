@@ -121,7 +121,8 @@ def failure_lines(verdict: Verdict, verbose: bool) -> list[str]:
     first = {finding.output: finding for finding in reversed(failed)}
     shown = [finding for finding in failed if verbose or finding is first[finding.output]]
     more = [f"and {len(failed) - len(shown)} more, which --verbose shows"] * (shown != failed)
-    lines = [f"  {line}" for line in (*verdict.faults, *shown, *more)]
+    causes = verdict.causes if isinstance(verdict, LatencyVerdict) else []
+    lines = [f"  {line}" for line in (*verdict.faults, *shown, *more, *causes)]
     return [f"Failed: {label(verdict)}", *lines] if lines else []
 
 

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import Field
+
 from toolkit_export.bundle.verdict import EXIT_CODES, Status, Verdict, worst_status
 
 
@@ -13,6 +15,11 @@ class LatencyVerdict(Verdict):
     median_ms: float | None = None
     baseline_ms: float | None = None
     has_latency: bool = True  # an emulated or interpreted run has none
+    causes: list[str] = Field(default_factory=list)  # of a failure, from a profile
+
+    @property
+    def failures(self) -> list[str]:
+        return [*super().failures, *self.causes]
 
 
 @dataclass(frozen=True)

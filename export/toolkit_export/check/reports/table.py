@@ -15,6 +15,7 @@ from toolkit_export.bundle.record import MODELS
 from toolkit_export.check.bench import Measurement
 from toolkit_export.check.latency import UNTIMED
 from toolkit_export.check.reports import layout
+from toolkit_export.check.reports.profiles import profile_sentences, profile_tables
 from toolkit_export.check.reports.report import Report
 
 _COLOURS = {"passed": "green", "failed": "bold red", "not run": "yellow"}
@@ -61,6 +62,12 @@ def print_measurements(measurements: Sequence[Measurement], verbose: bool = Fals
     if any(measurement.median_ms is None for measurement in measurements):
         lines.append(UNTIMED)
     print_tables([rows], lines, verbose)
+    for measured in measurements:
+        if measured.profile:
+            print()
+            show(f"Profile of {measured.file}, on the host's {measured.setting.accelerator}")
+            sentences = [*profile_sentences(measured, verbose)]
+            print_tables(profile_tables(measured.profile, verbose), sentences, verbose)
 
 
 def _without(rows: layout.Rows, titles: Sequence[str]) -> layout.Rows:

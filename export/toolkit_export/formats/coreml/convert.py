@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,14 +18,19 @@ from toolkit_export.formats.coreml.activations import Activations
 from toolkit_export.formats.coreml.layers import operations_of, products_of
 from toolkit_export.formats.coreml.lowering import lowered, modules_of, passes
 from toolkit_export.formats.coreml.metadata import SPECIFICATION
-from toolkit_export.formats.coreml.program import RESERVED_SUFFIX, contract_name, load_program
+from toolkit_export.formats.coreml.origins import operation_places
+from toolkit_export.formats.coreml.program import (
+    DEQUANTIZERS,
+    RESERVED_SUFFIX,
+    contract_name,
+    load_program,
+)
 from toolkit_export.formats.layers import MultiplyAdds, layers_among
 from toolkit_export.formats.saved import Port, Saved
 from toolkit_export.graph.plan import Level, Plan, Scheme
 from toolkit_export.graph.source import Metadata, Source
 
 _FEATURES = ct.proto.FeatureTypes_pb2
-_DEQUANTIZERS = "constexpr_affine_dequantize", "constexpr_blockwise_shift_scale"  # iOS 16, 18
 _WEIGHTED = "conv", "conv_transpose", "linear", "matmul", "gather"
 _DATE = "com.github.apple.coremltools.conversion_date"
 _FIRST_IOS_WITH_INT8_ACTIVATIONS = 17
@@ -46,6 +52,7 @@ class Converter:
     def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
         contract = self._source.contract
         model = self._converted(ct.precision.FLOAT32) if precision == "float32" else self._half
+        converted = model._mil_program
         if precision == "int8":
             model = self._quantized(plan)
         model.short_description = contract.description
@@ -56,7 +63,7 @@ class Converter:
         model.user_defined_metadata.update(metadata)
         model.save(str(path))
         _make_repeatable(path)
-        return inspect(path)
+        return replace(inspect(path), places=operation_places(path, converted, self._source))
 
     def _converted(self, precision: Any) -> Any:
         contract = self._source.contract
@@ -129,15 +136,15 @@ def inspect(path: Path) -> Saved:
     if op_set != f"CoreML{version - 1}":
         problems.append(f"the op set {op_set} does not belong to specification {version}")
     operations = program.functions["main"].operations
-    quantized = any(op.op_type in _DEQUANTIZERS for op in operations)
+    quantized = any(op.op_type in DEQUANTIZERS for op in operations)
     half = any(op.outputs[0].dtype == types.fp16 for op in operations)
     return Saved(
         inputs={contract_name(f.name): _port(f.type) for f in spec.description.input},
         outputs={contract_name(f.name): _port(f.type) for f in spec.description.output},
         metadata=dict(spec.description.metadata.userDefined),
         precision="int8" if quantized else "float16" if half else "float32",
-        layers=layers_among(operations_of(program.functions["main"], _DEQUANTIZERS)),
-        multiply_adds=MultiplyAdds.among(products_of(program.functions["main"], _DEQUANTIZERS)),
+        layers=layers_among(operations_of(program.functions["main"], DEQUANTIZERS)),
+        multiply_adds=MultiplyAdds.among(products_of(program.functions["main"], DEQUANTIZERS)),
         requires=ct.target(version).name.replace("iOS", "iOS "),
         problems=problems,
     )

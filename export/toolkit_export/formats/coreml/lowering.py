@@ -1,5 +1,6 @@
 """Brings the captured graph to the operations and the form that coremltools reads."""
 
+import json
 from collections.abc import Container, Sequence
 from typing import Any
 
@@ -47,7 +48,7 @@ def lowered(program: ExportedProgram, images: Sequence[bool]) -> ExportedProgram
         if isinstance(node.target, torch._ops.OpOverload):
             _spell_out(node)
         # Of all that a node knows, coremltools hands on only its stack trace.
-        node.stack_trace = f"{'.'.join(chain_of(paths_of(node)))}\n{node.stack_trace}"
+        node.stack_trace = f"{json.dumps(paths_of(node))}\n{node.stack_trace}"
     return program
 
 
@@ -59,10 +60,15 @@ def passes() -> PassPipeline:
     return pipeline
 
 
-def modules_of(op: Any) -> Chain:
-    """Those that an operation of the converted program came from."""
+def provenance_of(op: Any) -> tuple[list[str], str]:
+    """Of an operation of the converted program: its modules' paths, and its stack trace."""
     (trace,) = op.scopes.get(ScopeSource.EXIR_STACK_TRACE, [None])
-    return tuple((trace or "").partition("\n")[0].split("."))
+    paths, _, stack = (trace or "[]").partition("\n")
+    return json.loads(paths), stack
+
+
+def modules_of(op: Any) -> Chain:
+    return chain_of(provenance_of(op)[0])
 
 
 def _decomposed(program: ExportedProgram, but: Container[str] = ()) -> ExportedProgram:

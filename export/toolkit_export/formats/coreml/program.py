@@ -8,6 +8,7 @@ from coremltools.converters.mil.frontend.milproto import load as milproto
 
 # The language of ML Programs reserves words such as `state`, and coremltools appends this to them.
 RESERVED_SUFFIX = "_workaround"
+DEQUANTIZERS = "constexpr_affine_dequantize", "constexpr_blockwise_shift_scale"  # iOS 16, 18
 
 
 def integer_inputs(spec: Any) -> set[str]:
@@ -19,6 +20,11 @@ def integer_inputs(spec: Any) -> set[str]:
 def contract_name(feature: str) -> str:
     """What the contract calls an input or output of a package."""
     return feature.removesuffix(RESERVED_SUFFIX)
+
+
+def computing_operations(program: Any) -> list[Any]:
+    """All but the constants. A bundle numbers them in this order."""
+    return [op for op in program.functions["main"].operations if not op.op_type.startswith("const")]
 
 
 def load_program(path: Path) -> tuple[Any, Any]:

@@ -1,6 +1,7 @@
 """A Core ML package in Apple's runtime, which exists only on macOS."""
 
 import platform
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -54,20 +55,22 @@ class CoreMLRunner(Runner):
         return {contract_name(name): y[0] for name, y in self._model.predict(feed).items()}
 
     def placement(self) -> dict[str, str]:
-        """The compute unit that Core ML plans for each operation. Empty before macOS 14.4."""
+        return {f"{name} ({kind})": unit for name, kind, unit, _ in self.planned()}
+
+    def planned(self) -> Iterator[tuple[str, str, str, float]]:
+        """Each operation's result, kind, compute unit and share of the work, from macOS 14.4."""
         if tuple(map(int, platform.mac_ver()[0].split("."))) < (14, 4):
-            return {}
+            return
         plan = ct.models.compute_plan.MLComputePlan.load_from_path(
             self._model.get_compiled_model_path(), compute_units=self._units
         )
-        placement = {}
         for op in plan.model_structure.program.functions["main"].block.operations:
             usage = plan.get_compute_device_usage_for_mlprogram_operation(op)
             if usage is not None:  # constants run nowhere
                 unit = type(usage.preferred_compute_device).__name__
-                name = f"{op.outputs[0].name} ({op.operator_name})"
-                placement[name] = unit.removeprefix("ML").removesuffix("ComputeDevice")
-        return placement
+                unit = unit.removeprefix("ML").removesuffix("ComputeDevice")
+                cost = plan.get_estimated_cost_for_mlprogram_operation(op)
+                yield op.outputs[0].name, op.operator_name, unit, cost.weight if cost else 0.0
 
 
 def _require_compiled(model: Any) -> None:

@@ -4,6 +4,7 @@ import ast
 import copy
 import math
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 
 from toolkit_export.contract import Precision
 from toolkit_export.formats.layers import MultiplyAdds, Operation, Product, layers_among
+from toolkit_export.formats.onnx.origins import node_places
 from toolkit_export.formats.onnx.quantizer import Quantizer
 from toolkit_export.formats.onnx.rewrites import RULES
 from toolkit_export.formats.saved import Port, Saved
@@ -58,7 +60,7 @@ class Converter:
         model.doc_string = self._source.contract.description
         onnx.helper.set_model_props(model, metadata)
         onnx.save(model, path)
-        return inspect(path)
+        return replace(inspect(path), places=node_places(model, self._float, self._source))
 
 
 def _in_half_precision(model: onnx.ModelProto, trunk: Container[str]) -> Any:

@@ -1,6 +1,7 @@
 """An ONNX file on the CPU, in ONNX Runtime."""
 
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 
@@ -11,15 +12,15 @@ from toolkit_export.formats.runner import Runner
 class OnnxRunner(Runner):
     runtime = f"ONNX Runtime {onnxruntime.__version__}"
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
-        options = onnxruntime.SessionOptions()
+    def __init__(self, path: Path, threads: int = 1, options: Any = None) -> None:
+        options = options or onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        self._session = onnxruntime.InferenceSession(
+        self.session = onnxruntime.InferenceSession(
             self._model(path), options, providers=["CPUExecutionProvider"]
         )
-        self._inputs = {tensor.name: tensor for tensor in self._session.get_inputs()}
+        self._inputs = {tensor.name: tensor for tensor in self.session.get_inputs()}
         self._integers = {k for k, tensor in self._inputs.items() if tensor.type == "tensor(int32)"}
-        self._outputs = [tensor.name for tensor in self._session.get_outputs()]
+        self._outputs = [tensor.name for tensor in self.session.get_outputs()]
 
     def _model(self, path: Path) -> bytes:
         return path.read_bytes()
@@ -27,5 +28,5 @@ class OnnxRunner(Runner):
     def run_one(self, case: Named) -> Named:
         case = self._typed(case)
         feed = {name: case[name][None] for name in self._inputs}
-        values = self._session.run(self._outputs, feed)
+        values = self.session.run(self._outputs, feed)
         return {name: value[0] for name, value in zip(self._outputs, values, strict=True)}

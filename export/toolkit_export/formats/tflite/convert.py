@@ -13,12 +13,13 @@ from ai_edge_litert.tools import flatbuffer_utils
 from ai_edge_quantizer import algorithm_manager, calibrator, qtyping, quantizer, recipe_manager
 from ai_edge_quantizer.utils import qsv_utils
 
+from toolkit_export.base.places import Places
 from toolkit_export.contract import Precision
 from toolkit_export.formats.layers import MultiplyAdds, layers_among
 from toolkit_export.formats.saved import Port, Saved
 from toolkit_export.formats.tflite.biases import make_room_for_biases
 from toolkit_export.formats.tflite.layers import operations_of, operator_code, products_of
-from toolkit_export.formats.tflite.origins import Origins
+from toolkit_export.formats.tflite.origins import Origins, marked
 from toolkit_export.formats.tflite.packing import pack
 from toolkit_export.formats.tflite.rewrites import RULES
 from toolkit_export.formats.tflite.rows import even_out_rows
@@ -41,7 +42,8 @@ class Converter:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        converted = litert_torch.convert(rewritten(source.program, RULES), source.examples())
+        module = marked(rewritten(source.program, RULES), source)
+        converted = litert_torch.convert(module, source.examples())
         # Its `export` writes in native code, which ends the process without a word on a full disk.
         model = _read(converted.model_content())
         merge_slices(model)
@@ -54,11 +56,11 @@ class Converter:
             model = _read(self._in_int8(plan))
         else:
             model = _read(self._in_half_precision() if precision == "float16" else self._float)
-        modules = self._origins.operators_by_module(model)
+        places = self._origins.places(model)
         _separate_outputs(model)
         _embed(model, metadata)
         path.write_bytes(pack(model))
-        return inspect(path, modules)
+        return inspect(path, places)
 
     def _in_half_precision(self) -> bytes:
         recipe, trunk = recipe_manager.RecipeManager(), self._origins.scope(PLAIN, *Level)
@@ -94,8 +96,8 @@ class Converter:
         return observer.get_model_qsvs()
 
 
-def inspect(path: Path, modules: dict[str, str] | None = None) -> Saved:
-    model, modules = _read(path.read_bytes()), modules or {}
+def inspect(path: Path, places: Places | None = None) -> Saved:
+    model, places = _read(path.read_bytes()), places or {}
     signature = model.signatureDefs[0]
     tensors = model.subgraphs[signature.subgraphIndex].tensors
 
@@ -118,18 +120,17 @@ def inspect(path: Path, modules: dict[str, str] | None = None) -> Saved:
         layers=layers_among(operations_of(model)),
         multiply_adds=MultiplyAdds.among(products_of(model)),
         requires=OLDEST_RUNTIME,
-        problems=[*_too_new(model, modules)],
-        modules=modules,
+        problems=[*_too_new(model, places)],
+        places=places,
     )
 
 
-def _too_new(model: Any, modules: dict[str, str]) -> Iterator[str]:
+def _too_new(model: Any, places: Places) -> Iterator[str]:
     operators = model.subgraphs[model.signatureDefs[0].subgraphIndex].operators
     for index, code in enumerate(model.operatorCodes):
         name = flatbuffer_utils.opcode_to_name(model, index)
         if code.version > NEWEST_VERSIONS.get(name, 0):
-            places = {str(place) for place, op in enumerate(operators) if op.opcodeIndex == index}
-            users = [module for module, its in modules.items() if places & {*its.split()}]
+            users = {str(its): n for n, its in places.items() if operators[n].opcodeIndex == index}
             needed = f", needed in {', '.join(users)}" if users else ""
             yield f"{OLDEST_RUNTIME} has no {name} of version {code.version}{needed}"
 

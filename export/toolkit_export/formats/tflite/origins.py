@@ -1,17 +1,29 @@
-"""Which of the user's modules each TFLite operator came from."""
+"""Which of the user's modules and lines each TFLite operator came from."""
 
+import json
 import re
-from collections import defaultdict
 from typing import Any
 
 from ai_edge_litert.tools import flatbuffer_utils
 
+from toolkit_export.base.places import Place, Places, spread
 from toolkit_export.formats.tflite.layers import PRODUCTS
-from toolkit_export.graph.modules import Chain, ModuleCalls
+from toolkit_export.graph.modules import Chain, ModuleCalls, place_of_node
 from toolkit_export.graph.plan import Level, Plan
 from toolkit_export.graph.source import Source
 
 _NUMBERED = re.compile(rb"op(\d+);")
+_MARK = re.compile(r"/place([0-9a-f]+)\.")
+
+
+def marked(module: Any, source: Source) -> Any:
+    """Hides each step's place in the name of its module's package, which the converter keeps."""
+    for node in module.graph.nodes:
+        if stack := node.meta.get("nn_module_stack"):
+            key, (path, kind) = [*stack.items()][-1]
+            mark = json.dumps(place_of_node(node, source)).encode().hex()
+            node.meta["nn_module_stack"] = stack | {key: (path, f"place{mark}.{kind}")}
+    return module
 
 
 class Origins:
@@ -30,22 +42,25 @@ class Origins:
             (signature.subgraphIndex, entry.tensorIndex): int(entry.name.rpartition(b"_")[2])
             for entry in signature.outputs
         }
-        self._writers: dict[int, Chain] = {}
+        self._places: dict[int, Place] = {}
         for place, graph in enumerate(model.subgraphs):
             for op in graph.operators:
                 number, results = len(self._chains), [graph.tensors[i] for i in op.outputs]
                 scopes = b";".join(result.name for result in results).decode().split(";")
-                self._chains.append([self._chain(scope) for scope in scopes if "/" in scope])
+                scopes = [scope for scope in scopes if "/" in scope]
                 is_product = flatbuffer_utils.opcode_to_name(model, op.opcodeIndex) in PRODUCTS
                 if is_product:  # a normalisation that was folded into it may be named first
-                    self._chains[number].sort(key=lambda its: its not in self._calls.with_weights)
+                    scopes.sort(key=lambda its: self._chain(its) not in self._calls.with_weights)
+                self._chains.append([*map(self._chain, scopes)])
+                if mark := _MARK.search(";".join(scopes)):
+                    self._places[number] = Place(*json.loads(bytes.fromhex(mark[1])))
                 for index in op.outputs:
                     graph.tensors[index].name = f"op{number};{index}".encode()
-                    if (place, index) in outputs:
-                        self._writers[number] = self._calls.output_chains[outputs[place, index]]
+                    if (output := outputs.get((place, index))) is not None:
+                        self._places[number] = self._calls.output_places[output]
                         if is_product:
                             self._last_products.add(number)
-                            self._chains[number] = [self._writers[number]]
+                            self._chains[number] = [self._calls.output_chains[output]]
 
     def scope(self, plan: Plan, *levels: Level) -> str:
         """A recipe's pattern for the trunk's operators at those levels. No output is rounded."""
@@ -57,16 +72,16 @@ class Origins:
                     numbers.append(str(number))
         return f"^op({'|'.join(numbers)});"
 
-    def operators_by_module(self, model: Any) -> dict[str, str]:
-        """For instance {"stem.conv": "2 3"}, for this model or one that was quantized from it."""
+    def places(self, model: Any) -> Places:
+        """For this model, or one that was quantized from it."""
         graph = model.subgraphs[model.signatureDefs[0].subgraphIndex]
-        found = defaultdict(list)
-        for position, op in enumerate(graph.operators):
-            if match := _NUMBERED.match(graph.tensors[op.outputs[0]].name):
-                number = int(match[1])
-                if chain := next(iter(self._chains[number]), self._writers.get(number)):
-                    found[self._calls.name(chain)].append(str(position))
-        return {name: " ".join(positions) for name, positions in found.items()}
+        matches = (_NUMBERED.match(graph.tensors[op.outputs[0]].name) for op in graph.operators)
+        known = {
+            position: self._places[int(match[1])]
+            for position, match in enumerate(matches)
+            if match and int(match[1]) in self._places
+        }
+        return spread(known, [(op.inputs, op.outputs) for op in graph.operators])
 
     def _chain(self, scope: str) -> Chain:
         """Classes and attributes may both hold underscores, so the longest attribute is taken."""

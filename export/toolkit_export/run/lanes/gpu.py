@@ -4,13 +4,14 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from toolkit_export.base.batches import Named
 from toolkit_export.base.console import step
 from toolkit_export.base.errors import UnavailableError
+from toolkit_export.base.places import Places
 from toolkit_export.bundle.verdict import Execution
 from toolkit_export.formats import Driver, Target
 from toolkit_export.run.lanes.hardware import this_machine
@@ -71,7 +72,7 @@ class GpuLane(Lane):
             raise
 
     def locate(
-        self, path: Path, driver: Driver, modules: Mapping[str, str], case: Named, refusal: str = ""
+        self, path: Path, driver: Driver, places: Places, case: Named, refusal: str = ""
     ) -> list[str]:
         # LiteRT has no build for some platforms.
         from toolkit_export.run.lanes.gpu_faults import Suspect
@@ -81,7 +82,7 @@ class GpuLane(Lane):
                 return loaded.runner.run_one(case)
 
         with step(f"Finding the operator that fails on the {driver}"):
-            suspect = Suspect(path, modules, case, on_gpu)
+            suspect = Suspect(path, places, case, on_gpu)
             return suspect.refused(refusal) if refusal else suspect.miscomputed()
 
     def install(self) -> None:

@@ -1,7 +1,7 @@
 """Finds the operator that the GPU refuses or computes wrongly, by running ever shorter files."""
 
 import bisect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ai_edge_litert.tools import flatbuffer_utils
 
 from toolkit_export.base.batches import Named
 from toolkit_export.base.files import scratch_folder
+from toolkit_export.base.places import Places
 from toolkit_export.formats.tflite.cutting import beginning
 from toolkit_export.run.runners.host import RuntimeRefusal, open_runner
 
@@ -22,15 +23,14 @@ class Suspect:
     """A TFLite file that failed. `on_gpu` runs any file there, on the case that showed it."""
 
     def __init__(
-        self, path: Path, modules: Mapping[str, str], case: Named, on_gpu: Callable[[Path], Named]
+        self, path: Path, places: Places, case: Named, on_gpu: Callable[[Path], Named]
     ) -> None:
         self._model = flatbuffer_utils.read_model_from_bytearray(bytearray(path.read_bytes()))
         graph = self._model.subgraphs[self._model.signatureDefs[0].subgraphIndex]
         self._kinds = [
             flatbuffer_utils.opcode_to_name(self._model, op.opcodeIndex) for op in graph.operators
         ]
-        self._modules = {int(n): name for name, numbers in modules.items() for n in numbers.split()}
-        self._case, self._on_gpu = case, on_gpu
+        self._places, self._case, self._on_gpu = places, case, on_gpu
         self._error = cache(self._error_after)
 
     def refused(self, reasons: str) -> list[str]:
@@ -65,8 +65,8 @@ class Suspect:
         ]
 
     def _name(self, number: int) -> str:
-        module = f" in {self._modules[number]}" if number in self._modules else ""
-        return f"{self._kinds[number]} (operator {number}){module}"
+        place = f" in {self._places[number]}" if number in self._places else ""
+        return f"{self._kinds[number]} (operator {number}){place}"
 
     def _refuses(self, kind: str, last: int) -> bool:
         try:

@@ -1,6 +1,6 @@
 """The interface of every lane, and running a file on one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 from toolkit_export.base.batches import Arrays, Named, joined, stacked, unstacked
 from toolkit_export.base.console import track
 from toolkit_export.base.files import checksum
+from toolkit_export.base.places import Places
 from toolkit_export.bundle.verdict import Execution, Setting
 from toolkit_export.contract import Precision
 from toolkit_export.formats import FORMATS, Driver, Target
@@ -63,7 +64,7 @@ class Lane:
             yield Loaded(worker, setting, worker.load_ms)
 
     def locate(
-        self, path: Path, driver: Driver, modules: Mapping[str, str], case: Named, refusal: str = ""
+        self, path: Path, driver: Driver, places: Places, case: Named, refusal: str = ""
     ) -> list[str]:
         """The operators to blame for a refusal, or else for a wrong answer. Few lanes tell."""
         return []
