@@ -67,17 +67,34 @@ def shared_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def starter_bundle(shared_folder):
+def bundles_folder(shared_folder):
+    return Path(os.environ.get("TOOLKIT_TEST_BUNDLES") or shared_folder)  # set it to keep them
+
+
+@pytest.fixture(scope="session")
+def starter_bundle(bundles_folder):
     """The starter with the example shades, for all targets. Shared: copy it before changing it."""
-    folder = Path(os.environ.get("TOOLKIT_TEST_BUNDLES") or shared_folder)  # set it to keep them
 
     def bundle(precision):
-        out = folder / precision
-        with FileLock(folder / f"{precision}.lock"):
+        out = bundles_folder / precision
+        with FileLock(f"{out}.lock"):
             if not out.exists():
                 shades = Path(str(files("toolkit") / "assets" / "shades.csv"))
                 toolkit.export_model(target="all", precision=precision, shades=shades, out=out)
         return out
+
+    return bundle
+
+
+@pytest.fixture(scope="session")
+def marks_for(bundles_folder):
+    """Networks that find coloured squares, with their packages. Shared, as the starter's is."""
+    from tests.apps.marks import bundle_in
+
+    def bundle(*targets):
+        out = bundles_folder / "-".join(["marks", *targets])
+        with FileLock(f"{out}.lock"):
+            return bundle_in(out, targets)
 
     return bundle
 

@@ -120,3 +120,8 @@ def mixed_bundle(bundle, other_bundle, tmp_path_factory):
 
     models = [*map(on_phones, (*bundle.models.values(), *other_bundle.models.values()))]
     return gather(models, "Shop", Destination(tmp_path_factory.mktemp("mixed") / "b"), finish)
+
+
+@pytest.fixture(scope="module")
+def marks_bundle(marks_for):
+    return marks_for("tflite", "coreml")

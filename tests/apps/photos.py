@@ -100,6 +100,10 @@ class Frame:
 
 def frame(name, encoding="rgb", orientation=1):
     pixels, reference = sheet_photos().get(name) or (whole_photos()[name], None)
+    return frame_of(name, pixels, encoding, orientation, reference)
+
+
+def frame_of(name, pixels, encoding="rgb", orientation=1, reference=None):
     stored = turned(pixels, {6: 8, 8: 6}.get(orientation, orientation))
     data, seen = stored.tobytes(), stored
     if encoding[:3] in LUMA:

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.apps import marks
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 from toolkit_export.base.files import cache_folder
 from toolkit_export.run.results import read_results
@@ -72,7 +73,7 @@ def built(build_once, bundle, examples, tool, kotlinc, run_app, repository):
         kotlinc(folder, "skintone", ["module/src/main/kotlin"], PLATFORM)
         app = here / "shells/App.kt", here / "shells/Frames.kt", here / "kotlin/Desktop.kt"
         (folder / "Readme.kt").write_text(README % examples("kotlin"))
-        app += (folder / "Readme.kt",)
+        app += here / "shells/Bitmaps.kt", folder / "Readme.kt"
         kotlinc(folder, "app", app, [*PLATFORM, "skintone"], target="-jvm-target=1.8")
         run_app(folder, folder / "debug", [*PLATFORM, "skintone", "app"])
 
@@ -126,6 +127,22 @@ def test_a_projects_module_loads_each_model_by_name(built, mixed_bundle, kotlinc
     kotlinc(folder, "shop", sources, platform)
     tool("java", *FAST_JVM, "-cp", class_path([*platform, "shop"]), "ShopKt", cwd=folder)
     assert (folder / "kotlin.txt").read_text("utf-8") == "1.5 7.0 002 é\\(x)\n${y}"
+
+
+def test_pictures_of_any_size_get_pythons_predictions(
+    built, marks_bundle, kotlinc, tool, repository, tmp_path
+):
+    here, platform = repository / "tests/apps", [str(built / name) for name in PLATFORM]
+    shutil.copytree(marks_bundle.folder / "app", tmp_path / "app")
+    shutil.copy(built / "liblitert.so", tmp_path)
+    write_frames(tmp_path, given := marks.frames(["rgb", *ENCODINGS], [1, 2, 6, 7]))
+    sources = [
+        here / name for name in ("shells/Marks.kt", "shells/Bitmaps.kt", "kotlin/Desktop.kt")
+    ]
+    kotlinc(tmp_path, "marks", ["app/android/src/main", *sources], platform, "-jvm-target=1.8")
+    options = "--enable-native-access=ALL-UNNAMED", "-cp", class_path([*platform, "marks"])
+    tool("java", *FAST_JVM, *options, "MarksKt", cwd=tmp_path)
+    marks.assert_right_predictions(read_answers(tmp_path / "answers.txt"), given, marks_bundle)
 
 
 @pytest.fixture

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 import toolkit
+from tests.apps import marks
 from tests.apps.frames import assert_pythons_answers, frames, read_answers, write_frames
 from tests.apps.photos import answer, frame
 from toolkit.photos.align import align
+from toolkit.photos.fitting import fit_photo
+from toolkit_export.bundle.folder import open_bundle
 from toolkit_export.run.results import read_results
 
 pytestmark = pytest.mark.mobile
@@ -90,7 +93,7 @@ def built(build_once, bundle, examples, tool, swiftc, repository):
         (folder / "module.modulemap").write_text(f'module LiteRT {{ header "{header}" }}')
         (folder / "Readme.swift").write_text(README % examples("swift"))
         app = [here / "shells/App.swift", here / "shells/Frames.swift", folder / "Readme.swift"]
-        app.append(here / "swift/Tests/CoreTests/Desktop.swift")
+        app += [here / "shells/Buffers.swift", here / "swift/Tests/CoreTests/Desktop.swift"]
         libraries = [f"-l{name}" for name in ("SkinToneKit", *reversed(FRAMEWORKS), "litert")]
         swiftc(folder, "6", "-O", *app, *libraries, "-Xlinker", f"-rpath={folder}", "-o", "app")
 
@@ -176,7 +179,7 @@ def test_the_engine_binds_several_inputs_and_reads_integers(built):
 def run_shell(built, swiftc, tool, repository):
     """Compile a bundle's package, and run an app that links it beside the skin bundle's."""
 
-    def run(bundle, library, shell):
+    def run(bundle, library, *shells):
         folder, here = bundle.folder, repository / "tests/apps"
         sources = shutil.copytree(folder / "app/ios/Sources" / library, folder / library)
         (sources / "Resources.swift").write_text(RESOURCES.replace("SkinToneKit", library))
@@ -186,7 +189,10 @@ def run_shell(built, swiftc, tool, repository):
         paths = f"-I{built}", f"-L{built}"
         options = "-emit-library", "-static", "-emit-module", "-module-name", library
         swiftc(folder, "6", *paths, *options, *sources.rglob("*.swift"))
-        app = here / "shells" / shell, here / "swift/Tests/CoreTests/Desktop.swift"
+        app = (
+            *(here / "shells" / name for name in shells),
+            here / "swift/Tests/CoreTests/Desktop.swift",
+        )
         links = [f"-l{name}" for name in (library, "SkinToneKit", *reversed(FRAMEWORKS), "litert")]
         swiftc(folder, "6", *paths, *app, *links, "-Xlinker", f"-rpath={built}", "-o", "other")
         tool("with-swift", "env", f"TMPDIR={folder}", "./other", cwd=folder)
@@ -204,6 +210,19 @@ def test_another_networks_package_works_and_fits_in_the_same_app(run_shell, othe
 def test_a_projects_package_loads_each_model_by_name(run_shell, mixed_bundle):
     folder = run_shell(mixed_bundle, "ShopSDK", "Shop.swift")
     assert (folder / "swift.txt").read_text("utf-8") == "1.5 7.0 002 é\\(x)\n${y}"
+
+
+def test_pictures_of_any_size_get_pythons_predictions(run_shell, marks_bundle, tmp_path):
+    bundle = open_bundle(shutil.copytree(marks_bundle.folder, tmp_path / "marks"))
+    given = marks.frames(["rgb", "bgra", "709-video"], [1, 2, 6, 7])
+    write_frames(bundle.folder, [*given, frame("head", "p3")])
+    folder = run_shell(bundle, "BoxesSDK", "Marks.swift", "Buffers.swift")
+    *answers, of_p3 = read_answers(folder / "answers.txt")
+    marks.assert_right_predictions(answers, given, bundle)
+    unconverted = fit_photo(frame("head").upright, 32, 48, "whole").pixels
+    assert (
+        np.abs(of_p3["Copy"]["numbers"] - np.int64(from_display_p3(unconverted)).ravel()).max() <= 2
+    )
 
 
 def test_the_package_compiles_in_swift_6_mode(built, swiftc):

@@ -5,15 +5,20 @@ import pytest
 pytestmark = pytest.mark.mobile
 
 
-def test_kotlin_parses_and_passes_ktlint(tool, repository, starter_bundle):
-    folders = repository / "android_demo", repository / "tests/apps", starter_bundle("int8") / "app"
+@pytest.fixture
+def packages(starter_bundle, marks_bundle):
+    return starter_bundle("int8") / "app", marks_bundle.folder / "app"
+
+
+def test_kotlin_parses_and_passes_ktlint(tool, repository, packages):
+    folders = repository / "android_demo", repository / "tests/apps", *packages
     sources = [file for folder in folders for file in folder.rglob("*.kt*") if file.is_file()]
     assert {"MainActivity.kt", "LiteRtEngine.kt", "build.gradle.kts"} <= {f.name for f in sources}
     tool("ktlint", f"--editorconfig={repository / 'android_demo/.editorconfig'}", *sources)
 
 
-def test_swift_parses_and_passes_swift_format(tool, repository, starter_bundle):
-    folders = repository / "ios_demo", repository / "tests/apps", starter_bundle("int8") / "app"
+def test_swift_parses_and_passes_swift_format(tool, repository, packages):
+    folders = repository / "ios_demo", repository / "tests/apps", *packages
     sources = [file for folder in folders for file in folder.rglob("*.swift")]
     sources += repository.glob("benchmarks/*.swift")
     assert {"DemoView.swift", "CoreMLEngine.swift"} <= {file.name for file in sources}

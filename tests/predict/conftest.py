@@ -29,8 +29,8 @@ class Colours(nn.Module):
 def patches(maps):
     """Each colour's centre and, were it a square, its width and height: (1, 3, 4)."""
     share = (maps - maps.mean(1, keepdim=True)).relu() * 3 / 16
-    area, place = share.sum((2, 3)) + 0.01, torch.arange(32) + 0.5
-    x, y = ((share.sum(axis) * place).sum(2) / area for axis in (2, 3))
+    area, lines = share.sum((2, 3)) + 0.01, (share.sum(2), share.sum(3))
+    x, y = ((line * (torch.arange(line.shape[2]) + 0.5)).sum(2) / area for line in lines)
     return torch.stack([x, y, area.sqrt(), area.sqrt()], 2)
 
 

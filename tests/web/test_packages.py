@@ -29,6 +29,13 @@ CONFORMS = """
 import * as code from "./{0}/index.js";
 code satisfies typeof import("./{0}/api.js");
 """
+DRAWS = """
+import type * as api from "./marks/api.js";
+declare const sdk: typeof api;
+const { box } = (await (await sdk.load(sdk.BoxesModel)).predict(new Image())).boxes[0];
+const { picture } = await (await sdk.load(sdk.CopyModel)).predict(new Blob());
+new ImageData(picture.data, box.width);
+"""
 
 
 @pytest.fixture(scope="module")
@@ -46,17 +53,19 @@ def type_check(node, folder, files, code=0, **options):
 
 
 def test_all_the_code_passes_tsc_and_a_wrong_type_does_not(
-    bundle, toys, node, repository, cli, tmp_path
+    bundle, toys, marks_for, node, repository, cli, tmp_path
 ):
     assert cli("demo", bundle.folder, "--out", tmp_path / "demo").code == 0
     shutil.rmtree(tmp_path / "demo/skintone")  # there, it holds LiteRT's code too
     shutil.copytree(bundle.folder / "app/web", tmp_path / "demo/skintone")
     shutil.copytree(toys.folder / "app/web", tmp_path / "toys")
+    shutil.copytree(marks_for("tflite").folder / "app/web", tmp_path / "marks")
     shutil.copytree(runtime.ENGINE.parent, tmp_path / "lanes")
     (tmp_path / "node_modules").symlink_to(repository / "node_modules")
     (tmp_path / "package.json").write_text('{"type": "module"}')
     (tmp_path / "skin.ts").write_text(CONFORMS.format("demo/skintone"))
     (tmp_path / "toys.ts").write_text(CONFORMS.format("toys"))
+    (tmp_path / "marks.ts").write_text(CONFORMS.format("marks") + DRAWS)
     type_check(node, tmp_path, ["**/*"], checkJs=True)
 
     with (tmp_path / "demo/skintone/skin/ranking.js").open("a") as file:
@@ -145,18 +154,20 @@ def toy_page(toys, serve, chromium, tmp_path_factory):
 def test_any_models_typed_outputs_are_pythons(toys, toy_page):
     pair = toys.models["Pair"]
     case = {name: values[:1] for name, values in pair.inputs().items()}
-    outputs, kinds, refusal, closed = toy_page.evaluate(
+    outputs, kinds, refusal, no_photo, closed = toy_page.evaluate(
         """async ({ view, tint, serial }) => {
           const model = await toys.load(toys.PairModel);
           const inputs = { view: Uint8Array.from(view), tint: Float32Array.from(tint) };
           inputs.serial = Int32Array.from(serial);
           const { mask, mean, label, following } = await model.run(inputs);
           const refusal = await model.run({ ...inputs, tint: new Float32Array(2) }).catch(String);
+          const noPhoto = await model.predict(new ImageData(4, 4)).catch(String);
           model.close();
           return [
             { mask: [...mask], mean: [...mean], label, following },
             [mask, mean, label].map((value) => value.constructor.name),
             refusal,
+            noPhoto,
             await model.run(inputs).catch(String),
           ];
         }""",
@@ -167,6 +178,7 @@ def test_any_models_typed_outputs_are_pythons(toys, toy_page):
     assert outputs["following"] == 2**30 + 1
     assert kinds == ["Int32Array", "Float32Array", "Number"]
     assert refusal == "RangeError: Got 2 values of tint; give 3."
+    assert "takes no photo by itself" in no_photo
     assert "has been closed" in closed
 
 

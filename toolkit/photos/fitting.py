@@ -1,16 +1,13 @@
 """Fits a photo to a network's picture, and takes that picture's points back to the photo."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from toolkit.photos.align import Pixels, resample
 from toolkit_export.base.batches import Array
+from toolkit_export.base.fitting import PADDING, most_samples
 from toolkit_export.settings import Fit
-
-PADDING = 114  # the grey that YOLO's training pads with
-FIT_SAMPLES = 896  # along the picture's longer side, so that time does not grow with the photo
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,6 @@ def fit_photo(photo: Pixels, height: int, width: int, fit: Fit, crop: float = 1)
     pixels = np.full((height, width, 3), PADDING, np.uint8)
     shown = height - 2 * top, width - 2 * left
     corner = complex(*(origin + step * margins))
-    most = math.ceil(FIT_SAMPLES / max(height, width))
+    most = most_samples(height, width)
     pixels[top : height - top, left : width - left] = resample(photo, corner, step, shown, most)
     return Fitted(pixels, (origin[0], origin[1]), step)

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from toolkit_export.base.errors import InputError
+from toolkit_export.bindings.predicting import predicting
 from toolkit_export.bindings.syntax import kotlin_string, property_name, summary, swift_string
 from toolkit_export.contract import Contract
 
@@ -40,6 +41,7 @@ def render(
         keep_trailing_newline=True,
     )
     environment.filters.update(filters)
+    environment.globals["predicting"] = predicting
     code = environment.from_string(template.read_text(encoding="utf-8")).render(values)
     destination.write_text(code, encoding="utf-8", newline="\n")
 

@@ -1,7 +1,5 @@
 // Gives the frames that frames.py wrote to the module, laid out in memory as cameras do it.
 
-import android.graphics.Bitmap
-import android.graphics.Color
 import android.graphics.PointF
 import java.io.File
 import java.nio.ByteBuffer
@@ -14,15 +12,6 @@ import skintone.core.Reference
 import skintone.core.Refusal
 import skintone.core.RefusedException
 import skintone.core.YuvFrame
-
-private fun bitmapOf(rgb: ByteArray, width: Int, hardware: Boolean): Bitmap {
-    fun level(index: Int) = rgb[index].toInt() and 0xFF
-    val pixels = IntArray(rgb.size / 3) {
-        Color.rgb(level(3 * it), level(3 * it + 1), level(3 * it + 2))
-    }
-    return Bitmap.createBitmap(pixels, width, pixels.size / width, Bitmap.Config.ARGB_8888)
-        .let { if (hardware) it.copy(Bitmap.Config.HARDWARE, false) else it }
-}
 
 /** Padded rows that end at the last sample, in a buffer that has been read to its end. */
 private fun plane(values: ByteBuffer, width: Int, height: Int, pixelStride: Int): YuvFrame.Plane {

@@ -12,6 +12,7 @@ BINDINGS = "toolkit.bindings"
 
 _HERE = Path(__file__).parent
 _TEMPLATES = _HERE / "templates"
+_IMPORTS = re.compile(r"(^import .*\n)+", re.M)  # new names sort differently
 
 
 def write_kotlin(contract: Contract, sources: Path, package: str = BINDINGS) -> None:
@@ -47,6 +48,7 @@ def copy_kotlin(source: Path, destination: Path, packages: Mapping[str, str]) ->
     named = re.compile(rf"^(package|import) ({'|'.join(map(re.escape, packages))})\b", re.M)
     for file in source.rglob("*.kt"):
         code = named.sub(lambda m: f"{m[1]} {packages[m[2]]}", file.read_text(encoding="utf-8"))
+        code = _IMPORTS.sub(lambda m: "".join(sorted(m[0].splitlines(keepends=True))), code)
         copy = destination / file.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_text(code, encoding="utf-8", newline="\n")

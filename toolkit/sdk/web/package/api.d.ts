@@ -1,4 +1,4 @@
-import type { PictureSource, Point, SkinToneOutputs } from "./bindings/api.js";
+import type { PictureSource, Point, Rectangle, SkinToneOutputs } from "./bindings/api.js";
 
 export * from "./bindings/api.js";
 
@@ -13,14 +13,6 @@ export interface Lab {
   readonly l: number;
   readonly a: number;
   readonly b: number;
-}
-
-/** In the upright picture's pixels; `x` and `y` are its top left corner. */
-export interface Rectangle {
-  readonly x: number;
-  readonly y: number;
-  readonly width: number;
-  readonly height: number;
 }
 
 /** A flat, blank part of a surface of known colour, in the same light as the face. */

@@ -7,11 +7,6 @@ import { Calls } from "./calls.js";
 
 const RUNTIME = "LiteRT.js 2.5.3 (the browser's runtime, not Core ML or the Android library)";
 
-/** @returns {Calls<typeof import("./worker.js").handlers>} */
-export function startWorker() {
-  return new Calls(new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));
-}
-
 /**
  * Runs each model's reference cases, the main model's first.
  * @param {readonly Job[]} jobs
@@ -20,7 +15,8 @@ export function startWorker() {
  * @returns {Promise<Results>}
  */
 export async function runSelfTest(jobs, lane, progress) {
-  const worker = startWorker();
+  /** @type {Calls<typeof import("./worker.js").handlers>} */
+  const worker = new Calls(new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));
   try {
     /** @type {ModelResults[]} */
     const models = [];

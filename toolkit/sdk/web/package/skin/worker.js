@@ -1,6 +1,6 @@
 // Holds the models, and does all the work on pixels.
 import * as models from "../bindings/models.js";
-import { typed } from "../bindings/typed.js";
+import { finite, typed } from "../bindings/typed.js";
 import { answer } from "../engine/calls.js";
 import { download } from "../engine/download.js";
 import { openEngine, startRuntime } from "../engine/litert.js";
@@ -76,16 +76,6 @@ export const handlers = {
 /** @param {Refusal["reason"]} reason */
 function refused(reason) {
   return { refusal: { reason, message: REFUSALS[reason] } };
-}
-
-/** @param {import("../engine/litert.js").Tensors} outputs */
-function finite(outputs) {
-  for (const [name, values] of Object.entries(outputs)) {
-    if (!values.every(Number.isFinite)) {
-      throw new Error(`The model's ${name} is not finite. Run the self-test in this browser.`);
-    }
-  }
-  return outputs;
 }
 
 answer(handlers);

@@ -11,6 +11,15 @@ public struct Tensors: Equatable, Sendable {
   }
 }
 
+extension Tensors {
+  func checkFinite() throws {
+    guard floats.values.joined().allSatisfy(\.isFinite) else {
+      throw ModelError(
+        "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone.")
+    }
+  }
+}
+
 extension Dictionary where Key == String {
   func tensor<Number>(_ name: String, size: Int) throws -> Value where Value == [Number] {
     let values = self[name] ?? []

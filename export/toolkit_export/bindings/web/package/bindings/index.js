@@ -1,20 +1,31 @@
-import { runSelfTest, startWorker } from "../engine/client.js";
+import { Calls } from "../engine/calls.js";
+import { runSelfTest } from "../engine/client.js";
+import { bitmapOf } from "../engine/picture.js";
 import { MODELS } from "./models.js";
 import { typed } from "./typed.js";
 
 export { bitmapOf, PictureError, readPicture, rgbOf } from "../engine/picture.js";
 export * from "./models.js";
+export { classAt } from "./predicting.js";
 
 /** @type {typeof import("./api.js").load} */
 export async function load(file) {
-  const worker = startWorker();
+  /** @type {Calls<typeof import("./worker.js").handlers>} */
+  const worker = new Calls(new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));
   try {
-    await worker.call("open", file.url);
+    await worker.call("open", file);
   } catch (error) {
     worker.close();
     throw error;
   }
-  return { run: typed(file, (inputs) => worker.call("run", inputs)), close: () => worker.close() };
+  return {
+    run: typed(file, (inputs) => worker.call("run", inputs)),
+    async predict(source) {
+      const bitmap = await bitmapOf(source);
+      return /** @type {Promise<never>} */ (worker.call("predict", bitmap, { transfer: [bitmap] }));
+    },
+    close: () => worker.close(),
+  };
 }
 
 /** @type {typeof import("./api.js").selfTest} */

@@ -17,16 +17,35 @@ export function typed(file, run) {
       }
       return [name, values];
     });
-    const tensors = await run(Object.fromEntries(given));
-    const outputs = file.outputs.map(({ name, property, size }) => {
-      if (tensors[name]?.length !== size) {
-        throw new Error(
-          `The model gave ${tensors[name]?.length ?? "no"} values of ${name}, and its contract ` +
-            `has ${size}. Take the model and this code from one bundle.`,
-        );
-      }
-      return [property, size === 1 ? tensors[name][0] : tensors[name]];
-    });
-    return Object.fromEntries(outputs);
+    return outputsOf(file, await run(Object.fromEntries(given)));
   };
+}
+
+/**
+ * @template Outputs
+ * @param {ModelFile<never, Outputs>} file
+ * @param {Tensors} tensors
+ * @returns {Outputs}
+ */
+export function outputsOf(file, tensors) {
+  const outputs = file.outputs.map(({ name, property, size }) => {
+    if (tensors[name]?.length !== size) {
+      throw new Error(
+        `The model gave ${tensors[name]?.length ?? "no"} values of ${name}, and its contract ` +
+          `has ${size}. Take the model and this code from one bundle.`,
+      );
+    }
+    return [property, size === 1 ? tensors[name][0] : tensors[name]];
+  });
+  return Object.fromEntries(outputs);
+}
+
+/** @param {Tensors} outputs */
+export function finite(outputs) {
+  for (const [name, values] of Object.entries(outputs)) {
+    if (!values.every(Number.isFinite)) {
+      throw new Error(`The model's ${name} is not finite. Run the self-test in this browser.`);
+    }
+  }
+  return outputs;
 }

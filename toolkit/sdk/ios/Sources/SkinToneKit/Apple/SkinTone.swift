@@ -5,7 +5,7 @@ import ImageIO
 
 /// Estimates skin colour from a selfie, on the phone. As an actor it works off the main thread.
 public actor SkinTone {
-  private let shared: SharedEstimator
+  private let shared: Shared<Estimator>
   private let canvas = Canvas()
 
   public init(accelerator: Accelerator = .cpu) async throws {
@@ -19,7 +19,7 @@ public actor SkinTone {
       skinTone: skinTone.engine(on: accelerator), faceFinder: faceFinder.engine(on: .cpu),
       photoQuality: photoQuality.engine(on: .cpu),
       skinReference: { try skinReference.engine(on: .cpu) })
-    shared = SharedEstimator(estimator)
+    shared = Shared(estimator)
   }
 
   /// The colour of the largest face, or why there is none. Any colour space will do. A `reference`
@@ -72,17 +72,5 @@ private struct Estimating: PictureWork {
 
   func run(_ picture: Picture<some Pixels>) throws -> Outcome {
     try estimator.estimate(picture, reference: reference)
-  }
-}
-
-/// The actor and a camera's queue take turns.
-private final class SharedEstimator: @unchecked Sendable {
-  private let estimator: Estimator
-  private let lock = NSLock()
-
-  init(_ estimator: Estimator) { self.estimator = estimator }
-
-  func use(_ work: (Estimator) throws -> Outcome) rethrows -> Outcome {
-    try lock.withLock { try work(estimator) }
   }
 }

@@ -55,12 +55,3 @@ final class Estimator {
     return try corrector.correct(plain, crop: crop, picture: picture, by: reference)
   }
 }
-
-extension Tensors {
-  func checkFinite() throws {
-    guard floats.values.joined().allSatisfy(\.isFinite) else {
-      throw ModelError(
-        "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone.")
-    }
-  }
-}

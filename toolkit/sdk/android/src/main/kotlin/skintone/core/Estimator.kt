@@ -3,7 +3,6 @@ package skintone.core
 import toolkit.bindings.Engine
 import toolkit.bindings.PhotoQualityModel
 import toolkit.bindings.SkinToneModel
-import toolkit.bindings.Tensors
 
 /** From a picture to a colour or a refusal, on any engines. It follows photos/crop.py. */
 internal class Estimator(
@@ -49,8 +48,4 @@ internal class Estimator(
         val plain = Estimate(outputs, advice, eyes, facesFound)
         return if (surface == null) plain else corrector.correct(plain, crop, picture, surface)
     }
-}
-
-internal fun Tensors.checkFinite() = check(floats.values.all { it.all(Float::isFinite) }) {
-    "The model gave NaN or infinity. Use the CPU, and run the self-test on this phone."
 }
