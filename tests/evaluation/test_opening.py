@@ -132,6 +132,11 @@ def test_doubt_decides_between_equal_errors(
     assert noticed in found.answers[NOTICE]
 
 
+def test_a_model_without_doubt_never_showed_the_slider():
+    found = opening(np.ones(20), changes=np.zeros(20), old_shares={})
+    assert found.headline.endswith("25% of photos get it instead of 0%.")
+
+
 @pytest.mark.parametrize(
     ("change", "agreement", "conclusion"),
     [

@@ -102,7 +102,7 @@ class Against(Verdicts):
     colour_shift: float  # mean ΔE between the two models' answers
     old_may_have_seen_them: bool  # it is a bundle, and its checkpoint was not at hand
     old_agreement: Estimate | None = None  # in L*
-    old_shares: dict[str, Estimate] = Field(default_factory=dict)  # those of `SHARES` that it has
+    old_shares: dict[str, Estimate] | None = None  # those of `SHARES` that it has
 
     @property
     def same_colours(self) -> bool:

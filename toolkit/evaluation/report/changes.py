@@ -13,9 +13,13 @@ _SENTENCES = {
 
 
 def old_and_new(result: Evaluation, share: str) -> tuple[Estimate, Estimate] | None:
-    """None unless both models have that share."""
-    old = result.verdict.old_shares.get(share) if result.verdict else None
+    """None unless both models have that share. A model without doubt flags no photo."""
+    if result.verdict is None or result.verdict.old_shares is None:
+        return None
+    old = result.verdict.old_shares.get(share)
     new = dict((result.summary or result.consistency).overall).get(share)
+    if share == "flagged":
+        old, new = old or Estimate(value=0), new or Estimate(value=0)
     return (old, new) if old and new else None
 
 
