@@ -128,6 +128,10 @@ class DiffSettings(Settings):
     names: Annotated[
         tuple[str, ...], Option("Compare only this model. May be repeated.", "MODEL", "--name")
     ] = ()
+    accept_break: Annotated[
+        tuple[str, ...],
+        Option("Pass this model's changes that break the app's code. May be repeated.", "MODEL"),
+    ] = ()
     target: Annotated[str | None, Option("Which files to run.", "|".join(TARGETS))] = None
     report: Annotated[
         Path | None, Option("Also write an HTML page, which shows the most changed photos.", "FILE")

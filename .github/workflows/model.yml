@@ -62,6 +62,7 @@ jobs:
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: base
+      # A pull request that is meant to break the app's code adds --accept-break MODEL.
       - name: Show what it changes
         if: hashFiles(format('base/{0}', env.PROJECT)) != ''
         run: |

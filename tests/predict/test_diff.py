@@ -97,6 +97,34 @@ def test_labels_normalisation_shapes_and_models_show(every_task, reworked, scene
     )
 
 
+def test_an_intended_break_is_accepted_for_its_own_model_only(
+    every_task, reworked, make_bundle, scenes, cli, tmp_path
+):
+    def outcome(new, names, *more):
+        chosen = [part for name in names for part in ("--name", name)]
+        return cli("diff", every_task, new, "--photos", scenes, *chosen, *more)
+
+    both, junit = ["Segmentation", "Tensors"], tmp_path / "a.xml"
+    one = "--accept-break", "Segmentation"
+    assert outcome(reworked, both, *one).code == 1
+    accepted = outcome(reworked, both, *one, "--accept-break", "Tensors", "--junit", junit)
+    assert accepted.code == 0
+    assert "as intended: the model is gone or renamed" in accepted.out
+    counts = ElementTree.parse(junit).getroot().attrib
+    assert [counts[kind] for kind in ("failures", "errors", "skipped")] == ["0", "0", "1"]
+    mistyped = outcome(reworked, both, "--accept-break", "Parser")
+    assert mistyped.code == 2 and "Neither bundle holds Parser" in mistyped.err
+
+    reversed_too = {"task": "segmentation", "size": (16, 16), "order": (2, 1, 0)}
+    other = make_bundle({"Embedding": {"task": "classification"}, "Segmentation": reversed_too})
+    assert outcome(other, ["Segmentation"], *one, "--max-changed", 0.5).code == 1
+    codes = [outcome(other, ["Embedding"], *more).code for more in ([], [one[0], "Embedding"])]
+    assert codes == [1, 0]
+    (tmp_path / "cut.jpg").write_bytes(b"\xff\xd8\xff")
+    unread = {"photos": tmp_path, "names": "Segmentation", "accept_break": "Segmentation"}
+    assert toolkit.diff(every_task, reworked, **unread).status == "not run"
+
+
 def test_renaming_the_packages_fails(every_task, scenes):
     old = open_bundle(every_task)
     new = replace(old, record=old.record.model_copy(update={"name": "Shop"}))

@@ -23,6 +23,10 @@ _SHADE_TIE = 0.5  # ΔE
 _FLAG_TIE = 0.25  # of log_det, less its threshold
 
 
+class Incomparable(InputError):
+    """The two models' answers have different forms."""
+
+
 @dataclass(frozen=True)
 class Pair:
     old: Model | NetworkModel
@@ -31,11 +35,11 @@ class Pair:
     def __post_init__(self) -> None:
         before, now = (getattr(model, "task", "skin colour") for model in (self.old, self.new))
         if before != now:
-            raise InputError(f"Its task was {before}, and is {now}.")
+            raise Incomparable(f"Its task was {before}, and is {now}.")
         shapes = {tensor.name: tensor.shape for tensor in self.new.contract.outputs}
         kept = all(shapes.get(t.name) == t.shape for t in self.old.contract.outputs)
         if not kept and now in ANSWERS and not ANSWERS[now].compares_any_shape:
-            raise InputError("Its outputs have other names or shapes.")
+            raise Incomparable("Its outputs have other names or shapes.")
 
     def outcomes(self, photo: Pixels) -> tuple[Outcome, Outcome]:
         return _outcome(self.old, photo), _outcome(self.new, photo)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from toolkit.changes.answers import Pair
+from toolkit.changes.answers import Incomparable, Pair
 from toolkit.changes.contracts import breaking_changes, other_changes
 from toolkit.changes.page import write_page
 from toolkit.changes.results import Diff, Latency, ModelDiff
@@ -32,7 +32,9 @@ def diff(
     settings = DiffSettings.of(settings, **keywords)
     clear_destination(settings.report, show_faces=False)
     old, new, folder = open_bundle(old), open_bundle(new), PhotoFolder(settings.photos)
-    target = _shared_target(old, new, settings.target)
+    target, known = _shared_target(old, new, settings.target), new.models | old.models
+    if unknown := {*settings.names, *settings.accept_break} - {*known}:
+        raise InputError(f"Neither bundle holds {min(unknown)}. Choose from {', '.join(known)}.")
     serving = companions(old) | companions(new)
     models, pairs = {}, {}
     for name, before, now in _matched(old, new, settings.names):
@@ -43,11 +45,16 @@ def diff(
                     model_in(old, before.contract.name, [target]), model_in(new, name, [target])
                 )
             except (InputError, UnavailableError, RuntimeRefusal) as error:
-                models[name] = models[name].model_copy(update={"why_not_run": str(error)})
+                why = {"why_not_run": str(error), "incomparable": isinstance(error, Incomparable)}
+                models[name] = models[name].model_copy(update=why)
     if (was := old.record.package_name) != new.record.package_name:
         name, first = next(iter(models.items()))
         fault = f"the packages were named after {was}, and are after {new.record.package_name}"
         models[name] = first.model_copy(update={"faults": [*first.faults, fault]})
+    for name, before, _ in _matched(old, new, settings.names):
+        if {name, before and before.contract.name} & {*settings.accept_break}:
+            accepted = {"faults": [], "accepted": models[name].faults}
+            models[name] = models[name].model_copy(update=accepted)
 
     changes: dict[str, dict[str, Change]] = {name: {} for name in pairs}
     count = 0
@@ -84,10 +91,6 @@ def _matched(
 ) -> Iterator[tuple[str, BundledModel | None, BundledModel | None]]:
     """By name. Where each bundle holds just one model, those two match whatever their names."""
     before, now = old.models, new.models
-    if unknown := set(names) - {*before, *now}:
-        raise InputError(
-            f"Neither bundle holds {min(unknown)}. Choose from {', '.join(now | before)}."
-        )
     if len(before) == len(now) == 1:
         yield new.contract.name, old, new
         return
@@ -104,7 +107,8 @@ def _without_answers(
     found: dict[str, Any] = {"name": name}
     found["old_size"], found["new_size"] = (file and file.size for file in files)
     if not new:
-        return ModelDiff(**found, faults=["the model is gone or renamed"])
+        found["why_not_run"] = "The new bundle lacks it."
+        return ModelDiff(**found, incomparable=True, faults=["the model is gone or renamed"])
     if not old:
         return ModelDiff(**found, is_new=True, why_not_run="The old bundle lacks it.")
     found["faults"] = [*breaking_changes(old.record, new.record)]
@@ -130,7 +134,7 @@ def _with_companions(
 ) -> Iterator[ModelDiff]:
     """One that changed shares the verdict on the skin model's answers. The others need no row."""
     for name, model in models.items():
-        if name not in serving or skin not in models or model.faults:
+        if name not in serving or skin not in models or model.faults or model.incomparable:
             yield model
         elif model.notes or not model.same_file:
             shared = {key: getattr(models[skin], key) for key in ("findings", "why_not_run")}

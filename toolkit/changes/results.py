@@ -25,10 +25,12 @@ class ModelDiff(Judgement):
 
     name: str
     is_new: bool = False
+    incomparable: bool = False  # it is gone, or its answers have another form
     serves: str | None = None  # the skin model, whose answers include this one's
     compared: int = 0  # photos for which either bundle has an answer
     changed: list[str] = Field(default_factory=list)  # photos, the most changed first
     causes: dict[str, int] = Field(default_factory=dict)  # with the number of photos
+    accepted: list[str] = Field(default_factory=list)  # faults that were intended
     notes: list[str] = Field(default_factory=list)  # changes of contract that break no code
     old_size: int | None = None  # bytes
     new_size: int | None = None
@@ -39,6 +41,11 @@ class ModelDiff(Judgement):
     @property
     def share(self) -> float | None:
         return len(self.changed) / self.compared if self.compared else None
+
+    @property
+    def is_excused(self) -> bool:
+        """A new model has no earlier answers, and an accepted break may leave none to compare."""
+        return self.is_new or (self.incomparable and bool(self.accepted))
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,9 @@ class Diff:
 
     @property
     def status(self) -> Status:
-        """A new model has no earlier answers that could change, so it decides nothing."""
-        compared = [model for model in self.models if not model.is_new]
-        return worst_status(compared) if compared else "not run"
+        if all(model.is_new for model in self.models):
+            return "not run"
+        return worst_status(model for model in self.models if not model.is_excused)
 
     @property
     def exit_code(self) -> int:
@@ -69,10 +76,11 @@ class Diff:
             shares += "".join(f", {_percent(m.share)} for {m.name}" for m in shown[1:])
             limit = "" if self.max_changed is None else f" (limit {_percent(self.max_changed)})"
             parts.append(f"answers changed on {shares}{limit}")
-        elif self.status == "passed":
+        elif self.status == "passed" and any(model.compared for model in own):
             parts.append("no answer changed")
         for words, models in (
             ("the app's code breaks for", [m for m in own if m.faults]),
+            ("the app's code breaks, as intended, for", [m for m in own if m.accepted]),
             (
                 "nothing was compared for",
                 [m for m in own if m.status == "not run" and not m.is_new],
@@ -97,9 +105,10 @@ class Diff:
             contract = "changed" if model.notes else "new" if model.is_new else "same"
             ungated = model.status == "passed" and model.changed and self.max_changed is None
             result, size = "changed" if ungated else model.status, " → ".join(dict.fromkeys(sizes))
-            rows.append(
-                [model.name, result, answers, "breaks" if model.faults else contract, size, latency]
+            contract = (
+                "breaks" if model.faults else "breaks, accepted" if model.accepted else contract
             )
+            rows.append([model.name, result, answers, contract, size, latency])
         return rows
 
     @property
@@ -114,6 +123,7 @@ class Diff:
                 )
             for opening, parts in (
                 ("breaks the app's code", model.faults),
+                ("breaks the app's code, as intended", model.accepted),
                 ("changed its answers", causes),
                 ("changed its contract", model.notes),
             ):
@@ -135,8 +145,8 @@ class Diff:
 
     def as_junit(self) -> str:
         cases = [(model.name, model) for model in self.models]
-        new = [model for model in self.models if model.is_new]
-        return junit_of("diff", {"changes": cases}, [self.conclusion, *self.remarks], new)
+        excused = [model for model in self.models if model.is_excused]
+        return junit_of("diff", {"changes": cases}, [self.conclusion, *self.remarks], excused)
 
     def as_markdown(self) -> str:
         """It names no photo, since a file's name may be a person's."""
