@@ -85,6 +85,8 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
     if metadata:
         _require_fitting_pixels(fused, own, metadata, told=_is_told(network, description))
     _require_varied(fused, [x[:_FEWEST_GENERATED] for x in probes])
+    if tail.examine and callable(given):
+        tail.examine(lambda photos: _answers(fused, {"image": photos}), own["image"][:FEWEST_CASES])
 
     stored: dict[str, JsonValue] = {key: [*values] for key, values in metadata.items()}
     stored["gates"] = gates.model_dump(mode="json")
@@ -118,13 +120,17 @@ def prepare(network: Network, description: Description, given: Photos | Arrays) 
     )
 
 
+def _answers(fused: Fused, cases: Arrays) -> Arrays:
+    with torch.no_grad():
+        outputs = fused(*(_tensor(name, values) for name, values in cases.items()))
+    return {name: values.numpy() for name, values in outputs.items()}
+
+
 def _on_photos(gates: TaskGates, fused: Fused, photos: Arrays) -> TaskGates:
     """Photos on which not even PyTorch's own answers could be judged are refused at once."""
     if not isinstance(gates, Decoded):
         return gates
-    with torch.no_grad():
-        outputs = fused(*(_tensor(name, values) for name, values in photos.items()))
-    answers, gates = {name: values.numpy() for name, values in outputs.items()}, gates.on_photos()
+    answers, gates = _answers(fused, photos), gates.on_photos()
     for finding in gates(answers, answers, "float32"):
         if isinstance(finding, NotRun):
             raise InputError(

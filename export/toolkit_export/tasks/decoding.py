@@ -13,7 +13,11 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 
-_CORNERS = [[1, 0, -0.5, 0], [0, 1, 0, -0.5], [1, 0, 0.5, 0], [0, 1, 0, 0.5]]  # of x, y, w, h
+_CORNERS = {  # of a box's four numbers, by their form
+    "corners": np.eye(4),
+    "centres": np.kron([[1, -0.5], [1, 0.5]], np.eye(2)),
+    "corner-size": np.kron([[1, 0], [1, 1]], np.eye(2)),
+}
 _SIDE = 64  # about the picture's, in units whose areas half precision can hold
 
 
@@ -25,7 +29,8 @@ class Candidates:
     scores: int  # the same one, if the scores follow each box
     count: int
     rows: bool  # whether the candidates are on the first axis
-    centres: bool
+    form: str
+    y_first: bool
     scale: tuple[float, float]  # to pixels, across and down
     activation: str
     extra: str  # the score that is no class's
@@ -36,8 +41,8 @@ class Candidates:
             boxes, scores = boxes[..., :4], boxes[..., 4:]
         else:
             scores = self._by_row(values[self.scores])
-        corners = np.array(_CORNERS) if self.centres else np.eye(4)
-        boxes = _mapped(boxes, corners * np.tile(self.scale, 2))
+        corners = _CORNERS[self.form] * np.tile(self.scale, 2)
+        boxes = _mapped(boxes, corners[:, [1, 0, 3, 2]] if self.y_first else corners)
         if self.activation != "probabilities":
             scores = scores.sigmoid() if self.activation == "sigmoid" else scores.softmax(2)
         if self.extra == "objectness":
@@ -107,9 +112,10 @@ def peaks(heatmaps: Tensor, cell: Sequence[float], origin: float) -> tuple[Tenso
     return highest, torch.cat([x * cell[0], y * cell[1]], 2)
 
 
-def placed(rows: Tensor, scale: Sequence[float], shift: float) -> Tensor:
+def placed(rows: Tensor, scale: Sequence[float], shift: float, y_first: bool) -> Tensor:
     """The first two columns, in pixels."""
-    return _mapped(rows, np.diag(scale) @ np.eye(2, rows.shape[2]), np.multiply(shift, scale))
+    columns = np.eye(2, rows.shape[2])[[1, 0] if y_first else [0, 1]]
+    return _mapped(rows, np.diag(scale) @ columns, np.multiply(shift, scale))
 
 
 def _vertex(line: Tensor, peak: Tensor) -> Tensor:

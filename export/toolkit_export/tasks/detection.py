@@ -20,8 +20,9 @@ from toolkit_export.settings import NetworkSettings
 from toolkit_export.tasks.boxes import Found, matches
 from toolkit_export.tasks.layouts import UNITS, Layout, evident_units
 from toolkit_export.tasks.limits import BOX_LIMITS, ROUNDING, BoxLimits
+from toolkit_export.tasks.moving import examine_anchor, examine_order
 from toolkit_export.tasks.outputs import Returned, Shape, unsuited
-from toolkit_export.tasks.task import Decoded, Tail, errors
+from toolkit_export.tasks.task import Decoded, Run, Tail, errors
 
 _MOST_CANDIDATES = 100_000
 _FAMILIES = {
@@ -30,7 +31,11 @@ _FAMILIES = {
     "detr": ("centres", "0-1", "softmax", "background-last"),
 }
 _AXES = {"rows": "a row for each candidate", "columns": "a column for each candidate"}
-_FORMS = {"corners": "left, top, right, bottom", "centres": "centre x, centre y, width, height"}
+_FORMS = {
+    "corners": "left, top, right, bottom",
+    "centres": "centre x, centre y, width, height",
+    "corner-size": "left, top, width, height",
+}
 _ACTIVATIONS = {
     "probabilities": "scores as they are",
     "sigmoid": "logits, each for itself",
@@ -69,11 +74,14 @@ class Detection(Decoded):
                 "Give a smaller --size."
             )
         form = layout.settle(_FORMS, _evident_form(boxes))
+        y_first = layout.settle_order()
         units = layout.settle(UNITS, evident_units(boxes, picture))
         activation, extra = _read_scores(scores, used[0] == used[1], layout)
         layout.conclude(returned, used)
+        if form == "corners" and _evident_form(boxes)["centres"]:
+            layout.contradict(form, "centres or corner-size", "Many boxes are inside out")
         scale = (picture[1], picture[0]) if units == "0-1" else (1, 1)
-        candidates = Candidates(*used, count, rows, form == "centres", scale, activation, extra)
+        candidates = Candidates(*used, count, rows, form, y_first, scale, activation, extra)
         slots = min(told.max_boxes, count)
         gates = cls(
             task="detection", output="boxes", min_score=told.min_score, max_overlap=told.max_overlap
@@ -84,6 +92,13 @@ class Detection(Decoded):
                 candidates(values), slots, told.min_score, told.max_overlap, max(picture)
             )
 
+        def examine(run: Run, photos: Array) -> None:
+            def find(pictures: Array) -> list[Array]:
+                return _centres_and_sizes(run(pictures))
+
+            if examine_order(find, photos, layout, scale) and form != "corners":
+                examine_anchor(find, photos, layout)
+
         outputs = [
             Tensor(
                 name="boxes", shape=(slots, 4), description="Left, top, right, bottom, in pixels"
@@ -92,7 +107,7 @@ class Detection(Decoded):
             Tensor(name="classes", shape=(slots,), dtype="int32", description="Each box's class"),
             Tensor(name="candidates", shape=(count, 7), description="For checking: all before NMS"),
         ]
-        return Tail(outputs, steps, gates)
+        return Tail(outputs, steps, gates, examine)
 
     def _of_the_task(self, actual: Arrays, expected: Arrays, level: Precision) -> Iterator[Finding]:
         limits, thresholds = self.limits[level], (self.min_score, self.max_overlap)
@@ -120,6 +135,13 @@ class Detection(Decoded):
         for name in "boxes", "scores", "classes":
             yield none_of(name, "that contradict the file's own candidates", stray)
         yield from _of_candidates(actual["candidates"], expected["candidates"], limits)
+
+
+def _centres_and_sizes(outputs: Arrays) -> list[Array]:
+    """Of each case's boxes."""
+    starts, ends = np.split(outputs["boxes"], 2, axis=2)
+    rows = np.concatenate([(starts + ends) / 2, ends - starts], axis=2)
+    return [case[scores > 0] for case, scores in zip(rows, outputs["scores"], strict=True)]
 
 
 def _of_candidates(given: Array, wanted: Array, limits: BoxLimits) -> Iterator[Finding]:

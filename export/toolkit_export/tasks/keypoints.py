@@ -18,8 +18,9 @@ from toolkit_export.contract import Precision, Tensor
 from toolkit_export.settings import NetworkSettings
 from toolkit_export.tasks.layouts import UNITS, Layout, evident_units
 from toolkit_export.tasks.limits import POINT_LIMITS, ROUNDING, PointLimits
+from toolkit_export.tasks.moving import examine_order
 from toolkit_export.tasks.outputs import Returned, Shape, has_channels_last, unsuited
-from toolkit_export.tasks.task import Decoded, Tail, blur
+from toolkit_export.tasks.task import Decoded, Run, Tail, blur
 
 _OWN_PEAK = 2  # cells to each side; a high value further away is a rival
 _NEEDS = (
@@ -112,6 +113,7 @@ class Keypoints(Decoded):
         count, columns = rows.shape[1:]
         choices = UNITS | {"signed": "coordinates from -1 to 1"}
         units = layout.settle(choices, evident_units(rows[..., :2], picture))
+        y_first = layout.settle_order()
         sides = np.array(picture[::-1]) / (2 if units == "signed" else 1)
         scale = [1, 1] if units == "pixels" else sides.tolist()
         third = columns == 3 and layout.settle(_THIRDS, {}) == "confidence"
@@ -130,11 +132,17 @@ class Keypoints(Decoded):
             else:
                 confidences = given[..., 2:] if third else values[beside[0]]
             return {
-                "points": placed(given, scale, units == "signed"),
+                "points": placed(given, scale, units == "signed", y_first),
                 "confidences": (confidences.sigmoid() if logits else confidences).reshape(1, count),
             }
 
-        return Tail(_outputs(count), steps, cls(task="keypoints", output="points", picture=picture))
+        def examine(run: Run, photos: Array) -> None:
+            examine_order(
+                lambda its: [*run(its)["points"].reshape(-1, 1, 2)], photos, layout, scale
+            )
+
+        gates = cls(task="keypoints", output="points", picture=picture)
+        return Tail(_outputs(count), steps, gates, examine)
 
     def _of_the_task(self, actual: Arrays, expected: Arrays, level: Precision) -> Iterator[Finding]:
         limits, side = self.limits[level], max(self.picture)

@@ -10,6 +10,7 @@ from toolkit_export.base.errors import InputError
 from toolkit_export.tasks.outputs import Returned, Shape
 
 UNITS = {"pixels": "coordinates in pixels", "0-1": "coordinates as shares of the picture's sides"}
+_ORDERS = {"x-first": "x before y", "y-first": "y before x"}
 
 
 class Layout:
@@ -37,6 +38,20 @@ class Layout:
         self._asked += choices
         self._meanings[found[0]] = choices[found[0]] + ("" if told else f" ({how})")
         return found[0]
+
+    def settle_order(self) -> bool:
+        """Whether y comes before x."""
+        return self.settle(_ORDERS, {"x-first": True}, "assumed") == "y-first"
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._meanings
+
+    def contradict(self, word: str, better: str, evidence: str) -> None:
+        """A word that was given is only warned of, since the network may be what is unusual."""
+        fault = f"{evidence}, which fits --layout {better} and not {word}."
+        if word not in self._told:
+            raise InputError(f"{fault} Add {better} to --layout, or {word} if that is right.")
+        say(f"Warning: {fault} Look at the answers with `toolkit predict --picture`.")
 
     def conclude(self, returned: Sequence[Returned], used: Sequence[int]) -> None:
         if idle := [word for word in self._told if word not in self._asked]:

@@ -5,7 +5,7 @@ Gates are stored in the contract's metadata. Every model file embeds that, so no
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -34,6 +34,8 @@ SAME = 1e-5  # relative; float32 may put values that are this close in either or
 _FEWEST_JUDGED = 4  # boxes or points, in all photos together
 _ROUNDING = 1e-6  # an output that stays below this is float32's noise, and has no relative error
 
+Run = Callable[[Array], Arrays]  # from pictures to a file's outputs
+
 
 @dataclass(frozen=True)
 class Tail:
@@ -42,6 +44,8 @@ class Tail:
     outputs: Sequence[Tensor]
     steps: Steps
     gates: "TaskGates"
+    # Gets the network with these steps, and the user's photos. It refuses a wrong reading.
+    examine: Callable[[Run, Array], None] | None = None
 
 
 class TaskGates(StrictRecord):

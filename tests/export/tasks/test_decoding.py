@@ -6,8 +6,11 @@ import torch
 
 from tests.export import finders
 from tests.export.finders import HEIGHT, WIDTH, Finder, parts, prepared
+from tests.predict.conftest import Colours, candidates
 from toolkit_export.base.errors import InputError
 from toolkit_export.check.checking import check_bundle
+from toolkit_export.networks.network import Network
+from toolkit_export.networks.preparing import Description, prepare
 from toolkit_export.pipeline import export_models
 from toolkit_export.tasks import stored_gates
 from toolkit_export.tasks.decoding import peaks, suppressed
@@ -136,6 +139,86 @@ def detector(returned):
 def test_outputs_that_cannot_be_read_for_certain_are_refused(task, finish, words, message):
     with pytest.raises(InputError, match=message):
         prepared(finish, task, words)
+
+
+LEAST = np.array([[0, 0], [13, 0], [26, 0]])
+SQUARES = np.random.default_rng(0).integers(LEAST, LEAST + np.array([6, 25]), (16, 3, 2))
+
+
+def squares(*_):
+    """Photos with a red, a green and a blue square of 8 pixels, whose left and top are known."""
+    photos = np.zeros((16, HEIGHT, WIDTH, 3), np.uint8)
+    for photo, places in zip(photos, SQUARES, strict=True):
+        for channel, (left, top) in enumerate(places):
+            photo[top : top + 8, left : left + 8, channel] = 255
+    return photos
+
+
+def in_form(maps, words):
+    """The squares' boxes in the form that these words name."""
+    boxes, scores = candidates(maps)
+    middles, sizes = boxes[..., :2], boxes[..., 2:]
+    if "corner" in words:
+        starts = middles - sizes / 2
+        boxes = torch.cat([starts, starts + sizes if "corners" in words else sizes], 2)
+    boxes = boxes / SIDES if "0-1" in words else boxes
+    return boxes[..., [1, 0, 3, 2]] if "y-first" in words else boxes, scores
+
+
+def of_squares(task, form, words):
+    def points(maps):
+        return in_form(maps, form)[0][:, :3, :2]
+
+    finish = points if task == "keypoints" else lambda maps: in_form(maps, form)
+    description = Description(task=task, size=(HEIGHT, WIDTH), layout=(*words.split(),))
+    return prepare(Network(Colours(finish, [0, 1, 2]), "squares"), description, squares)
+
+
+FORMS = [
+    ("detection", "corners y-first"),
+    ("detection", "centres y-first 0-1"),
+    ("detection", "corner-size"),
+    ("detection", "corner-size y-first 0-1"),
+    ("keypoints", "y-first"),
+    ("keypoints", "y-first 0-1"),
+]
+
+
+@pytest.mark.parametrize(("task", "form"), [*FORMS, ("detection", "centres"), ("keypoints", "")])
+def test_y_first_and_a_corner_with_a_size_are_read_when_told(task, form, capfd):
+    model = of_squares(task, form, form)
+    assert "Warning" not in capfd.readouterr().err
+    with torch.no_grad():
+        found = model.module(torch.tensor(squares()).float())
+    if task == "keypoints":
+        np.testing.assert_allclose(found["points"], SQUARES + 4, atol=0.01)
+    else:
+        assert found["classes"][:, :3].tolist() == [[0, 1, 2]] * 16
+        np.testing.assert_allclose(
+            found["boxes"][:, :3], np.dstack([SQUARES, SQUARES + 8]), atol=0.01
+        )
+
+
+@pytest.mark.parametrize(("task", "form"), FORMS)
+def test_they_are_refused_when_not_told(task, form):
+    word = "y-first" if "y-first" in form else "corner-size"
+    with pytest.raises(InputError, match=f"Add {word} to --layout"):
+        of_squares(task, form, "")
+
+
+@pytest.mark.parametrize(
+    ("form", "told", "better"),
+    [
+        ("corners", "corners y-first", "x-first"),
+        ("corners y-first", "corners x-first", "y-first"),
+        ("centres", "corner-size", "centres"),
+        ("corner-size", "centres", "corner-size"),
+        ("corner-size", "corners", "centres or corner-size"),
+    ],
+)
+def test_a_told_layout_that_the_answers_contradict_is_warned_of(form, told, better, capfd):
+    of_squares("detection", form, told)
+    assert f"fits --layout {better} and not" in capfd.readouterr().err
 
 
 def test_a_peak_is_found_between_cells_and_at_the_edge():
