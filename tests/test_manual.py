@@ -60,7 +60,7 @@ NOT_RUN = {
     "fairface/index.csv",
 }
 # Blocks that are neither commands nor Python. No test has Gradle, which `kts` needs.
-OTHER_BLOCKS = {"apps": ["kts", "kotlin", "kotlin", "swift", "swift", "js", "js"]}
+OTHER_BLOCKS = {"apps": ["kts", "kotlin", "kotlin", "swift", "swift", "js", "js", "ts", "dart"]}
 NOT_CODE = "text", "json", "toml"
 
 NETS = """from torch import nn

@@ -323,4 +323,5 @@ def test_another_process_in_another_folder_writes_the_same_bytes(tmp_path):
     apart = {"TOOLKIT_CACHE": str(tmp_path / "cache"), "PYTHONHASHSEED": "7", "TZ": "Etc/GMT-14"}
     subprocess.run([sys.executable, "-c", script], cwd=there, env=os.environ | apart, check=True)
     assert checksums(there / "bundle") == checksums(ours)
+    assert "shop-react-native" in (ours / "app/react-native/package.json").read_text()
     assert b"conversion_date" not in next(ours.rglob("model.mlmodel")).read_bytes()

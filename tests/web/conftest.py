@@ -9,7 +9,10 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import toolkit
+import toolkit_export as export
+from tests.export.conftest import Toys
 from tests.photos.test_formats import encoded
+from toolkit_export.bindings.generate import write_app
 from toolkit_export.bundle.folder import open_bundle
 from toolkit_export.run.lanes.browser import OFFLINE_FLAGS, find_chromium
 from toolkit_export.run.web.server import Site, serving
@@ -34,6 +37,14 @@ def bundle(starter_bundle):
 @pytest.fixture(scope="module")
 def model(bundle):
     return toolkit.load(bundle.folder)
+
+
+@pytest.fixture(scope="session")
+def toys(tmp_path_factory):
+    """Two models that know nothing of skin, with several inputs and integer outputs."""
+    options = export.Options(targets=["tflite"], precision="float32", finish=write_app)
+    out = tmp_path_factory.mktemp("toys") / "bundle"
+    return export.export_models([Toys().toy(), Toys().pair()], out, options)
 
 
 @pytest.fixture(scope="module")

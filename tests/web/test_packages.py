@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 import toolkit_export as export
 from tests.export.conftest import Toys
 from toolkit_export.base.errors import InputError
-from toolkit_export.bindings.generate import write_app
 from toolkit_export.bindings.web import write_static
 from toolkit_export.run.runners.host import open_runner
 from toolkit_export.run.web import runtime
@@ -36,14 +35,6 @@ const { box } = (await (await sdk.load(sdk.BoxesModel)).predict(new Image())).bo
 const { picture } = await (await sdk.load(sdk.CopyModel)).predict(new Blob());
 new ImageData(picture.data, box.width);
 """
-
-
-@pytest.fixture(scope="module")
-def toys(tmp_path_factory):
-    """Two models that know nothing of skin, with several inputs and integer outputs."""
-    options = export.Options(targets=["tflite"], precision="float32", finish=write_app)
-    out = tmp_path_factory.mktemp("toys") / "bundle"
-    return export.export_models([Toys().toy(), Toys().pair()], out, options)
 
 
 def type_check(node, folder, files, code=0, **options):
@@ -78,7 +69,7 @@ def test_the_lock_file_pins_the_runtime_that_setup_installs(repository):
     for name, (sha512, _) in runtime.PACKAGES.items():
         entry = locked[f"node_modules/@litertjs/{name}"]
         assert (entry["version"], entry["integrity"]) == (runtime.VERSION, f"sha512-{sha512}")
-    assert f"LiteRT.js {runtime.VERSION} " in (runtime.ENGINE / "client.js").read_text()
+    assert f"LiteRT.js {runtime.VERSION} " in (runtime.ENGINE / "host.js").read_text()
     assert not any("resolved" in entry for entry in locked.values())
 
 

@@ -8,12 +8,10 @@ from toolkit_export.bindings.web import static_files
 
 pytestmark = pytest.mark.web
 
-PREDICT = """async ([names, photos, grid]) => {
-  const sdk = await import("./index.js");
+PREDICT = """async (sdk, sourceOf, [names, photos, grid]) => {
   const edges = ({ x, y, width, height }) => [x, y, x + width, y + height];
   const answers = photos.map(() => ({}));
-  const bytes = (png) => Uint8Array.from(atob(png), (each) => each.charCodeAt(0));
-  const files = photos.map(([png]) => new Blob([bytes(png)]));
+  const files = photos.map(([photo]) => sourceOf(photo));
   const place = (cell, side) => Math.floor((Math.floor(cell) * side) / grid) + 0.5;
   for (const name of names) {
     const model = await sdk.load(sdk[`${name}Model`]);
@@ -26,7 +24,7 @@ PREDICT = """async ([names, photos, grid]) => {
         points?.flatMap(({ confidence, point }) => [confidence, point.x, point.y]) ??
         top?.flatMap(({ classIndex, score }) => [classIndex, score]).concat(...probabilities) ??
         (mask && Array.from({ length: grid * grid }, classAt)) ??
-        [...sdk.rgbOf(new ImageData(picture.data, picture.width, picture.height))];
+        [...sdk.rgbOf(picture)];
       const labels = (boxes ?? points ?? top ?? []).map(({ label }) => label);
       answers[index][name] = { region: edges(region), numbers, labels };
     }
@@ -41,5 +39,7 @@ def test_photos_of_any_size_get_pythons_predictions(marks_for, serve, chromium):
     photos = [(text(png(one.upright)), *one.size) for one in frames]
     with chromium.new_page() as page:
         page.goto(serve(static_files(bundle) | {"index.html": b""}))
-        answers = page.evaluate(PREDICT, [[*marks.MODELS], photos, marks.GRID])
+        blob = "(png) => new Blob([Uint8Array.fromBase64(png)])"
+        script = f"async (given) => ({PREDICT})(await import('./index.js'), {blob}, given)"
+        answers = page.evaluate(script, [[*marks.MODELS], photos, marks.GRID])
     marks.assert_right_predictions(answers, frames, bundle)

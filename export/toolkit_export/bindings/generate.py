@@ -8,6 +8,7 @@ from typing import Self
 
 from toolkit_export.base.errors import InputError
 from toolkit_export.bindings.kotlin import write_kotlin, write_module
+from toolkit_export.bindings.react_native import write_react_native
 from toolkit_export.bindings.rendering import render, type_name
 from toolkit_export.bindings.swift import write_package, write_swift
 from toolkit_export.bindings.web import PACKAGE, write_web
@@ -40,7 +41,8 @@ class Names:
 
 def write_app(folder: Path, record: BundleRecord) -> None:
     """Write all of `app` for models that need no code of their own."""
-    write_packages(folder, record, Names.of(record), record.models)
+    if "tflite" in write_packages(folder, record, Names.of(record), record.models):
+        write_react_native(folder, record)
 
 
 def write_packages(

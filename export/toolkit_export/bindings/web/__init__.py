@@ -25,7 +25,7 @@ def write_web(folder: Path, record: BundleRecord) -> None:
         content = (folder / model.files["tflite"].path).read_bytes()
         (package / f"models/{model.contract.name}.tflite").write_bytes(content)
     models = {type_name(model.contract): model for model in record.models}
-    for name in "models.js", "models.d.ts":
+    for name in "models.js", "models.d.ts", "urls.js":
         render(_HERE / f"templates/{name}.jinja", package / "bindings" / name, models=models)
     manifest = {
         "name": f"{record.package_name.lower()}-web",

@@ -1,5 +1,6 @@
-/** What a picture can be read from. A `File` is a `Blob`, and a video gives its current frame. */
-export type PictureSource = ImageBitmapSource;
+import type { PictureSource } from "./sources.js";
+
+export * from "./sources.js";
 
 /** Upright sRGB pixels, row by row from the top, as red, green, blue and alpha. */
 export interface Picture {
@@ -13,9 +14,6 @@ export class PictureError extends Error {}
 
 /** Decodes a picture, turns it as its EXIF tag says, and converts it to sRGB. */
 export function readPicture(source: PictureSource): Promise<Picture>;
-
-/** The same picture for drawing, with the same checks. Close it when done. */
-export function bitmapOf(source: PictureSource): Promise<ImageBitmap>;
 
 /** A picture's bytes without alpha, as a model takes them. */
 export function rgbOf(picture: Picture): Uint8Array<ArrayBuffer>;
@@ -31,7 +29,7 @@ export interface Run {
   readonly lane: string;
   readonly device: string;
   readonly runtime: string;
-  readonly execution: "device" | "native";
+  readonly execution: "device" | "native" | "emulated";
   readonly accelerator: "cpu";
   readonly arithmetic: "float32";
   readonly threads: 1;

@@ -6,9 +6,10 @@
 
 /**
  * The worker's side.
- * @param {Handlers} handlers
+ * @param {() => Handlers} start
  */
-export function answer(handlers) {
+export function answer(start) {
+  const handlers = start();
   let queue = Promise.resolve();
   addEventListener("message", ({ data: { id, name, argument } }) => {
     queue = queue.then(async () => {

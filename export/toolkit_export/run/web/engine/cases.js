@@ -1,3 +1,4 @@
+import { sourceOf } from "./host.js";
 import { readPicture, rgbOf } from "./picture.js";
 
 const HEADER = /'descr': '(\|u1|<f4|<i4)', 'fortran_order': False, 'shape': \((.*?)\)/;
@@ -10,7 +11,7 @@ export class Cases {
   /** @param {Uint8Array} npy */
   constructor(npy) {
     const start = 10 + npy[8] + 256 * npy[9];
-    const header = new TextDecoder().decode(npy.subarray(10, start));
+    const header = String.fromCharCode(...npy.subarray(10, start));
     const found = HEADER.exec(header);
     const [count, ...shape] = found?.[2].match(/\d+/g)?.map(Number) ?? [];
     const Values =
@@ -33,9 +34,8 @@ export class Cases {
     const [height, width, channels] = this.#shape;
     if (!(values instanceof Uint8Array) || this.#shape.length !== 3 || channels !== 3)
       return values;
-    const image = new ImageData(width, height);
-    image.data.fill(255);
-    for (let i = 0; i < values.length; i++) image.data[i + Math.floor(i / 3)] = values[i];
-    return rgbOf(await readPicture(image));
+    const data = new Uint8ClampedArray(4 * width * height).fill(255);
+    for (let i = 0; i < values.length; i++) data[i + Math.floor(i / 3)] = values[i];
+    return rgbOf(await readPicture(sourceOf({ width, height, data })));
   }
 }

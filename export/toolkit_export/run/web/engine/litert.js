@@ -98,7 +98,7 @@ async function run(model, inputs) {
 }
 
 /** @param {Tensors[string]} values */
-export function asFloats(values) {
+function asFloats(values) {
   return /** @type {Float32Array<ArrayBuffer>} */ (
     values instanceof Float32Array ? values : new Float32Array(values)
   );

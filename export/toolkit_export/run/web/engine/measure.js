@@ -1,7 +1,8 @@
 // The worker's part of the self-test: one model's outputs and times.
 import { Cases } from "./cases.js";
 import { download } from "./download.js";
-import { asFloats, openEngine, startRuntime } from "./litert.js";
+import { digest } from "./host.js";
+import { openEngine, startRuntime } from "./litert.js";
 
 /** @import { Progress } from "./calls.js" */
 /** @import { Engine, Tensors } from "./litert.js" */
@@ -32,7 +33,7 @@ export async function measure(job, progress) {
   const steps = cases[0].count + BATCHES;
   const inputsAt = async (/** @type {number} */ index) => {
     const values = await Promise.all(cases.map((one) => one.at(index)));
-    const typed = values.map((one) => (one instanceof Uint8Array ? asFloats(one) : one));
+    const typed = values.map((one) => (one instanceof Uint8Array ? new Float32Array(one) : one));
     return Object.fromEntries(Object.keys(job.cases).map((name, i) => [name, typed[i]]));
   };
 
@@ -90,7 +91,5 @@ function packed(cases) {
 
 /** @param {Uint8Array<ArrayBuffer>} bytes */
 async function sha256(bytes) {
-  if (!isSecureContext) throw new Error("The self-test needs a page on HTTPS or on localhost.");
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return Array.from(await digest(bytes), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

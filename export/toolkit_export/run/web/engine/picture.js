@@ -1,16 +1,14 @@
 // From whatever a page holds to upright sRGB pixels.
 import { endings } from "./jpeg.js";
+import { PictureError } from "./pixels.js";
 import { whyColoursAreUnknown } from "./tags.js";
+
+export * from "./pixels.js";
 
 /** @import { Picture, PictureSource } from "./api.js" */
 
 const MAX_PIXELS = 250e6; // the largest phone sensors have 200 million
 const STRIP_PIXELS = 1 << 22; // read at a time: iOS refuses a canvas of over 1 << 24
-
-export class PictureError extends Error {
-  /** @override */
-  name = "PictureError";
-}
 
 /** @param {PictureSource} source */
 export async function readPicture(source) {
@@ -84,15 +82,4 @@ export function pixelsOf(bitmap) {
   } finally {
     bitmap.close();
   }
-}
-
-/** @param {Picture} picture */
-export function rgbOf({ width, height, data }) {
-  const rgb = new Uint8Array(3 * width * height);
-  for (let from = 0, to = 0; to < rgb.length; from += 4, to += 3) {
-    rgb[to] = data[from];
-    rgb[to + 1] = data[from + 1];
-    rgb[to + 2] = data[from + 2];
-  }
-  return rgb;
 }

@@ -2,6 +2,6 @@
 import { answer } from "./calls.js";
 import { measure } from "./measure.js";
 
-export const handlers = { measure };
+export const handlers = () => ({ measure });
 
 answer(handlers);

@@ -1,20 +1,17 @@
 import * as models from "../bindings/models.js";
-import { Calls } from "../engine/calls.js";
 import { bitmapOf } from "../engine/picture.js";
 import { rank } from "./ranking.js";
 import { checkedReference } from "./reference.js";
+import { startWorker } from "./start.js";
 
 /** @import { Eyes } from "../api.js" */
 
 /** @type {typeof import("../api.js").SkinTone} */
 export const SkinTone = {
   async load({ progress, signal } = {}) {
-    signal?.throwIfAborted();
-    /** @type {Calls<typeof import("./worker.js").handlers>} */
-    const calls = new Calls(
-      new Worker(new URL("./worker.js", import.meta.url), { type: "module" }),
-    );
+    const calls = startWorker();
     const close = () => calls.close();
+    if (signal?.aborted) close();
     signal?.addEventListener("abort", close);
     try {
       const { SkinToneModel, FaceFinderModel, SkinReferenceModel, PhotoQualityModel } = models;
@@ -23,7 +20,7 @@ export const SkinTone = {
       await calls.call("open", urls, { progress });
     } catch (error) {
       close();
-      throw signal?.aborted ? signal.reason : error;
+      throw signal?.reason ?? error; // React Native's signals have no reason
     } finally {
       signal?.removeEventListener("abort", close);
     }

@@ -92,7 +92,7 @@ export interface ModelFile<Inputs, Outputs, Answer = unknown> {
   readonly id: string;
   readonly precision: "float32" | "float16" | "int8";
   readonly url: string;
-  readonly inputs: readonly (Slot & { readonly cases: string })[];
+  readonly inputs: readonly (Slot & { readonly isImage: boolean; readonly cases: string })[];
   readonly outputs: readonly Slot[];
   /** The names of the classes or points, by index, if the network came with them. */
   readonly labels: readonly string[];

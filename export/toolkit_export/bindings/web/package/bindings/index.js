@@ -1,7 +1,8 @@
-import { Calls } from "../engine/calls.js";
 import { runSelfTest } from "../engine/client.js";
+import { absolute, LANE } from "../engine/host.js";
 import { bitmapOf } from "../engine/picture.js";
 import { MODELS } from "./models.js";
+import { startWorker } from "./start.js";
 import { typed } from "./typed.js";
 
 export { bitmapOf, PictureError, readPicture, rgbOf } from "../engine/picture.js";
@@ -10,8 +11,7 @@ export { classAt } from "./predicting.js";
 
 /** @type {typeof import("./api.js").load} */
 export async function load(file) {
-  /** @type {Calls<typeof import("./worker.js").handlers>} */
-  const worker = new Calls(new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));
+  const worker = startWorker();
   try {
     await worker.call("open", file);
   } catch (error) {
@@ -30,10 +30,10 @@ export async function load(file) {
 
 /** @type {typeof import("./api.js").selfTest} */
 export function selfTest(verify, progress) {
-  const folder = new URL(`${verify}`.replace(/\/?$/, "/"), location.href);
+  const folder = `${verify}`.replace(/\/?$/, "/");
   const jobs = MODELS.map(({ id, url, inputs }) => {
-    const cases = inputs.map(({ name, cases }) => [name, new URL(cases, folder).href]);
+    const cases = inputs.map(({ name, cases }) => [name, absolute(folder + cases)]);
     return { id, url, cases: Object.fromEntries(cases) };
   });
-  return runSelfTest(jobs, "web", progress);
+  return runSelfTest(jobs, LANE, progress);
 }

@@ -10,10 +10,13 @@
  */
 export function typed(file, run) {
   return async (inputs) => {
-    const given = file.inputs.map(({ name, property, size }) => {
+    const given = file.inputs.map(({ name, property, size, isImage }) => {
       const values = /** @type {Partial<Tensors>} */ (inputs)[property];
       if (values?.length !== size) {
         throw new RangeError(`Got ${values?.length ?? "no"} values of ${property}; give ${size}.`);
+      }
+      if (isImage && areShares(values)) {
+        throw new RangeError(`The values of ${property} are from 0 to 1. Give bytes, up to 255.`);
       }
       return [name, values];
     });
@@ -44,8 +47,16 @@ export function outputsOf(file, tensors) {
 export function finite(outputs) {
   for (const [name, values] of Object.entries(outputs)) {
     if (!values.every(Number.isFinite)) {
-      throw new Error(`The model's ${name} is not finite. Run the self-test in this browser.`);
+      throw new Error(`The model's ${name} is not finite. Run the self-test on this device.`);
     }
   }
   return outputs;
+}
+
+/**
+ * As camera plugins give pixels. A model would see black, and answer alike for every picture.
+ * @param {Tensors[string]} values
+ */
+function areShares(values) {
+  return values.every((value) => value <= 1) && !values.every(Number.isInteger);
 }

@@ -5,22 +5,25 @@ import { openEngine, startRuntime } from "../engine/litert.js";
 import { pixelsOf } from "../engine/picture.js";
 import { predict } from "./predicting.js";
 
-/** @type {import("./api.js").ModelFile<never, unknown, unknown>} */
-let file;
-/** @type {import("../engine/litert.js").Engine} */
-let engine;
+export function handlers() {
+  /** @type {import("./api.js").ModelFile<never, unknown, unknown>} */
+  let file;
+  /** @type {import("../engine/litert.js").Engine} */
+  let engine;
 
-export const handlers = {
-  /** @param {typeof file} given With its URL as the page resolves it. */
-  async open(given) {
-    file = given;
-    const [content] = await Promise.all([download(file.url), startRuntime()]);
-    engine = await openEngine(content);
-  },
-  /** @param {import("../engine/litert.js").Tensors} inputs */
-  run: (inputs) => engine.run(inputs),
-  /** @param {ImageBitmap} bitmap */
-  predict: (bitmap) => predict(file, engine.run, pixelsOf(bitmap)),
-};
+  return {
+    /** @param {typeof file} given With its URL as the page resolves it. */
+    async open(given) {
+      file = given;
+      const [content] = await Promise.all([download(file.url), startRuntime()]);
+      engine = await openEngine(content);
+    },
+    /** @param {import("../engine/litert.js").Tensors} inputs */
+    run: (inputs) => engine.run(inputs),
+    /** @param {import("./api.js").Bitmap} bitmap */
+    predict: (bitmap) => predict(file, engine.run, pixelsOf(bitmap)),
+    close: () => engine?.close(),
+  };
+}
 
 answer(handlers);
