@@ -160,6 +160,16 @@ def test_a_change_to_what_a_network_computes_changes_its_fingerprint(file, old, 
     assert fingerprint() != before
 
 
+def test_a_reused_model_has_todays_lines_in_any_function(converts, monkeypatch, tmp_path):
+    def lines():
+        return {*json.loads(Path("bundle/bundle.json").read_text())["files"]["onnx"]["lines"]}
+
+    monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path / "cache"))
+    assert converts() and {"layers.py:8", "nets.py:16"} <= (before := lines())
+    edit("layers.py", "import torch", "# A comment.\nimport torch")
+    assert not converts() and lines() == before - {"layers.py:8"} | {"layers.py:9"}
+
+
 def test_only_a_model_that_changed_is_converted_again(converts, monkeypatch, tmp_path):
     monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path / "cache"))
     assert converts()

@@ -7,9 +7,9 @@ real run notes what each such read gives, and the capture is told the same.
 import sys
 import traceback
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
-from itertools import takewhile
+from types import FrameType
 from typing import Any
 
 import torch
@@ -20,6 +20,7 @@ from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from toolkit_export.contract import Contract
+from toolkit_export.graph.lines import noting_line, with_block_lines
 
 _TO_PYTHON = {
     *("__bool__", "__int__", "__index__", "__float__", "__contains__", "__array__"),
@@ -38,7 +39,8 @@ def capture(
             module(*inputs)
         reads.noting = False
         try:
-            return torch.export.export(_Ordered(module, contract, reads).eval(), examples)
+            ordered = _Ordered(module, contract, reads).eval()
+            return with_block_lines(torch.export.export(ordered, examples))
         except Exception:
             with suppress(Exception):  # Dynamo follows NumPy and `float(x)`, but explains less
                 plain = _Ordered(module, contract, nullcontext()).eval()
@@ -91,7 +93,8 @@ class _Reads(TorchFunctionMode):
         if func == Tensor.data.__get__:  # type: ignore[attr-defined]
             return args[0].detach()  # the capture would lose sight of `.data`
         if getattr(func, "__name__", "") not in _TO_PYTHON:
-            return func(*args, **kwargs or {})
+            with noting_line([*_frames()]):
+                return func(*args, **kwargs or {})
         answers = self._answers[_callers()]
         if not self.noting and answers and (answer := answers.popleft()) is not None:
             return answer
@@ -102,15 +105,17 @@ class _Reads(TorchFunctionMode):
 
 
 def _callers() -> tuple[tuple[Any, int], ...]:
-    """Where the read is, and each call on the way to it, leaving out PyTorch's and this file's."""
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    inside = takewhile(lambda frame: frame.f_code not in _STARTS, frames)
-    return tuple(
-        (frame.f_code, frame.f_lasti)
-        for frame in inside
-        if frame.f_globals.get("__name__", "").partition(".")[0] != "torch"
-        and frame.f_globals is not globals()
-    )
+    return tuple((frame.f_code, frame.f_lasti) for frame in _frames())
+
+
+def _frames() -> Iterator[FrameType]:
+    """Where a call is, and each call on the way to it, leaving out PyTorch's and this file's."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if frame.f_code in _STARTS:
+            return
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package != "torch" and frame.f_globals is not globals():
+            yield frame
 
 
 _STARTS = capture.__code__, _Ordered.forward.__code__

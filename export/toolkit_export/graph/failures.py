@@ -89,7 +89,7 @@ def _culprit(causes: list[BaseException]) -> tuple[str, str]:
 
 
 def _called_at(operation: str, source: Source, within: str) -> str:
-    """`torch.export` keeps only the lines of `forward` methods. A run shows those below them."""
+    """The user's innermost line that calls it in a run, which may show more than a capture."""
     places = []
 
     class Watching(TorchDispatchMode):

@@ -20,6 +20,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.weak import WeakIdKeyDictionary
 
 from toolkit_export.base.batches import Named, as_input
+from toolkit_export.graph.lines import line_name
 from toolkit_export.networks.network import NOT_THE_USERS, Network, users_code
 from toolkit_export.pipeline import Exportable
 
@@ -61,8 +62,11 @@ def first_arguments(network: Network, model: Exportable) -> Named:
     return seen
 
 
-def trace_of(network: Network, arguments: Named) -> str:
-    """One run's operations, constants and results, and the user's code that ran."""
+def trace_of(network: Network, arguments: Named, lines: list[str] | None = None) -> str:
+    """One run's operations, constants and results, and the user's code that ran.
+
+    That code's `lines` are listed. A comment moves them, and leaves their order and the digest.
+    """
 
     def run() -> Any:
         given = {key: torch.tensor(values) for key, values in arguments.items()}
@@ -80,6 +84,8 @@ def trace_of(network: Network, arguments: Named) -> str:
         return digest(np.random.default_rng().bytes(16))
     finally:
         sys.setprofile(profiler)
+    if lines is not None:
+        lines += trace.lines
     return digest(trace.steps, _described(result, trace.made), _described(result, {}))
 
 
@@ -88,6 +94,7 @@ class _Trace(TorchDispatchMode):
         super().__init__()  # type: ignore[no-untyped-call]
         self.steps: list[object] = []
         self.made: Any = WeakIdKeyDictionary()  # each result, by its step and its place there
+        self.lines: dict[str, int] = {}  # as a bundle names them, to their positions
 
     def __torch_dispatch__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         self.steps.append((str(func), _described((args, kwargs), self.made)))
@@ -103,7 +110,10 @@ class _Trace(TorchDispatchMode):
         if event == "call" and not code.co_filename.startswith(NOT_THE_USERS):
             named = [frame.f_globals.get(name) for name in code.co_names]
             values = [each for each in (*named, *frame.f_locals.values()) if type(each) in _PLAIN]
-            self.steps.append(_described((code, values), {}))
+            file = line_name(code.co_filename, "")
+            names = (f"{file}{line}" for *_, line in code.co_lines() if line)
+            positions = [self.lines.setdefault(name, len(self.lines)) for name in names]
+            self.steps.append(_described((code, values, positions), {}))
 
 
 def _described(value: Any, known: Any) -> object:

@@ -4,7 +4,10 @@ An entry is named KEY-TRACE. The key digests what is known before a network runs
 one run of it, on a generated case that the entry keeps, since only preparing tells what it takes.
 """
 
+import json
 import platform
+import re
+import shutil
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Sequence
@@ -25,7 +28,7 @@ from toolkit_export.networks.network import Network
 from toolkit_export.pipeline import Exportable, Options, export_models
 from toolkit_export.project.cache import reusable
 
-_PROBE = "probe.npz"
+_PROBE, _LINES = "probe.npz", "lines.json"
 
 
 def converted(
@@ -40,10 +43,15 @@ def converted(
     key = digest(read, network and state_of(network), _installation())
     runs = network if network and not network.sha256 else None  # a file's graph cannot change
 
-    def entry(probe: Named) -> Path:
-        return folder / f"{key}-{trace_of(runs, probe) if runs else 'file'}"
+    lines: list[str] = []
 
-    if (probe := _earlier_probe(folder, key)) is not None and (found := reusable(entry(probe))):
+    def entry(probe: Named) -> Path:
+        lines.clear()
+        return folder / f"{key}-{trace_of(runs, probe, lines) if runs else 'file'}"
+
+    if (probe := _earlier_probe(folder, key)) is not None and (
+        found := _reused(entry(probe), lines)
+    ):
         return found, True
     models = prepare()
     probe = first_arguments(runs, models[0]) if runs else {}
@@ -52,12 +60,27 @@ def converted(
         if inputs() != read:
             raise InputError("Its files changed while it was being converted. Build again.")
         np.savez(staged / _PROBE, allow_pickle=False, **probe)
+        (staged / _LINES).write_text(json.dumps(lines))
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if found := reusable(place := entry(probe)):
+    if found := _reused(place := entry(probe), lines):
         return found, True
     destination = Destination(place, overwrite=True)
     return export_models(models, destination, replace(options, finish=finish)), False
+
+
+def _reused(folder: Path, lines: Sequence[str]) -> Bundle | None:
+    """With today's `lines`, since the same code may have moved in its files."""
+    if not (entry := reusable(folder)) or not lines:
+        return entry
+    try:
+        moved = dict(zip(json.loads((folder / _LINES).read_text()), lines, strict=True))
+    except (OSError, ValueError):
+        shutil.rmtree(folder, ignore_errors=True)
+        return None
+    earlier = re.compile(rf"(?<![\w/])({'|'.join(map(re.escape, moved))})\b")
+    record = earlier.sub(lambda line: moved[line[0]], entry.record.model_dump_json())
+    return replace(entry, record=entry.record.model_validate_json(record))
 
 
 def contents(paths: Iterable[Path]) -> list[str]:

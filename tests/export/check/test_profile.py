@@ -21,6 +21,8 @@ from toolkit_export.formats.coreml import profile as core_ml_profile
 from toolkit_export.formats.coreml.program import computing_operations, load_program
 from toolkit_export.formats.coreml.run import CoreMLRunner
 from toolkit_export.graph.lines import line_in
+from toolkit_export.graph.modules import place_of_node
+from toolkit_export.graph.source import Source
 
 CONTRACT = contract_of(export.Image(name="picture", shape=(64, 64, 3)), scores=(8,))
 CASES = np.random.default_rng(0).integers(0, 256, (4, 64, 64, 3), dtype=np.uint8)
@@ -132,6 +134,17 @@ def test_an_older_bundle_is_profiled_with_what_it_has(bundle, tmp_path, cli):
     older = without(bundle, tmp_path / "older", "lines")
     text = " ".join(cli("bench", older, "--profile", "--target", "tflite").out.split())
     assert "blocks.1.conv" in text and "CUMSUM (operator" in text and "no source lines" in text
+
+
+def test_a_block_without_gradients_has_its_first_line():
+    class Frozen(nn.Module):
+        def forward(self, x):
+            with torch.no_grad():
+                return {"y": x.exp()}
+
+    source = Source(Frozen(), contract_of((3,), y=(3,)))
+    places = {place_of_node(node, source) for node in source.program.graph.nodes}
+    assert ("", line_of("exp", Frozen)) in places
 
 
 def test_the_record_has_no_folder_of_this_machine(bundle):
