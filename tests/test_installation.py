@@ -228,7 +228,7 @@ def test_the_light_install_draws_and_diffs_another_network(light, cli, tmp_path)
     "command",
     [
         "export --target onnx",
-        "predict face.jpg",
+        "predict face.jpg --model model.safetensors",
         "demo --out site",
         "simulate --out study",
         "import sheet.csv --photos . --out manifest.csv",

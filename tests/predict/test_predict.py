@@ -40,6 +40,10 @@ def test_predicting_with_a_bundle_imports_no_torch(target, portrait, starter_bun
     assert "torch" not in imported(*arguments)
 
 
+def test_nor_does_the_starter(portrait, shades):
+    assert not {"torch", "pandas"} & imported("predict", portrait, "--shades", shades)
+
+
 def test_nor_does_predicting_with_a_bundle_that_has_no_side_model(portrait, repository, tmp_path):
     shutil.unpack_archive(repository / "tests/fixtures/bundles-1.tar.xz", tmp_path, filter="data")
     assert "torch" not in imported("predict", portrait, "--model", tmp_path / "0.1.0/skin")

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from toolkit.data.shades import Shades
 from toolkit.domain.bar import colour_at
-from toolkit.domain.colour import cholesky
+from toolkit.domain.colour import Floats, cholesky
 from toolkit.domain.prediction import SkinColour
 from toolkit_export.base.errors import InputError
 
@@ -44,6 +45,13 @@ class Ranking:
         return not any(match.close for match in self.matches)
 
 
+def plausibility(offsets: Floats, covariance: ArrayLike) -> tuple[Floats, Floats]:
+    """Of errors, (N, 3): their squared Mahalanobis distances, and their log densities."""
+    lower = cholesky(np.array(covariance, dtype=np.float64))
+    squared = np.square(np.linalg.solve(lower, offsets.T)).sum(axis=0)
+    return squared, -squared / 2 - np.log(np.diag(lower)).sum() - 1.5 * math.log(2 * math.pi)
+
+
 def rank(prediction: SkinColour, shades: Shades, slider_position: float = 0.0) -> Ranking:
     """Order `shades` by their distance from the slider's colour.
 
@@ -55,9 +63,7 @@ def rank(prediction: SkinColour, shades: Shades, slider_position: float = 0.0) -
     centre = colour_at(np.array(prediction.bar_lab, dtype=np.float64), slider_position)
     colours = np.reshape(shades.lab, (-1, 3))
     offsets = colours - centre
-    lower = cholesky(np.array(prediction.covariance, dtype=np.float64))
-    squared = np.square(np.linalg.solve(lower, offsets.T)).sum(axis=0)
-    scores = -squared / 2 - np.log(np.diag(lower)).sum() - 1.5 * math.log(2 * math.pi)
+    squared, scores = plausibility(offsets, prediction.covariance)
     delta_e = np.linalg.norm(offsets, axis=1)
     close = (delta_e <= ALWAYS_CLOSE) | ((squared <= PLAUSIBLE) & (delta_e <= NEVER_CLOSE))
     matches = tuple(

@@ -1,6 +1,7 @@
 """Photo files as phones save them, to upright sRGB pixels."""
 
 import io
+import math
 import os
 import struct
 from pathlib import Path
@@ -13,7 +14,7 @@ from toolkit.photos.align import Pixels
 from toolkit.photos.errors import PhotoError
 from toolkit.photos.exif import turn_to_upright
 from toolkit.photos.jpeg import with_end_marker
-from toolkit.photos.profiles import to_srgb
+from toolkit.photos.profiles import Conversion, srgb_conversion
 
 MAX_PIXELS = 250_000_000  # the largest phone sensors have 200 million
 MAX_BYTES = 1 << 30
@@ -24,6 +25,10 @@ SUFFIXES = frozenset(
 
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF", "BMP")
 _DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError, LookupError)
+_STRIP_PIXELS = 1 << 18  # converted at a time, so that no whole copy is made on the way
+_TURN = Image.Transpose
+_ROWS_TO_COLUMNS = _TURN.TRANSPOSE, _TURN.TRANSVERSE, _TURN.ROTATE_90, _TURN.ROTATE_270
+_FIRST_ROW_LAST = _TURN.FLIP_TOP_BOTTOM, _TURN.TRANSVERSE, _TURN.ROTATE_180, _TURN.ROTATE_270
 
 Image.init()
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -71,21 +76,43 @@ def photo_bytes(path: Path | str) -> bytes:
 
 def decode_photo(content: bytes) -> Pixels:
     """Decode a photo file's content, honouring its orientation and colour profile."""
+    return decode_within(content, MAX_PIXELS)[0]
+
+
+def decode_within(content: bytes, most: int) -> tuple[Pixels, int]:
+    """A JPEG of over `most` pixels is decoded 2, 4 or 8 times smaller. With that factor, or 1."""
     if not content:
         raise PhotoError("The file is empty. Copy it from the phone again.")
     try:
         image = _open(content)
         _check_header(image)
+        (width, height), factor = image.size, 1
         if image.format in ("JPEG", "MPO"):
             image = _open(with_end_marker(content))
+            if width * height > most:
+                factor = next((n for n in (2, 4) if width * height <= most * n**2), 8)
+                image.draft(None, (width // factor, height // factor))
         image.load()
-        turn = turn_to_upright(image)
-        image = to_srgb(image, content)
+        return _upright(image, srgb_conversion(image, content)), factor
     except (*_DAMAGE, struct.error, Image.DecompressionBombError) as error:
         raise PhotoError(
             f"The file is cut off or damaged ({str(error).strip()}). Copy it from the phone again."
         ) from error
-    return np.asarray(image if turn is None else image.transpose(turn))
+
+
+def _upright(image: Image.Image, to_srgb: Conversion) -> Pixels:
+    (width, height), turn = image.size, turn_to_upright(image)
+    sideways = turn in _ROWS_TO_COLUMNS
+    pixels = np.empty((width, height, 3) if sideways else (height, width, 3), np.uint8)
+    for top in range(0, height, rows := math.ceil(_STRIP_PIXELS / width)):
+        bottom = min(top + rows, height)
+        strip = to_srgb(image.crop((0, top, width, bottom)))
+        span = (
+            slice(height - bottom, height - top) if turn in _FIRST_ROW_LAST else slice(top, bottom)
+        )
+        place = pixels[:, span] if sideways else pixels[span]
+        place[:] = np.asarray(strip if turn is None else strip.transpose(turn))
+    return pixels
 
 
 def _open(content: bytes) -> Image.Image:

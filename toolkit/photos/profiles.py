@@ -16,11 +16,11 @@ from toolkit.photos.errors import PhotoError
 from toolkit.photos.exif import marks_adobe_rgb
 
 Curve = Callable[[Floats], NDArray[np.floating]]  # encoded 0-1 to linear light
+Conversion = Callable[[Image.Image], Image.Image]
 Primaries = tuple[float, ...]  # x and y of white, red, green and blue
 
 _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
-_STRIP_PIXELS = 1 << 20  # converted at a time, which bounds the memory for floats
 
 _HDR = "The photo is HDR (PQ or HLG). Export it in standard dynamic range."
 _HDR_CURVES = (16, 18)  # PQ and HLG, as H.273 numbers them
@@ -48,23 +48,29 @@ _CODED_CURVES: dict[int, Curve] = {
 }
 
 
-def to_srgb(image: Image.Image, content: bytes) -> Image.Image:
-    """Convert a decoded photo to 8-bit sRGB. Alpha is dropped; an untagged photo is sRGB."""
+def srgb_conversion(image: Image.Image, content: bytes) -> Conversion:
+    """What makes any part of a photo 8-bit sRGB. Alpha is dropped; an untagged photo is sRGB."""
     if image.mode != "P" and Image.getmodebase(image.mode) == "L":  # one channel: no colour space
         depth = 257 if image.mode.startswith("I") else 1
-        return Image.fromarray(np.asarray(image.convert("F")) / depth).convert("RGB")
+        return lambda part: Image.fromarray(np.asarray(part.convert("F")) / depth).convert("RGB")
     coded = _code_points(image, content)
     if coded and coded[1] in _HDR_CURVES:
         raise PhotoError(_HDR)
-    profile = image.info.get("icc_profile")
-    space = None if profile else _coded_space(*coded) if coded else _declared_space(image)
-    if image.mode != "RGB" and not (profile and image.mode == "CMYK"):
-        image = (image.convert("RGBA") if image.mode == "P" else image).convert("RGB")
-    if profile:
-        return _profile_transform(profile, image.mode).apply(image)
+    if profile := image.info.get("icc_profile"):
+        if image.mode == "CMYK":
+            return _profile_transform(profile, "CMYK").apply
+        transform = _profile_transform(profile, "RGB")
+        return lambda part: transform.apply(_in_rgb(part))
+    space = _coded_space(*coded) if coded else _declared_space(image)
     if space is None or space == (_SRGB, decode):
+        return _in_rgb
+    return lambda part: _convert(_in_rgb(part), *space)
+
+
+def _in_rgb(image: Image.Image) -> Image.Image:
+    if image.mode == "RGB":
         return image
-    return _convert(image, *space)
+    return (image.convert("RGBA") if image.mode == "P" else image).convert("RGB")
 
 
 @lru_cache(maxsize=8)
@@ -153,9 +159,4 @@ def _rgb_to_xyz(primaries: Primaries) -> Floats:
 def _convert(image: Image.Image, primaries: Primaries, curve: Curve) -> Image.Image:
     matrix = np.linalg.solve(_rgb_to_xyz(_SRGB), _rgb_to_xyz(primaries)).astype(np.float32)
     to_linear = curve(np.arange(256) / 255).astype(np.float32)
-    pixels = np.array(image)
-    flat = pixels.reshape(-1, 3)
-    for start in range(0, len(flat), _STRIP_PIXELS):
-        strip = flat[start : start + _STRIP_PIXELS]
-        strip[:] = encode(to_linear[strip] @ matrix.T)
-    return Image.fromarray(pixels)
+    return Image.fromarray(encode(to_linear[np.asarray(image)] @ matrix.T))

@@ -17,6 +17,7 @@ from toolkit.predict.model import (
     skin_model_in,
 )
 from toolkit.predict.network import NetworkModel
+from toolkit.predict.starter import packaged_starter
 from toolkit_export.base.errors import InputError
 from toolkit_export.base.keywords import flag
 from toolkit_export.bundle.folder import Bundle
@@ -37,6 +38,8 @@ def load(
     `name` chooses among a bundle's models, and `target` among its files. `shades` takes the place
     of any catalogue in a skin model.
     """
+    if path is None and name is None and target is None:
+        return packaged_starter(as_catalogue(shades, allow_web_colours), face_model)
     if path is None or not is_in_bundle(Path(path)):
         if name is not None:
             raise InputError("--name chooses a model in a bundle. Give --model a bundle's folder.")

@@ -1,7 +1,7 @@
 """A checkpoint or a bundle, loaded and ready for photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from toolkit.assets import STARTER
+from toolkit.data.ranking import plausibility
 from toolkit.data.shades import Shades, read_shades, shades_in
 from toolkit.domain.colour import Floats
 from toolkit.domain.contract import colour_id_of, require_skin_model, short_digest
@@ -18,12 +19,13 @@ from toolkit.domain.prediction import skin_colour
 from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, REFERENCE_CONTRACT
 from toolkit.photos.align import Pixels
-from toolkit.photos.crop import crop_face
+from toolkit.photos.crop import Crop, crop_face
 from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import PhotoError, Refusal, RefusedError
 from toolkit.photos.face import Face
 from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.photos.graphs import Graph, packaged
+from toolkit.photos.large import crop_file
 from toolkit.photos.reference import Reference, cut_patch
 from toolkit.predict.prediction import Prediction
 from toolkit_export.base.batches import Array
@@ -31,7 +33,7 @@ from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.base.files import checksum, restore_folder
 from toolkit_export.bundle.folder import Bundle, BundledModel, open_bundle
 from toolkit_export.bundle.record import MODELS, RECORD
-from toolkit_export.contract import Contract
+from toolkit_export.contract import Contract, Tensor
 from toolkit_export.formats import MODEL_SUFFIXES, Target
 from toolkit_export.formats.runner import Runner
 from toolkit_export.run.runners.host import open_runner
@@ -64,10 +66,11 @@ class Model:
         if not isinstance(self.source, Bundle):
             return self._graph.contract
         own = self.source.contract
-        if self.own_shades:
+        if self.own_shades or self.shades is None:
             return own
-        others = tuple(output for output in own.outputs if output.name != "shade_score")
-        return own.model_copy(update={"outputs": others})
+        others = (output for output in own.outputs if output.name != "shade_score")
+        scores = Tensor(name="shade_score", shape=(len(self.shades.names),))
+        return own.model_copy(update={"outputs": (*others, scores)})
 
     @cached_property
     def colour_id(self) -> str:
@@ -88,7 +91,12 @@ class Model:
 
     def run(self, crops: Pixels) -> dict[str, Array]:
         """The contract's outputs, each (N, ...), for aligned faces, (N, 128, 128, 3)."""
-        return self.contract.shaped(self.runner(crops) if self.runner else self._graph.run(crops))
+        outputs = self.runner(crops) if self.runner else self._graph.run(crops)
+        if self.shades is not None and not self.own_shades:
+            cases = zip(outputs["lab"], outputs["covariance"], strict=True)
+            scores = [plausibility(self.shades.lab - lab, spread)[1] for lab, spread in cases]
+            outputs = {**outputs, "shade_score": np.array(scores)}
+        return self.contract.shaped(outputs)
 
     def predict(
         self,
@@ -101,10 +109,13 @@ class Model:
 
         `reference` marks a surface of known colour; a bare X, Y, W, H marks white paper.
         """
-        if reference is not None and not isinstance(reference, Reference):
-            reference = Reference(reference)
-        pixels = pixels_of(photo)
-        crop = crop_face(pixels, face, self.finder)
+        if face is None and reference is None and not isinstance(photo, np.ndarray):
+            return self.judge(crop_file(photo, self.finder))
+        known, pixels = _reference_of(reference), pixels_of(photo)
+        return self._with_reference(self.judge(crop_face(pixels, face, self.finder)), pixels, known)
+
+    def judge(self, crop: Crop) -> Prediction:
+        """For a face that is aligned already."""
         outputs: dict[str, Any] = {}
         for name, values in self.run(crop.pixels[None]).items():
             if not np.isfinite(values).all():
@@ -112,12 +123,18 @@ class Model:
             scalar = name != "shade_score" and values.size == 1
             outputs[name] = values.item() if scalar else values[0].astype(np.float64)
         outputs["uncertain"] = outputs["uncertain"] > 0.5
-        if reference is not None:
-            patch = cut_patch(pixels, reference, crop.face)
-            inputs = crop.pixels, patch, outputs["lab"], outputs["covariance"], reference.lab
-            outputs = vars(skin_colour(*self._corrected(inputs), self.contract))
         outputs |= {"advice": crop.advice, "shades": self.shades, "colour_id": self.colour_id}
-        return Prediction(**outputs, crop=crop, reference=reference).with_shade_scores()
+        return Prediction(**outputs, crop=crop)
+
+    def _with_reference(
+        self, plain: Prediction, pixels: Pixels, reference: Reference | None
+    ) -> Prediction:
+        if reference is None:
+            return plain
+        patch = cut_patch(pixels, reference, plain.crop.face)
+        inputs = plain.crop.pixels, patch, plain.lab, plain.covariance, reference.lab
+        colour = skin_colour(*self._corrected(inputs), self.contract)
+        return replace(plain, **vars(colour), reference=reference).with_shade_scores()
 
     def _corrected(self, inputs: Sequence[ArrayLike]) -> tuple[Floats, Floats]:
         """The colour and covariance for one case of `REFERENCE_CONTRACT`, or its refusal."""
@@ -223,6 +240,10 @@ def _graph_in(bundle: Bundle, target: Target, contract: Contract) -> Graph:
     if not (model := bundle.models.get(contract.name)):
         return packaged(contract)
     return Graph(model.model_path(target), open_runner(model.model_path(target)))
+
+
+def _reference_of(given: Reference | tuple[float, float, float, float] | None) -> Reference | None:
+    return given if given is None or isinstance(given, Reference) else Reference(given)
 
 
 def pixels_of(photo: Path | str | Pixels) -> Pixels:
