@@ -1,12 +1,16 @@
 """One model in two bundles, and how its answer for a photo changed."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from toolkit.domain.threshold import threshold_of
 from toolkit.photos.align import Pixels
+from toolkit.photos.crop import Crop
 from toolkit.photos.errors import PhotoError, RefusedError
 from toolkit.predict.model import Model
 from toolkit.predict.network import NetworkModel
@@ -14,6 +18,7 @@ from toolkit.predict.prediction import Prediction
 from toolkit.predict.tasks import ANSWERS
 from toolkit.predict.tasks.answer import Change, NetworkAnswer
 from toolkit_export.base.errors import InputError
+from toolkit_export.base.files import checksum
 
 Outcome = Prediction | NetworkAnswer | PhotoError
 
@@ -42,7 +47,18 @@ class Pair:
             raise Incomparable("Its outputs have other names or shapes.")
 
     def outcomes(self, photo: Pixels) -> tuple[Outcome, Outcome]:
-        return _outcome(self.old, photo), _outcome(self.new, photo)
+        before = _outcome(self.old.predict, photo)
+        if self._same_crops and isinstance(before, RefusedError):
+            return before, before
+        if self._same_crops and isinstance(before, Prediction) and isinstance(self.new, Model):
+            return before, _outcome(self.new.judge, before.crop)
+        return before, _outcome(self.new.predict, photo)
+
+    @cached_property
+    def _same_crops(self) -> bool:
+        """Finding and aligning a face takes nearly all of a skin model's time."""
+        finders = [model.finder for model in (self.old, self.new) if isinstance(model, Model)]
+        return len({(checksum(f.graph.file), checksum(f.quality.file)) for f in finders}) == 1
 
     def change(self, *outcomes: Outcome) -> Change | None:
         """None where neither model has an answer."""
@@ -79,8 +95,8 @@ def _catalogue(answer: Prediction) -> object:
     return answer.shades and (answer.shades.names, answer.shades.lab.tolist())
 
 
-def _outcome(model: Model | NetworkModel, photo: Pixels) -> Outcome:
+def _outcome(answer: Callable[[Any], Prediction | NetworkAnswer], given: Pixels | Crop) -> Outcome:
     try:
-        return model.predict(photo)
+        return answer(given)
     except PhotoError as error:
         return error.with_traceback(None)  # which would keep the photo in memory

@@ -1,5 +1,6 @@
 """Compares two bundles, model by model, on a folder of photos."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -118,7 +119,7 @@ def _without_answers(
     if len({file.sha256 for file in files if file}) == 1:
         return ModelDiff(**found, same_file=True)
     try:
-        timed = next(against_baseline(new, old, target, max_slowdown=0))  # the CPU is first
+        timed = next(against_baseline(new, old, target, math.inf))  # the CPU is first
     except InputError as error:  # a copy of a bundle may lack the reference cases
         return ModelDiff(**found, why_untimed=str(error))
     if timed.median_ms is None or timed.baseline_ms is None:
