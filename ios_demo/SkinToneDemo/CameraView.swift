@@ -41,7 +41,8 @@ private struct LivePicture: UIViewRepresentable {
   func makeUIView(context: Context) -> PreviewView {
     let view = PreviewView()
     view.preview?.session = capture
-    view.preview?.videoGravity = .resizeAspectFill
+    // The whole frame is read, so all of it must show: a face off the screen would get the colour.
+    view.preview?.videoGravity = .resizeAspect
     return view
   }
 

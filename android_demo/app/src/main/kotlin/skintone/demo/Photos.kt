@@ -4,6 +4,8 @@ import android.graphics.Bitmap
 import android.graphics.ImageDecoder
 import androidx.camera.core.ImageProxy
 import skintone.core.YuvFrame
+import skintone.demo.core.CameraPlane
+import skintone.demo.core.shownPart
 
 private const val LONGEST_SIDE = 2048
 
@@ -16,8 +18,12 @@ fun decodePhoto(source: ImageDecoder.Source): Bitmap =
         )
     }
 
-/** Copies no pixel, so it holds only until the image is closed. */
+/**
+ * What the preview shows, which CameraX's controller gives as `cropRect`. It copies no pixel, so it
+ * holds only until the image is closed.
+ */
 fun frameOf(image: ImageProxy): YuvFrame {
-    val planes = image.planes.map { YuvFrame.Plane(it.buffer, it.rowStride, it.pixelStride) }
-    return YuvFrame(image.width, image.height, planes, image.imageInfo.rotationDegrees)
+    val planes = image.planes.map { CameraPlane(it.buffer, it.rowStride, it.pixelStride) }
+    val turn = image.imageInfo.rotationDegrees
+    return image.cropRect.run { shownPart(planes, left until right, top until bottom, turn) }
 }
