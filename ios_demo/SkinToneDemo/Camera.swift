@@ -48,7 +48,7 @@ final class Camera: NSObject, AVCaptureVideoDataOutputSampleBufferDelegate, @unc
     do {
       let next = try scan.next(seconds: sampleBuffer.presentationTimeStamp.seconds) {
         // For a phone held upright. A face that lies sideways is found too.
-        try skinTone.estimate(pixelBuffer: buffer, orientation: .leftMirrored)
+        try skinTone.follow(pixelBuffer: buffer, orientation: .leftMirrored)
       }
       if let next { show.yield(next) }
     } catch {

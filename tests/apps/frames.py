@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tests.apps.photos import HEAD_EYES, answer, frame, sheet_photos, whole_photos
+from tests.apps.photos import HEAD_EYES, answer, clip, frame, sheet_photos, whole_photos
 from toolkit import Face, Refusal
 
 # For each of EXIF's orientations, Android's clockwise turn and whether it mirrors after that.
@@ -20,6 +20,8 @@ def frames(encodings):
     found += [frame("head", one, turn) for one in ("rgb", *encodings) for turn in range(1, 9)]
     for index, name in enumerate(names):
         found.append(frame(name, encodings[index % len(encodings)], 2 + index % 7))
+    for index, name in enumerate(clip()):
+        found.append(frame(name, ("rgb", encodings[-1])[index % 2], 6))
     # Given eyes. Of two frames in a row, Android holds one in a hardware bitmap.
     found += 2 * [replace(frame("head"), eyes=HEAD_EYES)]
     outside = replace(frame("reference_outside"), eyes=HEAD_EYES)
@@ -32,8 +34,13 @@ def write_frames(folder, frames):
         (folder / f"frame-{index}.bin").write_bytes(one.data)
         width, height = one.size
         turn = TURNS[one.orientation - 1]
+        follows = str(one.name in clip()).lower()
         known = (*one.reference.rectangle, *one.reference.lab) if one.reference else ()
-        parts = (one.encoding, width, height, one.orientation, turn), known, np.ravel(one.eyes)
+        parts = (
+            (one.encoding, width, height, one.orientation, turn, follows),
+            known,
+            np.ravel(one.eyes),
+        )
         lines.append("|".join(" ".join(map(str, part)) for part in parts) + "\n")
     (folder / "frames.txt").write_text("".join(lines))
 
@@ -48,9 +55,10 @@ def assert_pythons_answers(answers, frames, model):
     int8 turns that into a small step. So all answers must be close, and most must have identical
     eyes. Those that do may differ by one such step and no more.
     """
-    identical, kinds = [], set()
+    model, identical, kinds = replace(model), [], set()  # a copy has followed nobody
     for theirs, one in zip(answers, frames, strict=True):
-        ours = answer(model, one.upright, Face(*one.eyes) if one.eyes else None, one.reference)
+        face = Face(*one.eyes) if one.eyes else None
+        ours = answer(model, one.upright, face, one.reference, follows=one.name in clip())
         case = one.name, one.encoding, one.orientation
         assert theirs.keys() == ours.keys(), (case, theirs, ours)
         for key in ours.keys() - {"eyes", "lab", "ranking"}:

@@ -1,7 +1,7 @@
 """Whole photos and camera frames, for which every language must give Python's answer."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from matplotlib.cbook import get_sample_data
@@ -74,13 +74,46 @@ def sheet_photos():
     }
 
 
-def answer(model, pixels, face=None, reference=None):
+@cache
+def clip():
+    """A live camera's frames in order, by name: pixels, a reference, and what `follow` must say.
+
+    That is a refusal, or the person's number and the count of faces.
+    """
+    head, paper = sheet_photos()["paper"]
+    smaller = np.asarray(Image.fromarray(head).reduce(2))
+    other = np.uint8(head * (0.6, 0.5, 0.45))
+
+    def scene(*placed):
+        pixels = np.full((364, 700, 3), (120, 125, 128), np.uint8)
+        for one, left in placed:
+            pixels[: len(one), left : left + one.shape[1]] = one
+        return pixels
+
+    return {
+        "arrives": (scene((head, 0)), None, (1, 1)),
+        **{f"joined-{n}": (scene((head, 3 * n), (smaller, 450)), None, (1, 1)) for n in (1, 2, 3)},
+        **{f"noticed-{n}": (scene((head, n), (smaller, 450)), None, (1, 2)) for n in (1, 2)},
+        "alone": (scene((head, 5)), None, (1, 1)),
+        "shadow": (scene((head // 6, 2)), None, (1, 1)),
+        "bad-paper": (scene((head, 0)), toolkit.Reference((690, 0, 30, 30)), "reference_outside"),
+        "good-paper": (scene((head, 1)), paper, (1, 1)),
+        "elsewhere": (scene((head, 370)), None, (2, 1)),
+        "swapped": (scene((other, 370), (smaller, 0)), None, (3, 2)),
+        "left": (scene(), None, "no_face"),
+        "next": (scene((other, 370)), None, (4, 1)),
+    }
+
+
+def answer(model, pixels, face=None, reference=None, follows=False):
     """The refusal, or the eyes, the colour, the advice and the shades from best to worst."""
     try:
-        prediction = model.predict(pixels, face, reference=reference)
+        read = model.follow if follows else partial(model.predict, face=face)
+        prediction = read(pixels, reference=reference)
     except toolkit.RefusedError as error:
         return {"reason": str(error.reason)}
     told = {key: prediction.to_json()[key] for key in ("eyes", "faces_found", "lab", "advice")}
+    told |= {"person": prediction.person} if follows else {}
     return told | {"ranking": [match.index for match in prediction.ranking().matches]}
 
 
@@ -99,7 +132,7 @@ class Frame:
 
 
 def frame(name, encoding="rgb", orientation=1):
-    pixels, reference = sheet_photos().get(name) or (whole_photos()[name], None)
+    pixels, reference, *_ = (sheet_photos() | clip()).get(name) or (whole_photos()[name], None)
     return frame_of(name, pixels, encoding, orientation, reference)
 
 

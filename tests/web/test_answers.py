@@ -14,7 +14,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import toolkit
-from tests.apps.photos import answer, sheet_photos, turned, whole_photos
+from tests.apps.photos import answer, clip, sheet_photos, turned, whole_photos
 from tests.photos.conftest import icc_profile
 from tests.photos.test_formats import avif_coded_as, encoded
 from tests.web.conftest import png, text
@@ -79,15 +79,19 @@ def assert_same(actual, expected):
             assert actual[key] == value
 
 
+def finding_as(told, model):
+    faces = [Found(Face(*map(tuple, told["eyes"])))] * told["faces_found"]
+    finder = SimpleNamespace(find=lambda *_: faces, quality=model.finder.quality, model=None)
+    return replace(model, finder=finder)
+
+
 def assert_pythons(actual, model, pixels):
     """The two runtimes round the int8 finder apart, so the rest is compared at the page's eyes."""
     expected = answer(model, pixels)
     if "eyes" in expected and "eyes" in actual:
         assert np.linalg.norm(np.subtract(actual["eyes"], expected["eyes"]), axis=1).max() < 0.5
         assert np.linalg.norm(np.subtract(actual["lab"], expected["lab"])) < 1
-        faces = [Found(Face(*map(tuple, actual["eyes"])))] * expected["faces_found"]
-        finder = SimpleNamespace(find=lambda _: faces, quality=model.finder.quality, model=None)
-        expected = answer(replace(model, finder=finder), pixels)
+        expected = answer(finding_as(expected | {"eyes": actual["eyes"]}, model), pixels)
     assert_same(actual, expected)
 
 
@@ -127,6 +131,26 @@ def test_with_pythons_network_the_search_shows_the_same_views_and_ends_exactly_a
     assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
     rows = [(*one.face.left_eye, *one.face.right_eye, one.covered) for one in expected]
     np.testing.assert_allclose(np.float64(faces), rows, atol=1e-9)
+
+
+def test_a_live_camera_is_followed_as_in_python_and_a_session_holds_one_person(page, model):
+    script = """async ([file, reference]) => {
+      const seen = await skinTone.follow(blob(file), reference ?? undefined);
+      window.live ??= new Session();
+      return seen.refusal ? [told(seen)] : [told(seen), seen.person, live.add(seen).frames];
+    }"""
+    model = replace(model)  # a copy has followed nobody
+    for name, (pixels, known, right) in clip().items():
+        actual, *notes = page.evaluate(script, [text(png(pixels)), marked(known)])
+        expected = answer(model, pixels, reference=known, follows=True)
+        if not notes:
+            assert actual == {"reason": right}
+            continue
+        assert (notes[0], actual["faces_found"]) == right, name
+        assert np.linalg.norm(np.subtract(actual["lab"], expected["lab"])) < 1, name
+        at_its_eyes = answer(finding_as(actual, model), pixels, reference=known, follows=True)
+        assert_same(actual | {"person": 1}, at_its_eyes)
+    assert notes == [4, 1]
 
 
 def test_given_eyes_give_pythons_answer_or_refusal(page, model):
@@ -195,11 +219,11 @@ def test_the_crop_and_its_advice_are_pythons(page, model):
       const eyes = { left: { x: a, y: b }, right: { x: c, y: d } };
       return align(await readPicture(blob(file)), eyes).toBase64();
     }"""
-    advised = set()
+    advised, window = set(), tuple(slice(*ends) for ends in model.contract.metadata["window"])
     for pixels, eyes in cases:
         packed = page.evaluate(script, [text(png(pixels)), eyes])
         crop = np.frombuffer(base64.b64decode(packed), np.uint8).reshape(128, 128, 3)
-        difference = crop.astype(int) - align(pixels, *eyes)
+        difference = crop[window].astype(int) - align(pixels, *eyes)[window]
         assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
         actual, expected = estimate(page, png(pixels), *eyes), answer(model, pixels, Face(*eyes))
         assert all(actual.get(key) == expected.get(key) for key in ("advice", "reason"))

@@ -155,7 +155,7 @@ def test_the_code_and_the_manuals_examples_fit_the_real_libraries_types(
         "skin/engine/litert.js": ("content, []", 'content, ["tpu"]'),
         "skin/engine/picture.js": ("rgb-bgra-8-bit", "bgra"),
         "skin/skin/ranking.js": ("export function", "new ImageData(1, 1);\nexport function"),
-        "manual.ts": ("estimate(frame)", "estimate({ ...frame, data: new Float32Array(3) }.data)"),
+        "manual.ts": ("follow(frame)", "follow({ ...frame, data: new Float32Array(3) }.data)"),
     }
     for name, (right, wrong) in planted.items():
         (tmp_path / name).write_text((tmp_path / name).read_text().replace(right, wrong, 1))

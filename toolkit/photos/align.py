@@ -13,7 +13,7 @@ Point = tuple[float, float]  # x, y; pixel (i, j) has its centre at (i + 0.5, j 
 MAX_SAMPLES = 16  # along each side of an output pixel
 
 
-def align(pixels: Pixels, left_eye: Point, right_eye: Point) -> Pixels:
+def align(pixels: Pixels, left_eye: Point, right_eye: Point, most: int = MAX_SAMPLES) -> Pixels:
     """Turn, scale and shift (H, W, 3) pixels so that the eyes land where the model expects them.
 
     `left_eye` is the one that ends on the left, so a face that is upside down is turned over.
@@ -24,25 +24,42 @@ def align(pixels: Pixels, left_eye: Point, right_eye: Point) -> Pixels:
     origin = left - step * SIZE * complex(*LEFT_EYE)
     if pixels.shape[:2] == (SIZE, SIZE) and abs(step - 1) * SIZE + abs(origin) < 1e-4:
         return pixels.copy()  # already aligned: no value could move by half a level
-    return resample(pixels, origin, step, SIZE, MAX_SAMPLES)
+    return resample(pixels, origin, step, SIZE, most)
 
 
 def resample(
-    pixels: Pixels, origin: complex, step: complex, size: int | tuple[int, int], most: int
+    pixels: Pixels,
+    origin: complex,
+    step: complex,
+    size: int | tuple[int, int],
+    most: int,
+    *,
+    rough: bool = False,
 ) -> Pixels:
     """The square, or (height, width), whose point p shows the photo's point origin + step * p.
 
     Each pixel is the mean of up to `most` x `most` bilinear samples, as in docs/reference.md.
+    If `rough`, samples that lie over a pixel apart are the pixels in which they fall.
     """
     pixels = np.ascontiguousarray(pixels)
-    n = min(max(math.ceil(abs(step) - 1e-6), 1), most)
+    wanted = max(math.ceil(abs(step) - 1e-6), 1)
+    n, sample = min(wanted, most), _bilinear
+    if rough and wanted > most:  # nudged off the pixels' edges, where rounding would decide
+        origin, sample = origin + step * (1e-5 + 1e-5j), _nearest
     height, width = (size, size) if isinstance(size, int) else size
     downs, across = ((np.arange(side * n) + 0.5) / n for side in (height, width))
     total = np.zeros((3, height, width * n))
     for down in downs.reshape(height, n).T:  # one row of samples for every row of pixels
-        total += _bilinear(pixels, (origin + 1j * step * down)[:, None] + step * across)
+        total += sample(pixels, (origin + 1j * step * down)[:, None] + step * across)
     means = sum(total[..., column::n] for column in range(n)) / n**2
     return np.ascontiguousarray(np.moveaxis(np.floor(means + 0.5), 0, -1), np.uint8)
+
+
+def _nearest(pixels: Pixels, points: NDArray[np.complex128]) -> NDArray[np.float64]:
+    height, width = pixels.shape[:2]
+    columns, rows = points.real.clip(0, width - 1), points.imag.clip(0, height - 1)
+    taken = pixels.reshape(-1, 3).take(rows.astype(np.intp) * width + columns.astype(np.intp), 0)
+    return np.ascontiguousarray(np.moveaxis(taken, -1, 0), np.float64)
 
 
 def _bilinear(pixels: Pixels, points: NDArray[np.complex128]) -> NDArray[np.float64]:

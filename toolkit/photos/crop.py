@@ -1,11 +1,12 @@
 """From a photo's pixels to the aligned face that the model may judge."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toolkit.domain.quality_contract import MAX_FLAW
 from toolkit.photos.advice import Advice
-from toolkit.photos.align import Pixels, align
+from toolkit.photos.align import MAX_SAMPLES, Pixels, align
 from toolkit.photos.errors import PhotoError, Refusal, RefusedError
 from toolkit.photos.face import MIN_EYE_DISTANCE, Face
 from toolkit.photos.finder import BUILT_IN, Finder
@@ -24,7 +25,13 @@ class Crop:
 
 def crop_face(pixels: Pixels, face: Face | None = None, finder: Finder = BUILT_IN) -> Crop:
     """Align the given face, or else the largest one found."""
-    faces = [_given(face)] if face else finder.find(pixels)
+    return crop_first(pixels, [_given(face)] if face else finder.find(pixels), finder)
+
+
+def crop_first(
+    pixels: Pixels, faces: Sequence[Found], finder: Finder, samples: int = MAX_SAMPLES
+) -> Crop:
+    """Align the first of these faces, or refuse it."""
     if not faces:
         raise RefusedError(Refusal.NO_FACE)
     face = faces[0].face
@@ -43,7 +50,7 @@ def crop_face(pixels: Pixels, face: Face | None = None, finder: Finder = BUILT_I
         )
     if faces[0].covered:  # first, since a white mask can make a face look of one hue
         raise RefusedError(Refusal.CHEEKS_COVERED)
-    aligned = align(pixels, face.left_eye, face.right_eye)
+    aligned = align(pixels, face.left_eye, face.right_eye, samples)
     flaws = finder.quality(aligned[None])
     if not all(math.isfinite(flaw.item()) for flaw in flaws.values()):
         raise PhotoError("The photo's quality is not finite. Run `toolkit check` on the model.")

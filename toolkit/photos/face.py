@@ -31,3 +31,8 @@ class Face:
     def eye_distance(self) -> float:
         """Pixels between the eyes, which is the measure of a face's size."""
         return math.dist(self.left_eye, self.right_eye)
+
+    def moved_from(self, earlier: Self) -> float:
+        """How far the eye that moved more has gone, in the earlier face's eye distances."""
+        moves = (abs(now - then) for now, then in zip(self.eyes, earlier.eyes, strict=True))
+        return max(moves) / earlier.eye_distance

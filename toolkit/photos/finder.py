@@ -12,6 +12,7 @@ from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 from toolkit.domain.finder_contract import FINDER_CONTRACT
 from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.photos.align import Pixels
+from toolkit.photos.face import Face
 from toolkit.photos.finding import Found, examine, search
 from toolkit.photos.graphs import Graph, packaged
 from toolkit_export.base.files import checksum
@@ -34,9 +35,11 @@ class Finder:
         if self.model is not None:
             self.find(np.zeros((64, 64, 3), np.uint8))
 
-    def find(self, pixels: Pixels) -> list[Found]:
-        """The faces in (H, W, 3) pixels, the largest first."""
+    def find(self, pixels: Pixels, near: Face | None = None) -> list[Found]:
+        """The faces in (H, W, 3) pixels, the largest first, or only one that is `near` a guess."""
         pixels = np.ascontiguousarray(pixels)  # once, and not for each view
+        if near:
+            return [one] if (one := examine(pixels, self.graph, near.eyes)) else []
         if self.model:
             from toolkit.photos import yunet  # OpenCV is a slow import
 

@@ -66,12 +66,11 @@ def examine(pixels: Pixels, graph: Network, eyes: Eyes) -> Found | None:
     for earlier in range(MOST_CLOSE_UPS):
         step = (eyes[1] - eyes[0]) / (VIEW_EYES[1] - VIEW_EYES[0])
         origin = eyes[0] - step * VIEW_EYES[0]
-        outputs = _look(pixels, graph, origin, step)
+        outputs = _look(pixels, graph, origin, step, rough=not earlier)
         if not outputs["face"][0] >= MIN_HOPE:
             return None
         guess, eyes = eyes, _in_photo(outputs["eyes"], origin, step)
-        moved = max(abs(eyes[0] - guess[0]), abs(eyes[1] - guess[1]))
-        if earlier and moved < SETTLED * abs(guess[1] - guess[0]):
+        if earlier and Face.at(*eyes).moved_from(Face.at(*guess)) < SETTLED:
             belief, covered = float(outputs["face"][0]), bool(outputs["covered"][0] > MAX_COVERED)
             return Found(Face.at(*eyes), covered, belief) if belief >= MIN_FACE else None
     return None
@@ -92,7 +91,7 @@ def _proposals(
 
     def scored(middle: complex) -> Iterator[tuple[float, Eyes]]:
         origin = middle - step * complex(VIEW / 2, VIEW / 2)
-        outputs = _look(pixels, graph, origin, step)
+        outputs = _look(pixels, graph, origin, step, rough=True)
         for score, eyes in zip(outputs["scores"], outputs["proposals"].reshape(-1, 4), strict=True):
             if score >= MIN_SCORE:
                 yield score, _in_photo(eyes, origin, step)
@@ -144,8 +143,11 @@ def _is_known(eyes: Eyes, found: Sequence[Found]) -> bool:
     return any(abs(sum(eyes) - sum(one.face.eyes)) / 2 < one.face.eye_distance for one in found)
 
 
-def _look(pixels: Pixels, graph: Network, origin: complex, step: complex) -> dict[str, Array]:
-    outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES)[None])
+def _look(
+    pixels: Pixels, graph: Network, origin: complex, step: complex, *, rough: bool
+) -> dict[str, Array]:
+    """A `rough` view is quicker and serves for a guess. Eyes read from one would be less steady."""
+    outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES, rough=rough)[None])
     return {name: np.ravel(values).astype(np.float64) for name, values in outputs.items()}
 
 

@@ -19,7 +19,7 @@ from toolkit.domain.prediction import skin_colour
 from toolkit.domain.quality_contract import QUALITY_CONTRACT
 from toolkit.domain.reference_contract import FAULTS, MAX_FAULT, REFERENCE_CONTRACT
 from toolkit.photos.align import Pixels
-from toolkit.photos.crop import Crop, crop_face
+from toolkit.photos.crop import Crop, crop_face, crop_first
 from toolkit.photos.decode import read_photo
 from toolkit.photos.errors import PhotoError, Refusal, RefusedError
 from toolkit.photos.face import Face
@@ -27,6 +27,7 @@ from toolkit.photos.finder import BUILT_IN, Finder
 from toolkit.photos.graphs import Graph, packaged
 from toolkit.photos.large import crop_file
 from toolkit.photos.reference import Reference, cut_patch
+from toolkit.predict.following import LIVE_SAMPLES, Track
 from toolkit.predict.prediction import Prediction
 from toolkit_export.base.batches import Array
 from toolkit_export.base.errors import InputError, UnavailableError
@@ -54,6 +55,7 @@ class Model:
     runner: Runner | None = field(default=None, repr=False)  # of a bundle's file
     own_shades: bool = True  # whether that file's scores are for `shades`
     surface_graph: Graph = field(default_factory=lambda: packaged(REFERENCE_CONTRACT))
+    _track: Track = field(default_factory=Track, init=False, repr=False)
 
     @property
     def is_starter(self) -> bool:
@@ -113,6 +115,21 @@ class Model:
             return self.judge(crop_file(photo, self.finder))
         known, pixels = _reference_of(reference), pixels_of(photo)
         return self._with_reference(self.judge(crop_face(pixels, face, self.finder)), pixels, known)
+
+    def follow(
+        self,
+        frame: Pixels,
+        *,
+        reference: Reference | tuple[float, float, float, float] | None = None,
+    ) -> Prediction:
+        """As `predict`, for one camera's frames in order. It starts from the last frame's eyes."""
+        known, pixels = _reference_of(reference), np.ascontiguousarray(pixels_of(frame))
+
+        def read(near: Face | None) -> Prediction:
+            faces = self.finder.find(pixels, near)
+            return self.judge(crop_first(pixels, faces, self.finder, LIVE_SAMPLES))
+
+        return self._with_reference(self._track.next(read), pixels, known)
 
     def judge(self, crop: Crop) -> Prediction:
         """For a face that is aligned already."""

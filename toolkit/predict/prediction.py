@@ -56,6 +56,7 @@ class Prediction(Answer):
 
     crop: Crop = field(repr=False)
     reference: Reference | None = None  # the known surface that corrected the colour
+    person: int = 0  # `follow` counts up from 1, whenever the face may be somebody else's
 
     def to_json(self) -> dict[str, Any]:
         eyes = [[eye.real, eye.imag] for eye in self.crop.face.eyes]

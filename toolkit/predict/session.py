@@ -47,12 +47,13 @@ class Session:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._frames: deque[_Frame] = deque(maxlen=MAX_FRAMES)
+        self._person = 0
 
     def add(self, frame: Prediction | Path | str | Pixels) -> Combined:
         """The answer so far. A frame that `predict` refuses raises the same error, and is not kept.
 
         Frames with advice to retake them count only while there are no others. Of the rest, so do
-        frames without a known surface.
+        frames without a known surface. A frame of another `person` starts the session again.
         """
         new = frame if isinstance(frame, Prediction) else self._model.predict(frame)
         if new.colour_id != self._model.colour_id:
@@ -61,6 +62,9 @@ class Session:
                 "not comparable. Add the photo itself."
             )
         number = self._frames[-1].number + 1 if self._frames else 0
+        if new.person != self._person:
+            self._frames.clear()
+        self._person = new.person
         self._frames.append(
             _Frame(number, new.lab, new.covariance, new.advice, bool(new.reference))
         )

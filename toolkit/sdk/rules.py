@@ -14,7 +14,7 @@ from toolkit.domain import (
 from toolkit.photos import advice, align, finding, reference
 from toolkit.photos.errors import Refusal
 from toolkit.photos.face import MIN_EYE_DISTANCE
-from toolkit.predict import session
+from toolkit.predict import following, session
 from toolkit_export.contract import Contract
 
 _MODULES = (
@@ -27,6 +27,7 @@ _MODULES = (
     ranking,
     combining,
     session,
+    following,
     reference_contract,
     reference,
 )

@@ -4,6 +4,7 @@ import com.sun.management.ThreadMXBean
 import java.io.File
 import java.lang.management.ManagementFactory
 import java.nio.ByteBuffer
+import kotlin.random.Random
 import kotlin.test.assertContentEquals
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
@@ -12,16 +13,18 @@ import kotlin.test.assertIs
 import kotlin.test.assertNull
 import kotlin.test.assertTrue
 import kotlin.test.fail
+import skintone.core.YuvFrame.Plane
+import skintone.demo.core.CameraPlane
 import skintone.demo.core.Scan
 import skintone.demo.core.Screen
 import skintone.demo.core.screenFor
+import skintone.demo.core.shownPart
 import toolkit.bindings.Engine
 import toolkit.bindings.PairModel
 import toolkit.bindings.Tensors
 import toolkit.bindings.ToyModel
 
-private fun plane(size: Int, rowStride: Int) =
-    YuvFrame.Plane(ByteBuffer.allocate(size), rowStride, 1)
+private fun plane(size: Int, rowStride: Int) = Plane(ByteBuffer.allocate(size), rowStride, 1)
 
 private val unwanted = lazy<Engine> { error("No surface was marked, yet its graph was loaded.") }
 private val black = RgbPicture(ByteArray(100 * 100 * 3), 100)
@@ -77,6 +80,25 @@ val behaviours = mapOf<String, () -> Unit>(
         val last = screens.map { assertIs<Screen.Camera>(it) }.last().soFar
         assertTrue(last != null && last.framesDisagree && last.showsSlider)
         assertFalse(colour(sure).framesDisagree)
+    },
+    "a scan never offers the colour of a person who has left" to {
+        val next = realEstimate(listOf(), "lab" to floatArrayOf(30f, 10f, 14f)).of(2)
+        val screens = scanned(List(4) { sure.of(1) } + listOf(Refusal.NO_FACE, crowd, next))
+        val offered = screens.map { assertIs<Screen.Camera>(it).soFar?.estimate }
+        assertEquals(listOf(null, null), offered.slice(4..5))
+        assertEquals(30.0, assertIs<Combined>(offered[6]).lab.l, 1e-6)
+    },
+    "the demo reads the part of a frame that its preview shows, and no other pixel" to {
+        val random = Random(0)
+        val planes = listOf(13 to 1, 15 to 2, 15 to 2).map { (rowStride, pixelStride) ->
+            CameraPlane(ByteBuffer.wrap(random.nextBytes(8 * rowStride)), rowStride, pixelStride)
+        }
+        val whole = YuvFrame(12, 8, planes.map { it.run { Plane(buffer, rowStride, pixelStride) } })
+        val shown = shownPart(planes, 3 until 11, 2 until 7, 270)
+        assertEquals(5 to 7, shown.width to shown.height)
+        for (row in 0 until 5) {
+            assertEquals(List(7) { whole.argb(4 + it, 2 + row) }, List(7) { shown.argb(it, row) })
+        }
     },
     "all shades are listed on request, from light to deep" to {
         val all = colour(sure).copy(allShadesRequested = true).listed.map { it.shade.lab.l }

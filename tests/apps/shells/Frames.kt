@@ -28,11 +28,13 @@ private fun SkinTone.outcome(index: Int, line: String): Outcome {
     val (words, known, eyes) = line.split("|").map { it.split(" ").filter(String::isNotEmpty) }
     val (width, height, _, degrees) = words.subList(1, 5).map { it.toInt() }
     val (data, mirrored) = File("frame-$index.bin").readBytes() to words[5].toBoolean()
+    val follows = words[6].toBoolean()
     val reference = known.map { it.toDouble() }.ifEmpty { null }?.let {
         Reference(it[0], it[1], it[2], it[3], Lab(it[4], it[5], it[6]))
     }
     if (words[0] == "rgb") {
         val bitmap = bitmapOf(data, width, hardware = index % 2 == 1)
+        if (follows) return follow(bitmap, degrees, mirrored, reference)
         if (eyes.isEmpty()) return estimate(bitmap, degrees, mirrored, reference)
         val (left, right) = eyes.chunked(2) { (x, y) -> PointF(x.toFloat(), y.toFloat()) }
         return runCatching { estimate(bitmap, left, right, reference) }
@@ -41,19 +43,21 @@ private fun SkinTone.outcome(index: Int, line: String): Outcome {
     val values = ByteBuffer.wrap(data)
     val planes = listOf(plane(values, width, height, 1)) +
         List(2) { plane(values, (width + 1) / 2, (height + 1) / 2, 1 + index % 2) }
-    return estimate(YuvFrame(width, height, planes, degrees, mirrored), reference)
+    val frame = YuvFrame(width, height, planes, degrees, mirrored)
+    return if (follows) follow(frame, reference) else estimate(frame, reference)
 }
 
 fun frameAnswers(skinTone: SkinTone) = File("frames.txt").readLines().mapIndexed { index, line ->
     when (val result = skinTone.outcome(index, line)) {
         is Refusal -> """{"reason": "${result.name.lowercase()}"}"""
 
-        is Estimate -> mapOf(
+        is Estimate -> listOfNotNull(
+            ("person" to result.person).takeIf { result.person > 0 },
             "eyes" to listOf(result.eyes.left, result.eyes.right).map { listOf(it.x, it.y) },
             "faces_found" to result.facesFound,
             "lab" to listOf(result.lab.l, result.lab.a, result.lab.b),
             "advice" to result.advice.map { "\"${it.name.lowercase()}\"" },
             "ranking" to skinTone.rank(result, Bundled.shades).matches.map { it.index }
-        ).entries.joinToString(", ", "{", "}") { (key, value) -> "\"$key\": $value" }
+        ).joinToString(", ", "{", "}") { (key, value) -> "\"$key\": $value" }
     }
 }

@@ -27,11 +27,15 @@ private func outcome(_ index: Int, _ line: Substring, _ skinTone: SkinTone) asyn
       return .failure(refusal)
     }
   }
-  if encoding == "rgb" {
+  let follows = words[6] == "true"
+  if encoding == "rgb", !follows {
     return try await skinTone.estimate(
       image: image(rgb: data, width: width), orientation: orientation, reference: reference)
   }
   let buffer = pixelBuffer(data, width, height, encoding)
+  if follows {
+    return try skinTone.follow(pixelBuffer: buffer, orientation: orientation, reference: reference)
+  }
   return try skinTone.estimate(pixelBuffer: buffer, orientation: orientation, reference: reference)
 }
 
@@ -43,13 +47,14 @@ func frameAnswers(_ skinTone: SkinTone) async throws -> [String] {
     case .failure(let refusal):
       answers.append(#"{"reason": "\#(refusal.rawValue)"}"#)
     case .success(let result):
-      let fields: [String: Any] = [
+      var fields: [String: Any] = [
         "eyes": [result.eyes.left, result.eyes.right].map { [$0.x, $0.y] },
         "faces_found": result.facesFound,
         "lab": [result.lab.l, result.lab.a, result.lab.b],
         "advice": result.advice.map(\.rawValue),
         "ranking": skinTone.rank(result, shades: Bundled.shades).matches.map(\.index),
       ]
+      if result.person > 0 { fields["person"] = result.person }
       answers.append("{" + fields.map { "\"\($0)\": \($1)" }.joined(separator: ", ") + "}")
     }
   }

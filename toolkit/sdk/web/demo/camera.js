@@ -117,7 +117,7 @@ function startPreview(stream, withPaper) {
 async function readFrame(skinTone, withPaper) {
   const { frame, oval, paper } = await capture();
   try {
-    const estimate = await skinTone.estimate(frame, undefined, withPaper ? paper : undefined);
+    const estimate = await skinTone.follow(frame, withPaper ? paper : undefined);
     if (estimate.refusal) {
       const { reason } = estimate.refusal;
       return { hint: HINTS[reason === "no_face" && isBlack(frame) ? "too_dark" : reason] };

@@ -83,6 +83,8 @@ export interface Answer {
 export interface Estimate extends Answer {
   readonly eyes: Eyes;
   readonly facesFound: number;
+  /** `follow` counts up from 1, whenever the face may be somebody else's. `estimate` gives 0. */
+  readonly person: number;
   /** The known surface that corrected the colour, if one was given. */
   readonly reference?: Required<Reference>;
   /** Every output of the skin model, the optional ones included. No reference corrects these. */
@@ -149,6 +151,8 @@ export interface SkinTone {
    * corrects the colour for the light. Rejects with a `PictureError` if the source gives no pixels.
    */
   estimate(source: PictureSource, eyes?: Eyes, reference?: Reference): Promise<Estimate | Refused>;
+  /** The same for one camera's frames, in order. It starts from the last frame's eyes. */
+  follow(frame: PictureSource, reference?: Reference): Promise<Estimate | Refused>;
   rank: typeof rank;
   close(): void;
 }
@@ -167,9 +171,11 @@ export const SkinTone: {
 export class Session {
   /**
    * The answer so far. Frames with advice count only while there are no others. Of the rest, so do
-   * frames without a reference.
+   * frames without a reference. A frame of another `person` starts the session again.
    */
-  add(frame: Pick<Estimate, "lab" | "covariance" | "advice" | "reference">): Combined;
+  add(
+    frame: Pick<Estimate, "lab" | "covariance" | "advice" | "reference"> & { person?: number },
+  ): Combined;
 }
 
 /** Orders any catalogue by nearness to the colour at `sliderPosition`, from -1 to 1. Runs no model. */

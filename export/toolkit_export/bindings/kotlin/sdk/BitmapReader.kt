@@ -5,9 +5,11 @@ import android.os.Build
 import kotlin.math.min
 import sdk.core.Picture
 
-private const val TILE = 32 // pixels across; one call into Android fetches a tile
-private const val TILES = 32 // across the window
-private const val WINDOW = TILE * TILES
+// One call into Android fetches a tile. It is flat, so that a view of a large photo skips most rows.
+private const val TILE_WIDTH = 256
+private const val TILE_HEIGHT = 2
+private const val WINDOW = 1024
+private const val TILES_ACROSS = WINDOW / TILE_WIDTH
 
 /** Reads any bitmap through one window of 4 MB, so that neither a frame nor its size costs more. */
 internal class BitmapReader {
@@ -29,20 +31,26 @@ private class BitmapPicture(
     rotationDegrees: Int,
     mirrored: Boolean
 ) : Picture(bitmap.width, bitmap.height, rotationDegrees, mirrored) {
-    private val held = IntArray(TILES * TILES) { -1 } // the first pixel of each place's tile
+    // The first pixel of each place's tile.
+    private val held = IntArray(TILES_ACROSS * WINDOW / TILE_HEIGHT) { -1 }
 
     override fun argb(column: Int, row: Int): Int {
-        val left = column and -TILE
-        val top = row and -TILE
-        val place = wrapped(top) / TILE * TILES + wrapped(left) / TILE
+        val left = column and -TILE_WIDTH
+        val top = row and -TILE_HEIGHT
+        val place = wrapped(top) / TILE_HEIGHT * TILES_ACROSS + wrapped(left) / TILE_WIDTH
         if (held[place] != top * columns + left) {
             held[place] = top * columns + left
             val start = wrapped(top) * WINDOW + wrapped(left)
-            val across = min(TILE, columns - left)
+            val across = min(TILE_WIDTH, columns - left)
             // This converts from the bitmap's own colour space, such as Display P3, to sRGB.
-            bitmap.getPixels(window, start, WINDOW, left, top, across, min(TILE, rows - top))
+            bitmap.getPixels(window, start, WINDOW, left, top, across, min(TILE_HEIGHT, rows - top))
         }
         return window[wrapped(row) * WINDOW + wrapped(column)]
+    }
+
+    override fun copy(xs: IntRange, ys: IntRange, into: IntArray, stride: Int) {
+        val (across, down) = xs.last - xs.first + 1 to ys.last - ys.first + 1
+        bitmap.getPixels(into, 0, stride, xs.first, ys.first, across, down)
     }
 
     private fun wrapped(index: Int) = index and WINDOW - 1

@@ -69,6 +69,20 @@ final class Behaviours: XCTestCase {
     }
   }
 
+  func testAScanNeverOffersTheColourOfAPersonWhoHasLeft() throws {
+    var (first, next) = (try realEstimate(), try realEstimate(with: ["lab": [30, 10, 14]]))
+    (first.person, next.person) = (1, 2)
+    var frames = [Outcome](repeating: .success(first), count: 5)
+    frames += try [.failure(.noFace), .success(realEstimate(faces: 2)), .success(next)]
+    var scan = Scan(shades: [])
+    let offered = frames.enumerated().map { second, frame -> Double? in
+      let screen = scan.next(seconds: Double(second)) { frame }
+      guard case .camera(let live) = screen else { return nil }
+      return live.soFar?.estimate.lab.l.rounded()
+    }
+    XCTAssertEqual(Array(offered[4...]), [first.lab.l.rounded(), nil, nil, 30])
+  }
+
   func testAllShadesAreListedOnRequestFromLightToDeep() throws {
     var screen = try colour(realEstimate(), shades: Bundled.shades)
     XCTAssertEqual(screen.listed, Array(screen.ranking.matches.prefix(5)))

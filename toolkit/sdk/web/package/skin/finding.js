@@ -1,7 +1,16 @@
 // The search for faces, around the finder's graph.
 import { resample } from "../bindings/resampling.js";
 import { viewOf } from "./alignment.js";
-import { distance, eyeDistance, midpoint, minus, plus, scaled, times } from "./points.js";
+import {
+  distance,
+  eyeDistance,
+  midpoint,
+  minus,
+  movedFrom,
+  plus,
+  scaled,
+  times,
+} from "./points.js";
 import * as rules from "./rules.js";
 import { VIEW } from "./rules.js";
 
@@ -15,11 +24,13 @@ import { VIEW } from "./rules.js";
  * The faces of the first stage that finds any, and their company. The largest comes first.
  * @param {Picture} picture
  * @param {(inputs: FaceFinderInputs) => Promise<FaceFinderOutputs>} graph
+ * @param {Eyes} [near] Look only for one face, near these eyes.
  * @returns {Promise<Found[]>}
  */
-export async function findFaces(picture, graph) {
+export async function findFaces(picture, graph, near) {
   /** @type {Look} */
   const look = (view) => graph({ image: resample(picture, view, VIEW, rules.VIEW_SAMPLES) });
+  if (near) return examine(look, near).then((one) => (one ? [one] : []));
   const longest = Math.max(picture.width, picture.height);
   for (const [zoom, turn] of rules.STAGES.filter(([, , least]) => longest > least)) {
     /** @type {Sweep} */
@@ -75,7 +86,7 @@ async function proposals(look, tiles, step) {
   const guesses = [];
   for (const middle of tiles) {
     const view = { origin: minus(middle, times(step, { x: VIEW / 2, y: VIEW / 2 })), step };
-    const outputs = await look(view);
+    const outputs = await look({ ...view, rough: true });
     for (const [cell, score] of outputs.scores.entries()) {
       if (score >= rules.MIN_SCORE) {
         guesses.push({ score, eyes: inPhoto(outputs.proposals.subarray(4 * cell), view) });
@@ -125,11 +136,10 @@ async function rightWayUp(look, found) {
 async function examine(look, guess) {
   for (let earlier = 0; earlier < rules.MOST_CLOSE_UPS; earlier++) {
     const view = viewOf(guess, rules.VIEW_EYES);
-    const outputs = await look(view);
+    const outputs = await look({ ...view, rough: !earlier });
     if (!(outputs.face >= rules.MIN_HOPE)) return undefined;
     const eyes = inPhoto(outputs.eyes, view);
-    const moved = Math.max(distance(eyes.left, guess.left), distance(eyes.right, guess.right));
-    if (earlier && moved < rules.SETTLED * eyeDistance(guess)) {
+    if (earlier && movedFrom(guess, eyes) < rules.SETTLED) {
       const covered = outputs.covered > rules.MAX_COVERED;
       return outputs.face >= rules.MIN_FACE ? { eyes, covered, belief: outputs.face } : undefined;
     }

@@ -20,5 +20,13 @@ export const distance = (p, q) => Math.hypot(p.x - q.x, p.y - q.y);
 /** @type {(eyes: Eyes) => number} */
 export const eyeDistance = ({ left, right }) => distance(left, right);
 
+/**
+ * How far the eye that moved more has gone, in the earlier face's eye distances.
+ * @type {(earlier: Eyes, now: Eyes) => number}
+ */
+export const movedFrom = (earlier, now) =>
+  Math.max(distance(earlier.left, now.left), distance(earlier.right, now.right)) /
+  eyeDistance(earlier);
+
 /** @type {(eyes: Eyes) => Point} */
 export const midpoint = ({ left, right }) => scaled(plus(left, right), 0.5);

@@ -17,15 +17,17 @@ import { MAX_FRAMES, UNMEASURED } from "./rules.js";
 
 export class Session {
   #count = 0;
+  #person = 0;
   /** @type {Frame[]} */
   #frames = [];
 
   /**
-   * @param {Pick<Estimate, "lab" | "covariance" | "advice" | "reference">} frame
+   * @param {Pick<Estimate, "lab" | "covariance" | "advice" | "reference"> & { person?: number }} frame
    * @returns {Combined}
    */
-  add({ lab, covariance, advice, reference }) {
+  add({ lab, covariance, advice, reference, person = 0 }) {
     if (!lab) throw new TypeError("A session takes estimates. Leave out a frame that was refused.");
+    if (person !== this.#person) [this.#person, this.#frames] = [person, []];
     const added = { lab: vectorOf(lab), covariance, advice, hasReference: !!reference };
     this.#frames = [...this.#frames, { ...added, number: this.#count++ }].slice(-MAX_FRAMES);
     const usable = preferring(this.#frames, (one) => !one.advice.length);

@@ -31,6 +31,11 @@ export const SkinTone = {
         const bitmap = await bitmapOf(source);
         return calls.call("estimate", { bitmap, eyes, reference }, { transfer: [bitmap] });
       },
+      async follow(frame, surface) {
+        const reference = surface && checkedReference(surface);
+        const bitmap = await bitmapOf(frame);
+        return calls.call("follow", { bitmap, reference }, { transfer: [bitmap] });
+      },
       rank,
       close,
     };

@@ -28,6 +28,11 @@ abstract class Picture internal constructor(
     /** A stored pixel in sRGB, as 0xAARRGGBB. Alpha is ignored. */
     internal abstract fun argb(column: Int, row: Int): Int
 
+    /** The same for a rectangle of stored pixels, whose rows start [stride] apart. */
+    internal open fun copy(xs: IntRange, ys: IntRange, into: IntArray, stride: Int) {
+        for (y in ys) for (x in xs) into[(y - ys.first) * stride + x - xs.first] = argb(x, y)
+    }
+
     internal operator fun contains(point: Point) =
         point.x in 0.0..width.toDouble() && point.y in 0.0..height.toDouble()
 

@@ -41,11 +41,7 @@ final class Line {
 
   /// Adds one sample to each place.
   func add(_ picture: Picture<some Pixels>, from start: Fixed) {
-    func isInside(_ place: Fixed) -> Bool {
-      let (column, row) = (place.x >> 32, place.y >> 32)
-      return column >= 0 && column < picture.columns - 1 && row >= 0 && row < picture.rows - 1
-    }
-    if isInside(start) && isInside(start.moved(count - 1, step)) {
+    if isInside(picture, from: start) {
       fetch(picture, from: start) { index, _ in index }
     } else {
       fetch(picture, from: start, limit: clamp)
@@ -53,27 +49,59 @@ final class Line {
     blend(picture.pixels, from: start)
   }
 
+  /// Adds to each place the pixel that is nearest to its sample.
+  func addNearest(_ picture: Picture<some Pixels>, from start: Fixed) {
+    let (pixels, lastColumn, lastRow) = (picture.pixels, picture.columns - 1, picture.rows - 1)
+    let (count, step, corners) = (count, step, corners)
+    @inline(__always) func fetch(limit: (Int, Int) -> Int) {
+      var (x, y, next) = (start.x &+ 1 << 31, start.y &+ 1 << 31, corners)
+      while next != corners + count {
+        next[0] = pixels.bits(column: limit(x &>> 32, lastColumn), row: limit(y &>> 32, lastRow))
+        (x, y, next) = (x &+ step.x, y &+ step.y, next + 1)
+      }
+    }
+    if isInside(picture, from: start) { fetch { index, _ in index } } else { fetch(limit: clamp) }
+    let (red, green, blue) = (sums, sums + count, sums + 2 * count)
+    var index = 0
+    while index < count {
+      let colour = pixels.colour(of: corners[index])
+      red[index] += colour.red
+      green[index] += colour.green
+      blue[index] += colour.blue
+      index &+= 1
+    }
+  }
+
   /// After `n` additions, writes every `n` places as one pixel, and starts again from zero.
   func moveMeans(of n: Int, to rgb: UnsafeMutablePointer<UInt8>, stride: Int) {
-    // A double of 2 to the 52nd has no fraction, so adding that rounds. The nudge sends halves up.
-    @inline(__always) func level(_ mean: Float) -> UInt8 {
-      UInt8(truncatingIfNeeded: (Double(mean) + 0x1p-30 + 0x1p52).bitPattern)
+    let (pixels, sums, levels) = (count / n, sums, corners)
+    @inline(__always) func average(_ n: Int) {
+      var index = 0
+      while index < 3 &* pixels {
+        var (sum, place) = (sums[index &* n], 1)
+        while place < n { (sum, place) = (sum + sums[index &* n &+ place], place &+ 1) }
+        // A double of 2 to the 52nd has no fraction, so adding it rounds. The nudge sends halves up.
+        let rounded = Double(sum * (1 / Float(n &* n))) + 0x1p-30 + 0x1p52
+        (levels[index], index) = (Int32(truncatingIfNeeded: rounded.bitPattern), index &+ 1)
+      }
     }
-    let (count, end, share) = (count, sums + count, 1 / Float(n * n))
-    var (rgb, next) = (rgb, sums)
-    while next != end {
-      let last = next + n
-      var (red, green, blue): (Float, Float, Float) = (0, 0, 0)
-      repeat {
-        (red, green, blue) = (red + next[0], green + next[count], blue + next[2 &* count])
-        next += 1
-      } while next != last
-      rgb[0] = level(red * share)
-      rgb[1] = level(green * share)
-      rgb[2] = level(blue * share)
-      rgb += stride
+    if n == 2 { average(2) } else { average(n) }  // a constant lets it do four at once
+    var (rgb, next) = (rgb, levels)
+    while next != levels + pixels {
+      rgb[0] = UInt8(truncatingIfNeeded: next[0])
+      rgb[1] = UInt8(truncatingIfNeeded: next[pixels])
+      rgb[2] = UInt8(truncatingIfNeeded: next[2 &* pixels])
+      (rgb, next) = (rgb + stride, next + 1)
     }
     sums.update(repeating: 0, count: 3 * count)
+  }
+
+  private func isInside(_ picture: Picture<some Pixels>, from start: Fixed) -> Bool {
+    func holds(_ place: Fixed) -> Bool {
+      let (column, row) = (place.x >> 32, place.y >> 32)
+      return column >= 0 && column < picture.columns - 1 && row >= 0 && row < picture.rows - 1
+    }
+    return holds(start) && holds(start.moved(count - 1, step))
   }
 
   @inline(__always)

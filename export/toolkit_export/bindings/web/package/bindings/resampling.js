@@ -1,7 +1,12 @@
 // The one resampler. It needs no DOM.
 
 /** @import { Picture, Point } from "./api.js" */
-/** @typedef {{ origin: Point, step: Point }} View Its point p shows the photo's origin + step * p. */
+/**
+ * @typedef {object} View Its point p shows the photo's origin + step * p.
+ * @property {Point} origin
+ * @property {Point} step
+ * @property {boolean} [rough] Samples that lie over a pixel apart are the pixels in which they fall.
+ */
 
 /**
  * A view of `size` columns as RGB bytes. Each pixel is the mean of up to `most` x `most` bilinear
@@ -12,30 +17,60 @@
  * @param {number} most
  * @param {number} [rows]
  */
-export function resample({ width, height, data }, { origin, step }, size, most, rows = size) {
-  const n = Math.min(Math.max(Math.ceil(Math.hypot(step.x, step.y) - 1e-6), 1), most);
-  const sums = new Float64Array(3 * size * rows);
-  for (let row = 0; row < rows * n; row++) {
-    const v = (row + 0.5) / n;
-    const [startX, startY] = [origin.x - step.y * v, origin.y + step.x * v];
-    for (let column = 0; column < size * n; column++) {
-      const u = (column + 0.5) / n;
-      const x = Math.min(Math.max(startX + step.x * u - 0.5, 0), width - 1);
-      const y = Math.min(Math.max(startY + step.y * u - 0.5, 0), height - 1);
-      const left = x | 0;
-      const top = y | 0;
-      const right = left + 1 < width ? 4 : 0;
-      const below = top + 1 < height ? 4 * width : 0;
-      const pixel = 3 * (((row / n) | 0) * size + ((column / n) | 0));
-      for (let channel = 0; channel < 3; channel++) {
-        const i = 4 * (top * width + left) + channel;
-        const upper = data[i] + (x - left) * (data[i + right] - data[i]);
-        const lower = data[i + below] + (x - left) * (data[i + below + right] - data[i + below]);
-        sums[pixel + channel] += upper + (y - top) * (lower - upper);
-      }
+export function resample(picture, { origin, step, rough }, size, most, rows = size) {
+  const wanted = Math.max(Math.ceil(Math.hypot(step.x, step.y) - 1e-6), 1);
+  const [n, isRough] = [Math.min(wanted, most), rough && wanted > most];
+  const start = 0.5 / n + (isRough ? 1e-5 : 0); // off the pixels' edges, where rounding would decide
+  const add = isRough ? addNearest : addBilinear;
+  const [rgb, sums] = [new Uint8Array(3 * size * rows), new Float64Array(3 * size)];
+  for (let row = 0; row < rows; row++) {
+    for (let sample = 0; sample < n * n; sample++) {
+      const u = start + (sample % n) / n;
+      const v = start + row + Math.floor(sample / n) / n;
+      const first = {
+        x: origin.x + step.x * u - step.y * v,
+        y: origin.y + step.y * u + step.x * v,
+      };
+      add(picture, first, step, sums);
     }
+    for (let i = 0; i < sums.length; i++) rgb[row * sums.length + i] = sums[i] / (n * n) + 0.5;
+    sums.fill(0);
   }
-  const rgb = new Uint8Array(sums.length);
-  for (let i = 0; i < rgb.length; i++) rgb[i] = sums[i] / (n * n) + 0.5; // rounds half up
   return rgb;
 }
+
+/** @typedef {(picture: Picture, first: Point, step: Point, sums: Float64Array) => void} Add One sample to each pixel of a row. */
+
+/** @type {Add} */
+function addNearest({ width, height, data }, { x, y }, step, sums) {
+  for (let to = 0; to < sums.length; to += 3, x += step.x, y += step.y) {
+    const from = 4 * ((held(y, height - 1) | 0) * width + (held(x, width - 1) | 0));
+    sums[to] += data[from];
+    sums[to + 1] += data[from + 1];
+    sums[to + 2] += data[from + 2];
+  }
+}
+
+/** @type {Add} */
+function addBilinear({ width, height, data }, { x, y }, step, sums) {
+  for (let to = 0; to < sums.length; to += 3, x += step.x, y += step.y) {
+    const column = held(x - 0.5, width - 1);
+    const row = held(y - 0.5, height - 1);
+    const left = column | 0;
+    const top = row | 0;
+    const a = 4 * (top * width + left);
+    const b = left + 1 < width ? a + 4 : a;
+    const c = top + 1 < height ? a + 4 * width : a;
+    const d = b + c - a;
+    const ofD = (column - left) * (row - top);
+    const ofB = column - left - ofD;
+    const ofC = row - top - ofD;
+    const ofA = 1 - ofB - ofC - ofD;
+    sums[to] += ofA * data[a] + ofB * data[b] + ofC * data[c] + ofD * data[d];
+    sums[to + 1] += ofA * data[a + 1] + ofB * data[b + 1] + ofC * data[c + 1] + ofD * data[d + 1];
+    sums[to + 2] += ofA * data[a + 2] + ofB * data[b + 2] + ofC * data[c + 2] + ofD * data[d + 2];
+  }
+}
+
+/** @type {(value: number, last: number) => number} */
+const held = (value, last) => Math.min(Math.max(value, 0), last);

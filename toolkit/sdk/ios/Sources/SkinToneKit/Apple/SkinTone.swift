@@ -45,6 +45,17 @@ public actor SkinTone {
     }
   }
 
+  /// The same for one camera's frames, in order. It starts from the last frame's eyes.
+  public nonisolated func follow(
+    pixelBuffer: CVPixelBuffer, orientation: CGImagePropertyOrientation = .up,
+    reference: Reference? = nil
+  ) throws -> Outcome {
+    try shared.use {
+      let work = Estimating(estimator: $0, reference: reference, follows: true)
+      return try readPixels(pixelBuffer, orientation: orientation, with: work)
+    }
+  }
+
   /// With eyes from your own detector, in an upright image's pixels from the top left (Vision
   /// measures from the bottom left). Throws a `Refusal` if the face there gets no colour.
   public func estimate(
@@ -69,8 +80,11 @@ public actor SkinTone {
 private struct Estimating: PictureWork {
   let estimator: Estimator
   let reference: Reference?
+  var follows = false
 
   func run(_ picture: Picture<some Pixels>) throws -> Outcome {
-    try estimator.estimate(picture, reference: reference)
+    try follows
+      ? estimator.follow(picture, reference: reference)
+      : estimator.estimate(picture, reference: reference)
   }
 }

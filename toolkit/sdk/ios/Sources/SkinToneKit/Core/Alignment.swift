@@ -11,6 +11,11 @@ public struct Eyes: Equatable, Sendable {
   public var distance: Double { right.minus(left).length }
 
   var middle: Point { left.plus(right).over(2) }
+
+  /// How far the eye that moved more has gone, in the earlier face's eye distances.
+  func moved(from earlier: Eyes) -> Double {
+    max(left.minus(earlier.left).length, right.minus(earlier.right).length) / earlier.distance
+  }
 }
 
 extension View {
@@ -23,8 +28,9 @@ extension View {
 
 extension Picture {
   /// The contract's crop, as sRGB bytes, within the model's window. No graph reads the rest.
-  func align(_ eyes: Eyes, into rgb: inout [UInt8]) {
-    resample(View(eyes, at: Rules.cropEyes, size: Rules.size), Rules.window, into: &rgb)
+  func align(_ eyes: Eyes, most: Int = Rules.maxSamples, into rgb: inout [UInt8]) {
+    let window = Part(rows: Rules.windowRows, columns: Rules.windowColumns, most: most)
+    resample(View(eyes, at: Rules.cropEyes, size: Rules.size), window, into: &rgb)
     if isDisplayP3 { convertDisplayP3(&rgb) }
   }
 }

@@ -41,6 +41,8 @@ public struct Estimate: SkinColour, Equatable {
   public let advice: [Advice]
   public let eyes: Eyes
   public let facesFound: Int
+  /// `follow` counts up from 1, whenever the face may be somebody else's. `estimate` gives 0.
+  public internal(set) var person = 0
   /// The known surface by which the colour was corrected.
   public private(set) var reference: Reference?
   private var correction: Gaussian?

@@ -4,6 +4,7 @@ final class Estimator {
   private let finder: Finder
   private let quality: PhotoQualityModel
   private let corrector: Corrector
+  private let track = Track()
   private var crop = [UInt8](repeating: 0, count: SkinToneModel.inputSize)
 
   init(
@@ -17,11 +18,15 @@ final class Estimator {
   }
 
   func estimate(_ picture: Picture<some Pixels>, reference: Reference? = nil) throws -> Outcome {
-    let faces = try finder.search(picture)
-    guard let largest = faces.max(by: { $0.eyes.distance < $1.eyes.distance }) else {
-      return .failure(.noFace)
+    try corrected(judge(picture, finder.search(picture)), picture, by: reference)
+  }
+
+  func follow(_ picture: Picture<some Pixels>, reference: Reference? = nil) throws -> Outcome {
+    let plain = try track.next { near in
+      let faces = try near.map { try finder.examine(picture, $0).map { [$0] } ?? [] }
+      return try judge(picture, faces ?? finder.search(picture), samples: Rules.liveSamples)
     }
-    return try judge(picture, largest, facesFound: faces.count, reference: reference)
+    return try corrected(plain, picture, by: reference)
   }
 
   /// The eyes may come in either order: detectors disagree on whose left is meant.
@@ -31,17 +36,20 @@ final class Estimator {
     let inOrder = (leftEye.x, leftEye.y) <= (rightEye.x, rightEye.y)
     let (left, right) = inOrder ? (leftEye, rightEye) : (rightEye, leftEye)
     let face = Face(eyes: Eyes(left: left, right: right))
-    return try judge(picture, face, facesFound: 1, reference: reference)
+    return try corrected(judge(picture, [face]), picture, by: reference)
   }
 
   private func judge(
-    _ picture: Picture<some Pixels>, _ face: Face, facesFound: Int, reference: Reference?
+    _ picture: Picture<some Pixels>, _ faces: [Face], samples: Int = Rules.maxSamples
   ) throws -> Outcome {
+    guard let face = faces.max(by: { $0.eyes.distance < $1.eyes.distance }) else {
+      return .failure(.noFace)
+    }
     let eyes = face.eyes
     guard picture.holds(eyes.left), picture.holds(eyes.right) else { return .failure(.eyeOutside) }
     guard eyes.distance >= Rules.minEyeDistance else { return .failure(.tooSmall) }
     if face.covered { return .failure(.cheeksCovered) }
-    picture.align(eyes, into: &crop)
+    picture.align(eyes, most: samples, into: &crop)
     let (flaws, most) = (try quality.run(crop), Float(Rules.maxFlaw))
     try flaws.byName.checkFinite()
     if flaws.noColour > most { return .failure(.noColour) }
@@ -50,8 +58,16 @@ final class Estimator {
     let advice = try Advice.allCases.filter {
       try flaws.byName.floats.tensor($0.rawValue, size: 1)[0] > most
     }
-    let plain = Estimate(outputs: outputs, advice: advice, eyes: eyes, facesFound: facesFound)
-    guard let reference else { return .success(plain) }
+    return .success(Estimate(outputs: outputs, advice: advice, eyes: eyes, facesFound: faces.count))
+  }
+
+  /// For the face that was judged last, which `crop` still holds.
+  private func corrected(
+    _ outcome: Outcome, _ picture: Picture<some Pixels>, by reference: Reference?
+  )
+    throws -> Outcome
+  {
+    guard let reference, case .success(let plain) = outcome else { return outcome }
     return try corrector.correct(plain, crop: crop, picture: picture, by: reference)
   }
 }

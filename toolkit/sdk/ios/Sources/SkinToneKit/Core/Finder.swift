@@ -79,7 +79,7 @@ final class Finder {
     for middle in tiles {
       let origin = middle.minus(step.times(Point(x: half, y: half)))
       let view = View(origin: origin, step: step, size: Rules.view)
-      let outputs = try look(picture, view)
+      let outputs = try look(picture, view, rough: true)
       for (cell, score) in outputs.scores.enumerated() where Double(score) >= Rules.minScore {
         guesses.append((score, guesses.count, eyes(cell, of: outputs.proposals, in: view)))
       }
@@ -95,15 +95,14 @@ final class Finder {
   }
 
   /// Looks closely at a guess, and then at each better guess, until the eyes stay put.
-  private func examine(_ picture: Picture<some Pixels>, _ first: Eyes) throws -> Face? {
+  func examine(_ picture: Picture<some Pixels>, _ first: Eyes) throws -> Face? {
     var guess = first
     for earlier in 0..<Rules.mostCloseUps {
       let view = View(guess, at: Rules.viewEyes, size: Rules.view)
-      let outputs = try look(picture, view)
+      let outputs = try look(picture, view, rough: earlier == 0)
       guard Double(outputs.face) >= Rules.minHope else { return nil }
       let next = eyes(0, of: outputs.eyes, in: view)
-      let moved = max(next.left.minus(guess.left).length, next.right.minus(guess.right).length)
-      if earlier > 0, moved < Rules.settled * guess.distance {
+      if earlier > 0, next.moved(from: guess) < Rules.settled {
         guard Double(outputs.face) >= Rules.minFace else { return nil }
         let covered = Double(outputs.covered) > Rules.maxCovered
         return Face(eyes: next, covered: covered, belief: outputs.face)
@@ -113,8 +112,12 @@ final class Finder {
     return nil
   }
 
-  private func look(_ picture: Picture<some Pixels>, _ view: View) throws -> FaceFinderOutputs {
-    picture.resample(view, most: Rules.viewSamples, into: &rgb)
+  private func look(_ picture: Picture<some Pixels>, _ view: View, rough: Bool) throws
+    -> FaceFinderOutputs
+  {
+    let all = 0..<Rules.view
+    let part = Part(rows: all, columns: all, most: Rules.viewSamples, rough: rough)
+    picture.resample(view, part, into: &rgb)
     let outputs = try model.run(rgb)
     try outputs.byName.checkFinite()
     return outputs

@@ -28,10 +28,11 @@ public struct Session: Sendable {
   public init() {}
 
   /// The answer so far. Frames with advice count only while there are no others, and so do those
-  /// without a known surface.
+  /// without a known surface. A frame of another `person` starts the session again.
   @discardableResult
   public mutating func add(_ frame: Estimate) -> Combined {
     kept.append(((kept.last?.number ?? -1) + 1, frame))
+    kept.removeAll { $0.frame.person != frame.person }
     if kept.count > Rules.maxFrames { kept.removeFirst() }
     let sound = kept.preferring { $0.frame.advice.isEmpty }.preferring { $0.frame.reference != nil }
     let used = zip(sound, agreeing(sound.map { $0.frame.lab })).filter { $0.1 }.map { $0.0 }

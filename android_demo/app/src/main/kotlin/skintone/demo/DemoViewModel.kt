@@ -31,7 +31,7 @@ class DemoViewModel(private val app: Application) : AndroidViewModel(app) {
         val its = scan
         val next = attempt {
             image.use {
-                its.next(SystemClock.elapsedRealtime()) { skinTone.value.estimate(frameOf(image)) }
+                its.next(SystemClock.elapsedRealtime()) { skinTone.value.follow(frameOf(image)) }
             }
         }
         app.mainExecutor.execute {

@@ -64,6 +64,22 @@ class SkinTone @JvmOverloads constructor(
     fun estimate(frame: YuvFrame, reference: Reference? = null): Outcome =
         estimator.estimate(frame, reference)
 
+    /** As [estimate], for one camera's frames in order. It starts from the last frame's eyes. */
+    @Synchronized
+    @JvmOverloads
+    fun follow(frame: YuvFrame, reference: Reference? = null): Outcome =
+        estimator.follow(frame, reference)
+
+    /** The same for a camera that gives bitmaps. */
+    @Synchronized
+    @JvmOverloads
+    fun follow(
+        frame: Bitmap,
+        rotationDegrees: Int = 0,
+        mirrored: Boolean = false,
+        reference: Reference? = null
+    ): Outcome = estimator.follow(bitmaps.read(frame, rotationDegrees, mirrored), reference)
+
     /** With eyes from your own detector, in an upright [image]. Throws [RefusedException]. */
     @Synchronized
     @JvmOverloads

@@ -50,20 +50,24 @@ interface SkinColour {
 
 /** What the model made of the largest face in one photo. */
 class Estimate private constructor(
-    colour: SkinColour,
+    private val colour: SkinColour,
     /** Every output of the contract, the optional ones included. No [reference] corrects them. */
     val outputs: SkinToneOutputs,
     val eyes: Eyes,
     val facesFound: Int,
     /** The known surface by which the colour was corrected. */
-    val reference: Reference?
+    val reference: Reference?,
+    /** `follow` counts up from 1, whenever the face may be somebody else's. `estimate` gives 0. */
+    val person: Int
 ) : SkinColour by colour,
     Outcome {
     constructor(outputs: SkinToneOutputs, advice: List<Advice>, eyes: Eyes, facesFound: Int) :
-        this(ModelColour(outputs, advice), outputs, eyes, facesFound, null)
+        this(ModelColour(outputs, advice), outputs, eyes, facesFound, null, 0)
 
     internal fun corrected(by: Reference, lab: Lab, spread: Matrix) =
-        Estimate(Gaussian(lab, spread, advice), outputs, eyes, facesFound, by)
+        Estimate(Gaussian(lab, spread, advice), outputs, eyes, facesFound, by, person)
+
+    internal fun of(person: Int) = Estimate(colour, outputs, eyes, facesFound, reference, person)
 }
 
 private class ModelColour(outputs: SkinToneOutputs, override val advice: List<Advice>) :

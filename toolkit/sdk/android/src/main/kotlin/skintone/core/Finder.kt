@@ -64,7 +64,7 @@ internal class Finder(engine: Engine) {
     /** Guesses from all the tiles, the likeliest first. */
     private fun proposals(picture: Picture, tiles: List<Point>, step: Point) = tiles.flatMap {
         val view = View(it - step * Point(VIEW / 2.0, VIEW / 2.0), step, VIEW)
-        val outputs = look(picture, view)
+        val outputs = look(picture, view, rough = true)
         outputs.scores.withIndex().filter { (_, score) -> score >= Rules.MIN_SCORE }
             .map { (cell, score) -> score to outputs.proposals.eyes(cell, view) }
     }.sortedByDescending { it.first }.map { it.second }
@@ -77,15 +77,14 @@ internal class Finder(engine: Engine) {
     }
 
     /** Looks closely at a guess, and then at each better guess, until the eyes stay put. */
-    private fun examine(picture: Picture, first: Eyes): Face? {
+    fun examine(picture: Picture, first: Eyes): Face? {
         var guess = first
         repeat(Rules.MOST_CLOSE_UPS) { earlier ->
             val view = viewOf(guess, VIEW_EYES, VIEW)
-            val outputs = look(picture, view)
+            val outputs = look(picture, view, rough = earlier == 0)
             if (outputs.face < Rules.MIN_HOPE) return null
             val eyes = outputs.eyes.eyes(0, view)
-            val moved = max((eyes.left - guess.left).length, (eyes.right - guess.right).length)
-            if (earlier > 0 && moved < Rules.SETTLED * guess.distance) {
+            if (earlier > 0 && eyes.movedFrom(guess) < Rules.SETTLED) {
                 val face = Face(eyes, outputs.covered > Rules.MAX_COVERED, outputs.face)
                 return face.takeIf { outputs.face >= Rules.MIN_FACE }
             }
@@ -94,8 +93,8 @@ internal class Finder(engine: Engine) {
         return null
     }
 
-    private fun look(picture: Picture, view: View): FaceFinderOutputs {
-        picture.resample(view, Part(0 until VIEW, 0 until VIEW, Rules.VIEW_SAMPLES), rgb)
+    private fun look(picture: Picture, view: View, rough: Boolean): FaceFinderOutputs {
+        picture.resample(view, Part(0 until VIEW, 0 until VIEW, Rules.VIEW_SAMPLES, rough), rgb)
         return model.run(rgb).also { it.byName.checkFinite() }
     }
 }

@@ -27,10 +27,11 @@ class Session {
 
     /**
      * The answer so far. Frames with advice count only while there are no others, and so do those
-     * without a known surface.
+     * without a known surface. A frame of another `person` starts the session again.
      */
     @Synchronized
     fun add(frame: Estimate): Combined {
+        kept.removeAll { it.value.person != frame.person }
         if (kept.size == Rules.MAX_FRAMES) kept.removeAt(0)
         kept += IndexedValue(added++, frame)
         val sound = kept.preferring { it.advice.isEmpty() }.preferring { it.reference != null }

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import toolkit
+from tests.apps.photos import answer, clip
+from toolkit.assets import STARTER
+from toolkit.photos.align import resample
+from toolkit.photos.finder import BUILT_IN
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return toolkit.load(shades=STARTER.with_name("shades.csv"))
+
+
+def test_a_second_face_and_a_new_person_are_noticed(starter):
+    model = replace(starter)
+    for name, (pixels, known, right) in clip().items():
+        said = answer(model, pixels, reference=known, follows=True)
+        assert (said.get("reason") or (said["person"], said["faces_found"])) == right, name
+        if "lab" in said and said["faces_found"] == 1:
+            searched = answer(model, pixels, reference=known)
+            assert np.linalg.norm(np.subtract(said["lab"], searched["lab"])) < 1, name
+
+
+def test_three_frames_in_four_take_only_the_two_close_ups(starter):
+    views, counts = [], []
+    finder = replace(BUILT_IN, graph=lambda view: views.append(view) or BUILT_IN.graph(view))
+    model = replace(starter, finder=finder)
+    for _ in range(9):
+        model.follow(clip()["arrives"][0])
+        counts.append(len(views))
+        views.clear()
+    assert counts[0] > 2 and counts == 2 * [counts[0], 2, 2, 2] + counts[:1]
+
+
+def test_a_session_forgets_the_person_who_left(starter):
+    model, session = replace(starter), toolkit.Session(starter)
+    for _ in range(4):
+        first = session.add(model.follow(clip()["elsewhere"][0]))
+    seen = model.follow(clip()["next"][0])
+    then = session.add(seen)
+    assert (first.frames, then.frames, then.left_out, then.settled) == (4, 1, (), False)
+    np.testing.assert_allclose(then.lab, seen.lab)
+
+
+def test_a_rough_view_takes_whole_pixels_only_where_its_samples_lie_apart():
+    pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), dtype=np.uint8)
+    taken = pixels[2::4, 2::4].reshape(8, 2, 8, 2, 3)
+    rough = resample(pixels, 0, 8, 8, 2, rough=True)
+    np.testing.assert_array_equal(rough, np.floor(taken.mean((1, 3)) + 0.5))
+    close = resample(pixels, 0.3, 1.5, 8, 2, rough=True)
+    np.testing.assert_array_equal(close, resample(pixels, 0.3, 1.5, 8, 2))
