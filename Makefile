@@ -25,7 +25,7 @@ test-mobile: $(READY)
 	$(PYTEST) -m mobile --dist worksteal
 
 test-web: $(READY) node_modules
-	$(BIN)/toolkit setup browser
+	$(BIN)/toolkit setup browser firefox webkit
 	npx biome ci --error-on-warnings
 	$(PYTEST) -m web
 

@@ -51,8 +51,9 @@ NOT_RUN = {
     "toolkit check bundle --results results.json",
     "android_demo/self-test.sh --max-latency-ms 5",
     "TEAM=ABCDE12345 ios_demo/self-test.sh 'platform=iOS,name=My iPhone' --max-latency-ms 5",
-    # This rewrites files in toolkit/assets.
+    # These rewrite files of the repository.
     "python -m recipes.package_graphs",
+    "python -m recipes.sample_photos",
     # These need photos that the repository does not hold.
     "python -m recipes.build_starter portraits/index.csv fairface/index.csv",
     "python -m recipes.starter_record muct.csv cfp.csv london/index.csv",

@@ -184,8 +184,8 @@ class LaneSettings(Settings):
     on: Annotated[
         tuple[str, ...],
         Option(
-            "host (the default), arm-a53, arm-a76, gpu, tflite-2.14, browser, phone, or all but "
-            "the phone. May be repeated.",
+            "host (the default), arm-a53, arm-a76, gpu, tflite-2.14, browser, firefox, webkit, "
+            "phone, or all but the phone. May be repeated.",
             "LANE",
         ),
     ] = ()

@@ -2,12 +2,9 @@
 
 import base64
 import shutil
-import struct
-import zlib
 from dataclasses import replace
 from types import SimpleNamespace
 
-import colour
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,8 +12,7 @@ from scipy.spatial.transform import Rotation
 
 import toolkit
 from tests.apps.photos import answer, clip, sheet_photos, turned, whole_photos
-from tests.photos.conftest import icc_profile
-from tests.photos.test_formats import avif_coded_as, encoded
+from tests.photos.test_formats import encoded
 from tests.web.conftest import png, text
 from toolkit.data.ranking import rank
 from toolkit.data.shades import Shades
@@ -240,33 +236,6 @@ def test_every_exif_orientation_is_honoured(orientation, page, model, clean):
     assert_pythons(estimate(page, file), model, decode_photo(file))
 
 
-def read(page, content):
-    script = """async (file) => {
-      const picture = await readPicture(blob(file));
-      return [picture.height, picture.width, rgbOf(picture).toBase64()];
-    }"""
-    height, width, packed = page.evaluate(script, text(content))
-    return np.frombuffer(base64.b64decode(packed), np.uint8).reshape(height, width, 3)
-
-
-@pytest.mark.parametrize("name", ["Display P3", "Adobe RGB (1998)"])
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
-def test_a_colour_profile_is_converted_as_python_converts_it(name, kind, page, model, clean):
-    file = encoded(clean, kind, icc_profile=icc_profile(colour.RGB_COLOURSPACES[name]), quality=92)
-    expected = decode_photo(file)
-    assert np.abs(expected - np.float64(clean)).mean() > 2.5
-    assert np.abs(expected - np.float64(read(page, file))).mean() < 0.3
-    lab = estimate(page, file, *EYES)["lab"]
-    assert np.linalg.norm(lab - model.predict(expected, Face(*EYES)).lab) < 0.3
-
-
-def test_a_turned_photo_larger_than_the_canvas_is_read_whole(page, clean):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    file = encoded(clean.resize((2500, 1800)), exif=exif)
-    assert np.array_equal(read(page, file), decode_photo(file))
-
-
 def test_images_canvases_and_frames_give_the_files_answer(page, clean):
     file = encoded(clean, "PNG")
     results = page.evaluate(
@@ -288,49 +257,6 @@ def test_images_canvases_and_frames_give_the_files_answer(page, clean):
     assert results == 6 * [estimate(page, file)]
     unready = "skinTone.estimate(document.createElement('video')).catch(String)"
     assert "PictureError: The picture has no pixels yet" in page.evaluate(unready)
-
-
-def with_pq_chunk(picture):
-    file, chunk = encoded(picture, "PNG"), b"cICP" + bytes([9, 16, 0, 1])
-    return file[:33] + struct.pack(">I8sI", 4, chunk, zlib.crc32(chunk)) + file[33:]
-
-
-def with_hlg_profile(picture):
-    cicp = b"cicp\0\0\0\0" + bytes([9, 18, 0, 1])
-    return encoded(picture, icc_profile=icc_profile(colour.RGB_COLOURSPACES["sRGB"], cicp=cicp))
-
-
-def marked_adobe_rgb(picture):
-    exif = Image.Exif()
-    exif[0x8769] = {0xA001: 0xFFFF, 0xA005: {1: "R03"}}
-    return encoded(picture, exif=exif)
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (lambda picture: b"", "damaged"),
-        (lambda picture: encoded(picture)[:9000], "damaged"),
-        (lambda picture: encoded(picture, "PNG")[:90_000], "damaged"),
-        (lambda picture: avif_coded_as(picture, 9, 16), "HDR"),
-        (with_pq_chunk, "HDR"),
-        (with_hlg_profile, "HDR"),
-        (marked_adobe_rgb, "Adobe RGB"),
-    ],
-)
-def test_a_file_without_known_colours_names_the_cause(content, cause, page, clean):
-    said = estimate(page, content(clean))
-    assert str(said).startswith("PictureError") and cause in said
-
-
-@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
-def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options, page, clean):
-    small = clean.reduce(4)
-    whole = encoded(small, quality=90, comment=encoded(small.reduce(8)), **options)
-    for lost in 1, 2:
-        np.testing.assert_array_equal(read(page, whole[:-lost]), read(page, whole))
-    for length in whole.rindex(b"\xff\xda"), whole.rindex(b"\xff", 0, -2), len(whole) - 20:
-        assert "damaged" in estimate(page, whole[:length])
 
 
 def gaussians(count, seed, spread):

@@ -1,7 +1,8 @@
-"""The `browser` and `phone` lanes, with Chromium as the phone, on loopback."""
+"""The browsers' lanes, and the `phone` lane with Chromium as the phone, on loopback."""
 
 import http.client
 import json
+import os
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -35,13 +36,17 @@ performance.now = () => Math.floor(now());
 """
 
 
-def test_the_starter_passes_in_a_browser(bundle, cli):
-    outcome = cli("check", bundle.folder, "--on", "browser", "--max-latency-ms", 60_000, "--json")
+@pytest.mark.parametrize(
+    ("lane", "name"), [("browser", "Chrome"), ("firefox", "Firefox"), ("webkit", "WebKitGTK")]
+)
+def test_the_starter_passes_in_a_browser(lane, name, bundle, cli):
+    outcome = cli("check", bundle.folder, "--on", lane, "--max-latency-ms", 60_000, "--json")
     assert outcome.code == 0, outcome
     report = json.loads(outcome.out)
     cases = {name: len(model.inputs()["image"]) for name, model in bundle.models.items()}
     assert {verdict["model"]: verdict["cases"] for verdict in report["parity"]} == cases
     assert all(verdict["median_ms"] > 0 for verdict in report["latency"])
+    assert all(name in verdict["setting"]["device"] for verdict in report["parity"])
 
 
 def test_bench_times_each_model_in_a_browser(bundle, cli):
@@ -66,55 +71,98 @@ def test_without_a_working_browser_the_lane_is_not_run(program, words, bundle, c
     assert outcome.code == 3 and words in " ".join(outcome.out.split())
 
 
-def test_all_has_the_browser_once_it_is_set_up_and_never_the_phone(monkeypatch, tmp_path):
+def test_all_has_a_browser_once_it_is_set_up_and_never_the_phone(monkeypatch, tmp_path):
     def named():
         return {lane.name for lane in lanes_named(["all"])}
 
     assert LANES.keys() - named() == {"phone"}
-    for setting in "TOOLKIT_BROWSER", "TOOLKIT_CACHE":
+    for setting, more in ("TOOLKIT_BROWSER", ()), ("TOOLKIT_CACHE", ("firefox", "webkit")):
         with monkeypatch.context() as patch:
             patch.setenv(setting, str(tmp_path))
-            assert LANES.keys() - named() == {"browser", "phone"}
+            assert LANES.keys() - named() == {"browser", "phone", *more}
+
+
+@pytest.mark.parametrize("lane", ["firefox", "webkit"])
+def test_a_browser_that_is_not_set_up_is_not_run(lane, bundle, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("TOOLKIT_CACHE", str(tmp_path))
+    outcome = cli("check", bundle.folder, "--on", lane)
+    assert outcome.code == 3 and f"`toolkit setup {lane}`" in outcome.out
 
 
 @pytest.fixture
-def waiting(bundle, monkeypatch):
-    """Start the phone's check, and give its link and its future report."""
+def terminal(monkeypatch):
+    """Wait for the next line with these words that the phone's check prints."""
     lines = SimpleQueue()
     monkeypatch.setattr(phone, "say", lines.put)
+    return lambda words: next(s for s in iter(lambda: lines.get(timeout=60), None) if words in s)
+
+
+@pytest.fixture
+def waiting(bundle, terminal):
+    """Start the phone's check, and give its link and its future report."""
 
     @contextmanager
     def start(**options):
         options = {"on": ["phone"], "listen": "127.0.0.1", "wait": 60} | options
         with ThreadPoolExecutor() as pool:
             report = pool.submit(toolkit.check, bundle.folder, **options)
-            yield lines.get(timeout=60).split()[-1], report
+            yield terminal("scan the code").split()[-1], report
 
     return start
 
 
+@pytest.fixture(scope="module")
+def phones(launch):
+    with launch("--host-resolver-rules=MAP phone.test 127.0.0.1, MAP * ~NOTFOUND") as browser:
+        yield browser
+
+
 @pytest.fixture
-def on_a_phone(launch, monkeypatch):
+def on_a_phone(phones, monkeypatch):
     """Open a link, with `script` ahead of the worker's code, and a clock as coarse as Safari's.
 
     Under another name loopback is no secure context, just as an address in a network is none.
+    `routes` take the place of the network for some paths, until `page.unroute_all()`.
     """
     monkeypatch.setattr(server, "_ALIASES", ("phone.test",))
 
     @contextmanager
-    def open_link(link, script=""):
+    def open_link(link, script="", routes=None):
         code = COARSE_CLOCK + script + (ENGINE / "download.js").read_text()
-        with launch("--host-resolver-rules=MAP phone.test 127.0.0.1, MAP * ~NOTFOUND") as browser:
-            page = browser.new_page(user_agent=ANDROID, viewport={"width": 360, "height": 640})
+        with phones.new_page(user_agent=ANDROID, viewport={"width": 360, "height": 640}) as page:
             page.context.route(
                 "**/engine/download.js",
                 lambda route: route.fulfill(body=code, content_type="text/javascript"),
             )
+            for path, handler in (routes or {}).items():
+                page.route(f"**/{path}", handler)
             page.goto(link.replace("127.0.0.1", "phone.test"))
             assert page.evaluate("[isSecureContext, 'subtle' in crypto]") == [False, False]
             yield page
 
     return open_link
+
+
+def shows(page, title, *words):
+    """TOOLKIT_TEST_SCREENS names a folder for screenshots."""
+    expect(page.get_by_role("heading")).to_have_text(title)
+    for each in words:
+        expect(page.locator("#status")).to_contain_text(each)
+    for width, scheme in (1280, "dark"), (360, "light"):
+        page.set_viewport_size({"width": width, "height": 640})
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        if folder := os.environ.get("TOOLKIT_TEST_SCREENS"):
+            name = "-".join(re.findall(r"\w+", " ".join([str(width), title, *words[:1]])))
+            page.screenshot(path=f"{folder}/check-{name}.png", full_page=True)
+
+
+def drop(route):
+    route.abort("connectionreset")
+
+
+def stall(route):
+    """Never answers."""
 
 
 def is_listening(link):
@@ -124,8 +172,8 @@ def is_listening(link):
 
 def test_a_phone_passes_both_gates_and_then_nothing_listens(waiting, on_a_phone, bundle):
     with waiting(max_latency_ms=60_000) as (link, future), on_a_phone(link) as page:
-        expect(page.get_by_role("status")).to_contain_text("Done")
-        expect(page.get_by_role("listitem")).to_have_count(len(bundle.models))
+        shows(page, "Passed")
+        expect(page.get_by_role("row")).to_have_count(len(bundle.models))
         report = future.result()
     assert report.status == "passed" and len(report.verdicts) == len(bundle.models)
     assert {(v.lane, v.setting.execution) for v in report.verdicts} == {("phone", "device")}
@@ -147,16 +195,123 @@ def test_a_phone_whose_canvas_alters_pixels_fails(waiting, on_a_phone):
     };
     """
     with waiting() as (link, future), on_a_phone(link, tint) as page:
-        expect(page.get_by_role("status")).to_contain_text("Done")
+        shows(page, "Failed", "SkinTone lab: ")
     assert future.result().exit_code == 1
+
+
+def test_a_phone_that_brightens_photo_files_fails_though_its_answers_are_right(waiting, on_a_phone):
+    brightening = """
+    const decode = createImageBitmap;
+    globalThis.createImageBitmap = async (source) => {
+      const bitmap = await decode(source);
+      if (!(source instanceof Blob)) return bitmap;
+      const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
+      context.filter = "brightness(1.05)";
+      context.drawImage(bitmap, 0, 0);
+      return decode(context.canvas);
+    };
+    """
+    with waiting() as (link, future), on_a_phone(link, brightening) as page:
+        shows(page, "Failed", "a JPEG in Display P3 with a gain map")
+    assert future.result().exit_code == 1
+    assert all(f.passed for verdict in future.result().verdicts for f in verdict.findings)
+
+
+def test_a_slow_phone_is_shown_why_it_failed_and_a_second_one_that_it_came_late(
+    waiting, on_a_phone
+):
+    with (
+        waiting(max_latency_ms=0.0001) as (link, future),
+        on_a_phone(link, routes={"jobs.json": stall}) as late,
+    ):
+        shows(late, "Running")
+        with on_a_phone(link.rstrip("/")) as page:
+            shows(page, "Failed", "SkinTone latency: median in ms is", "limit 0.0001")
+        assert future.result().exit_code == 1
+        shows(late, "This check has finished", "Another device answered first")
+
+
+def test_an_old_link_to_the_same_port_says_that_its_check_has_finished(waiting, on_a_phone):
+    with waiting(wait=0.2) as (old, _):
+        pass
+    with waiting(listen=urlsplit(old).netloc) as (link, future), on_a_phone(old) as page:
+        shows(page, "This check has finished", "Scan the newest code")
+        assert not future.done()
+        requests.post(link + "refusal", "This ends the newer check.")
+
+
+def test_after_each_mishap_both_screens_say_what_happened_and_a_reload_goes_on(
+    waiting, on_a_phone, terminal
+):
+    def reload_with(handler, *paths):
+        page.unroute_all(behavior="ignoreErrors")
+        for path in paths:
+            page.route(f"**/{path}", handler)
+        page.get_by_role("link", name="Reload").click()
+
+    with waiting() as (link, future), on_a_phone(link, routes={"page.js": drop}) as page:
+        shows(page, "Not started yet", "script did not load")
+
+        reload_with(lambda route: route.fulfill(status=503), "client.js")
+        shows(page, "The check stopped", "engine/client.js")
+        assert "engine/client.js" in terminal("The phone stopped at 0%")
+
+        reload_with(drop, "1/model.tflite")
+        shows(page, "The check stopped", "1/model.tflite could not be loaded")
+        line = terminal("1/model.tflite could not be loaded")
+        assert re.match(r"The phone stopped at \d+%.*reload", line) and link[-9:] not in line
+
+        reload_with(drop, "jobs.json", "failure?*")
+        shows(page, "The computer does not answer")
+
+        page.clock.install()
+        reload_with(stall, "1/model.tflite")
+        expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
+        page.clock.fast_forward(30_000)
+        shows(page, "Still waiting")
+
+        address = page.url
+        page.unroute_all(behavior="ignoreErrors")
+        page.goto("about:blank")
+        assert "The link still works" in terminal("The phone left the page at ")
+        page.goto(address)
+        shows(page, "Passed")
+    assert future.result().exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("messages", "words"),
+    [
+        ({}, "fell silent at 0%"),
+        ({"progress": "30"}, "fell silent at 30%"),
+        ({"progress": "30", "left": ""}, "left the page at 30%"),
+    ],
+)
+def test_a_phone_that_came_and_went_is_not_taken_for_a_firewall(messages, words, waiting, terminal):
+    with waiting(wait=2) as (link, future):
+        requests.get(link)
+        terminal("has opened the link")
+        for path, body in messages.items():
+            requests.post(link + path, body)
+        assert requests.get(link + "ending.json").json()["status"] is None
+    why = future.result().verdicts[0].why_not_run
+    assert future.result().exit_code == 3 and words in why and "firewall" not in why
 
 
 def test_a_phone_that_cannot_start_the_runtime_says_so_on_both_screens(waiting, on_a_phone):
     broken = "WebAssembly.instantiate = WebAssembly.instantiateStreaming = () => { throw 'old' };"
-    with waiting() as (link, future), on_a_phone(link, broken) as page:
+    with waiting(wait=8) as (link, future), on_a_phone(link, broken) as page:
         expect(page.get_by_role("status")).to_contain_text("did not start")
+        shows(page, "This check has finished", "no verdict")
     assert future.result().exit_code == 3
     assert "did not start" in future.result().verdicts[0].why_not_run
+
+
+def test_a_model_that_the_phone_refuses_ends_the_check(waiting, on_a_phone):
+    routes = {"0/model.tflite": lambda route: route.fulfill(body=b"no model")}
+    with waiting() as (link, future), on_a_phone(link, routes=routes) as page:
+        shows(page, "Incomplete", "LiteRT could not run the model")
+    assert future.result().exit_code == 3
 
 
 def test_the_link_opens_the_page_models_and_cases_and_nothing_else(waiting, bundle):

@@ -9,7 +9,8 @@ def command(
     lanes: Annotated[
         list[str],
         typer.Argument(
-            metavar="LANE...", help="arm-a53, arm-a76, gpu, tflite-2.14, all of these, or browser."
+            metavar="LANE...",
+            help="arm-a53, arm-a76, gpu, tflite-2.14, all of these, browser, firefox or webkit.",
         ),
     ],
 ) -> None:

@@ -17,9 +17,9 @@ from toolkit_export.check.checking import chosen_targets, lane_jobs
 from toolkit_export.check.profile import profile
 from toolkit_export.formats import Driver, Target
 from toolkit_export.formats.steps import Step
-from toolkit_export.run.lanes.browser import BrowserLane
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Lane, is_timed
+from toolkit_export.run.lanes.page import BrowserLane
 from toolkit_export.run.results import Timings
 from toolkit_export.run.runners.host import RuntimeRefusal, resolve
 from toolkit_export.run.runners.remote import RemoteRunner

@@ -1,6 +1,7 @@
 """Checks a bundle: runs its files on lanes, reads results made elsewhere, and judges them alike."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -192,11 +193,18 @@ def _from_lane(model: BundledModel, judge: Judge, lane: Lane, target: Target) ->
 def _from_phone(
     bundle: Bundle, judges: Mapping[str, Judge], lane: PhoneLane, settings: CheckSettings
 ) -> list[Outcome]:
-    try:
-        results = lane.visit([*bundle.models.values()], settings)
-    except (UnavailableError, RuntimeRefusal) as error:
-        return [_not_run(m.label("tflite"), lane.name, str(error)) for m in bundle.record.models]
-    return _from_file(bundle, judges, ANSWER, results, ["tflite"])
+    """The phone's page is told its own verdict, whatever other lanes then find."""
+    with ExitStack() as link:
+        try:
+            visit = link.enter_context(lane.invite([*bundle.models.values()], settings.listen))
+            results = lane.await_answer(visit, settings.wait)
+        except (UnavailableError, RuntimeRefusal) as error:
+            labels = (model.label("tflite") for model in bundle.record.models)
+            return [_not_run(label, lane.name, str(error)) for label in labels]
+        outcomes = _from_file(bundle, judges, ANSWER, results, ["tflite"])
+        budgets = _budgets(bundle, outcomes, settings.max_latency_ms)
+        visit.tell([*(verdict for verdict, _ in outcomes), *budgets])
+    return outcomes
 
 
 def _not_run(file: FileLabel, lane: str, why: str) -> Outcome:

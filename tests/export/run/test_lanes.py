@@ -24,6 +24,7 @@ from toolkit_export.formats.embedded import embedded_metadata
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import convert
 from toolkit_export.run.lanes.choices import LANES
+from toolkit_export.run.lanes.page import PageLane
 
 pytestmark = pytest.mark.mobile
 
@@ -44,7 +45,7 @@ def test_the_starter_passes_every_lane(precision, starter_bundle, cli):
     assert {(v["model"], v["cases"]) for v in verdicts} == cases
     ran = {(v["target"], v["lane"], v["setting"]["arithmetic"]) for v in verdicts}
     assert ran >= {
-        *(("tflite", lane, "float32") for lane in LANES.keys() - {"browser", "phone"}),
+        *(("tflite", lane, "float32") for lane in LANES if not isinstance(LANES[lane], PageLane)),
         *(("onnx", lane, "float32") for lane in ("host", "arm-a53", "arm-a76")),
         ("tflite", "arm-a76", "float16"),
         ("tflite", "gpu", "float16"),

@@ -49,7 +49,7 @@ def test_a_message_needs_the_secret_a_listed_path_and_a_size_within_its_limit():
         assert status(url, "/secret/results", "POST", b"12345") == 413
         assert status(url, "/secret/results", "POST", **{"Content-Length": "-1"}) == 411
         assert status(url, "/secret/results", "POST", b"1234") == 200
-        assert site.messages.get(timeout=5) == ("results", b"1234")
+        assert site.messages.get(timeout=5) == ("results", b"1234", "")
     assert site.messages.empty()
 
 

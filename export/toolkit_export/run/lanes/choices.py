@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from toolkit_export.base.errors import InputError
 from toolkit_export.run.lanes.arm import ArmLane
-from toolkit_export.run.lanes.browser import BrowserLane
+from toolkit_export.run.lanes.browser import Chromium, Firefox, WebKit
 from toolkit_export.run.lanes.gpu import GpuLane
 from toolkit_export.run.lanes.host import HostLane
 from toolkit_export.run.lanes.lane import Lane
 from toolkit_export.run.lanes.oldest import OldestLane
+from toolkit_export.run.lanes.page import BrowserLane
 from toolkit_export.run.lanes.phone import PhoneLane
 
 LANES: dict[str, Lane] = {
@@ -19,7 +20,7 @@ LANES: dict[str, Lane] = {
         ArmLane("arm-a76", "cortex-a76", has_half_precision=True),
         GpuLane(),
         OldestLane(),
-        BrowserLane(),
+        *map(BrowserLane, (Chromium(), Firefox(), WebKit())),
         PhoneLane(),
     )
 }

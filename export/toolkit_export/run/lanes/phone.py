@@ -6,51 +6,72 @@ import math
 import re
 import socket
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import psutil
 
 from toolkit_export.base.console import say, step
 from toolkit_export.base.errors import InputError, UnavailableError
 from toolkit_export.bundle.folder import BundledModel
-from toolkit_export.run.lanes.browser import PageLane
+from toolkit_export.run.lanes.page import PageLane
 from toolkit_export.run.results import Results
-from toolkit_export.run.web.server import serving
-from toolkit_export.run.web.visit import Job, await_results, self_test_site
-from toolkit_export.settings import CheckSettings
+from toolkit_export.run.web.visit import Job, Visit
 
 # Likeliest to be the Wi-Fi first. Containers and VPNs have such addresses too, but no phones.
 _NETWORKS = tuple(map(ipaddress.ip_network, ("192.168.0.0/16", "10.0.0.0/8", "172.16.0.0/12")))
 _VIRTUAL = re.compile(r"docker|br-|bridge|veth|virbr|vmnet|vbox|lxc|lxd|cni|u?tun|tap|wg|zt", re.I)
 _SPARE_BYTES = 100_000  # of a model's results beside its outputs
+_TROUBLES = {"left": "left the page", "failure": "stopped"}
 
 
 class PhoneLane(PageLane):
     name = "phone"
     is_part_of_all = False
 
-    def visit(self, models: Sequence[BundledModel], settings: CheckSettings) -> Results:
-        """Show the link, and listen until one phone has answered."""
+    @contextmanager
+    def invite(self, models: Sequence[BundledModel], listen: str | None) -> Iterator[Visit]:
+        """Show the link, which works for as long as the block lasts."""
         jobs = [
             Job(m.model_path("tflite"), m.inputs(), m.record.model_id, m.inputs_sha256())
             for m in models
         ]
         values = sum(array.size for model in models for array in model.expected().values())
         most_bytes = math.ceil(values * 4 * 4 / 3) + _SPARE_BYTES * len(models)  # in base64
-        site = self_test_site(jobs, self.name, most_bytes)
-        with serving(site, *listening_place(settings.listen)) as url:
+        visit = Visit(jobs, self.name, most_bytes)
+        with visit.served(*listening_place(listen)) as url:
             _show_code(url)
             say(f"On a phone in the same network, scan the code or open {url}")
-            try:
-                with step("Waiting for the phone"):
-                    return await_results(site, settings.wait)
-            except TimeoutError:
+            yield visit
+
+    def await_answer(self, visit: Visit, wait: float) -> Results:
+        """A phone that stops may try again, and so may another."""
+        trouble = ""
+
+        def hear(kind: str, text: str) -> None:
+            nonlocal trouble
+            if kind in _TROUBLES:
+                trouble = f"The phone {_TROUBLES[kind]} at {visit.percent or 0}%. {text}".strip()
+                say(f"{trouble} The link still works: reload the page to go on.")
+            elif kind == "index.html":
+                trouble = ""
+                say("A phone has opened the link.")
+
+        try:
+            with step("Waiting for the phone"):
+                return visit.await_results(wait, hear)
+        except TimeoutError:
+            if visit.percent is None:
                 raise UnavailableError(
-                    f"No phone answered for {settings.wait:g} seconds. Check that it is in this "
-                    "machine's network and that no firewall is between them. --listen chooses "
-                    "another address or port."
+                    f"No phone answered for {wait:g} seconds. Check that it is in this machine's "
+                    "network and that no firewall is between them. --listen chooses another "
+                    "address or port."
                 ) from None
+            trouble = trouble or f"The phone fell silent at {visit.percent}%."
+            raise UnavailableError(
+                f"{trouble} It did not come back within {wait:g} seconds. Run the check again, "
+                "and keep its page in view."
+            ) from None
 
 
 def listening_place(listen: str | None) -> tuple[str, int]:

@@ -5,13 +5,14 @@ import queue
 import socket
 import socketserver
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from pathlib import PurePosixPath
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from toolkit_export.base.errors import UnavailableError
@@ -39,12 +40,21 @@ _HEADERS = {
 }
 
 
+class Message(NamedTuple):
+    path: str
+    body: bytes
+    query: str
+
+
 @dataclass(frozen=True)
 class Site:
     files: Files
     secret: str = ""  # if there is one, every path starts with it
     accepts: Mapping[str, int] = field(default_factory=dict)  # path to a message's most bytes
-    messages: queue.SimpleQueue[tuple[str, bytes]] = field(default_factory=queue.SimpleQueue)
+    awaited: Mapping[str, Future[bytes]] = field(default_factory=dict)  # a request waits for these
+    announced: Collection[str] = ()  # paths whose delivery is a message too
+    missing: Files = field(default_factory=dict)  # a page for wrong paths, and its own files
+    messages: queue.SimpleQueue[Message] = field(default_factory=queue.SimpleQueue)
 
 
 @contextmanager
@@ -84,11 +94,19 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        name = self._name()
-        if name is None or (file := self.server.site.files.get(name)) is None:
-            return self._reply(HTTPStatus.NOT_FOUND)
-        kind = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
-        return self._reply(HTTPStatus.OK, content_of(file), kind)
+        site, name = self.server.site, self._name()
+        if name is None or not (name in site.files or name in site.awaited):
+            if (public := self.path.removeprefix("/")) in site.missing:
+                return self._give(public, site.missing[public])
+            page = site.missing.get("index.html", b"")
+            return self._give("index.html", page, HTTPStatus.NOT_FOUND)
+        if site.secret and self.path.partition("?")[0] == f"/{site.secret}":
+            # Without its last slash, the page would look for its files above the secret.
+            return self._reply(HTTPStatus.FOUND, Location=f"/{site.secret}/")
+        self._give(name, site.files[name] if name in site.files else site.awaited[name].result())
+        if name in site.announced:
+            self._pass_on(name)
+        return None
 
     def do_POST(self) -> None:
         site, name, length = self.server.site, self._name(), self.headers["Content-Length"] or ""
@@ -104,7 +122,14 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             return self._reply(HTTPStatus.OK)  # first, since the message may end the server
         finally:
-            site.messages.put((name, body))
+            self._pass_on(name, body)
+
+    def _give(self, name: str, file: Path | bytes, status: HTTPStatus = HTTPStatus.OK) -> None:
+        kind = _TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
+        self._reply(status, content_of(file), kind)
+
+    def _pass_on(self, name: str, body: bytes = b"") -> None:
+        self.server.site.messages.put(Message(name, body, self.path.partition("?")[2]))
 
     def _name(self) -> str | None:
         """The path below the secret. None without it, or for a page of another host's name."""
@@ -117,10 +142,13 @@ class _Handler(BaseHTTPRequestHandler):
             return None
         return path or "index.html"
 
-    def _reply(self, status: HTTPStatus, body: bytes = b"", kind: str = "text/plain") -> None:
+    def _reply(
+        self, status: HTTPStatus, body: bytes = b"", kind: str = "text/plain", **more: str
+    ) -> None:
         self.send_response(status)
-        for name, value in (_HEADERS | {"Content-Type": kind, "Content-Length": len(body)}).items():
-            self.send_header(name, str(value))
+        own = {"Content-Type": kind, "Content-Length": str(len(body))}
+        for name, value in (_HEADERS | own | more).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 

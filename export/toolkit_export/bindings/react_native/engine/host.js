@@ -19,5 +19,8 @@ export const absolute = (url) => url;
 /** @param {import("./api.js").Picture} picture */
 export const sourceOf = (picture) => picture;
 
+/** @type {() => Promise<string[]>} This package decodes no files. */
+export const photoFaults = async () => [];
+
 /** @param {Uint8Array} bytes */
 export const digest = async (bytes) => digestOf(bytes);

@@ -40,6 +40,8 @@ export interface Run {
     readonly first_ms: number;
     readonly inference_ms: readonly number[];
   };
+  /** Each photo file of known colours that this browser misread. Any one fails the check. */
+  readonly faults?: readonly string[];
 }
 
 export interface ModelResults {

@@ -23,6 +23,7 @@ export class Cases {
     }
     this.#values = new Values(npy.slice(start).buffer);
     this.#shape = shape;
+    this.arePictures = Values === Uint8Array && shape.length === 3 && shape[2] === 3;
   }
 
   /**
@@ -31,9 +32,8 @@ export class Cases {
    */
   async at(index) {
     const values = this.#values.subarray(index * this.size, (index + 1) * this.size);
-    const [height, width, channels] = this.#shape;
-    if (!(values instanceof Uint8Array) || this.#shape.length !== 3 || channels !== 3)
-      return values;
+    if (!this.arePictures) return values;
+    const [height, width] = this.#shape;
     const data = new Uint8ClampedArray(4 * width * height).fill(255);
     for (let i = 0; i < values.length; i++) data[i + Math.floor(i / 3)] = values[i];
     return rgbOf(await readPicture(sourceOf({ width, height, data })));

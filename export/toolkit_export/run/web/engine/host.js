@@ -1,4 +1,6 @@
 // What the self-test asks of the browser.
+import { misreadings } from "./misreading.js";
+import { readPicture } from "./picture.js";
 
 export const LANE = "web";
 const RUNTIME = "LiteRT.js 2.5.3 (the browser's runtime, not Core ML or the Android library)";
@@ -13,7 +15,9 @@ export function setting() {
   const mobile = /iPhone|iPad|Android/.exec(agent)?.[0];
   const system = mobile ?? /Windows|Macintosh|CrOS|Linux/.exec(agent)?.[0] ?? "Unknown system";
   const browser = /(Firefox|FxiOS|CriOS|Chrome|Version)\/\d+/.exec(agent)?.[0] ?? "unknown browser";
-  const name = browser.replace("Version", "Safari").replace("/", " ");
+  // WebKitGTK calls itself Safari, with a version that no Safari has had.
+  const isGtk = system === "Linux" && browser.startsWith("Version");
+  const name = isGtk ? "WebKitGTK" : browser.replace("Version", "Safari").replace("/", " ");
   return {
     device: `${system}, ${hardwareConcurrency} cores, ${name}`,
     execution: mobile ? "device" : "native",
@@ -26,6 +30,8 @@ export const absolute = (url) => new URL(url, location.href).href;
 
 /** @param {import("./api.js").Picture & { data: Uint8ClampedArray<ArrayBuffer> }} picture */
 export const sourceOf = ({ width, height, data }) => new ImageData(data, width, height);
+
+export const photoFaults = () => misreadings(readPicture);
 
 /** @param {Uint8Array<ArrayBuffer>} bytes */
 export async function digest(bytes) {

@@ -1,7 +1,7 @@
 // The worker's part of the self-test: one model's outputs and times.
 import { Cases } from "./cases.js";
 import { download } from "./download.js";
-import { digest } from "./host.js";
+import { digest, photoFaults } from "./host.js";
 import { openEngine, startRuntime } from "./litert.js";
 
 /** @import { Progress } from "./calls.js" */
@@ -54,7 +54,9 @@ export async function measure(job, progress) {
       model: await sha256(file),
       inputs: (await Promise.all(files.map(sha256))).join(),
     };
-    return { checksums, outputs: packed(outputs), timings: { load_ms, first_ms, inference_ms } };
+    const faults = cases.some((one) => one.arePictures) ? await photoFaults() : [];
+    const timings = { load_ms, first_ms, inference_ms };
+    return { checksums, outputs: packed(outputs), timings, faults };
   } finally {
     engine.close();
   }

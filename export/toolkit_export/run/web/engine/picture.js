@@ -1,7 +1,11 @@
 // From whatever a page holds to upright sRGB pixels.
+import { withoutGainMap } from "./gain-maps.js";
 import { endings } from "./jpeg.js";
+import { sampleError } from "./misreading.js";
 import { PictureError } from "./pixels.js";
-import { whyColoursAreUnknown } from "./tags.js";
+import { SAMPLES } from "./samples.js";
+import { convertToSrgb, spaceOf } from "./spaces.js";
+import { headerOf, isCutOff, whyColoursAreUnknown } from "./tags.js";
 
 export * from "./pixels.js";
 
@@ -21,11 +25,11 @@ export async function readPicture(source) {
  */
 export async function bitmapOf(source) {
   const bitmap = await decode(source).catch((/** @type {unknown} */ cause) => {
-    if (cause instanceof TypeError || cause instanceof PictureError) throw cause;
-    const message =
-      source instanceof Blob
-        ? "The file is damaged, or is no photo that this browser reads. Use a JPEG or a PNG."
-        : "The picture has no pixels yet. Wait until it has loaded, or the video is playing.";
+    const isFile = source instanceof Blob;
+    if (cause instanceof PictureError || (cause instanceof TypeError && !isFile)) throw cause;
+    const message = isFile
+      ? "The file is damaged, or is no photo that this browser reads. Use a JPEG or a PNG."
+      : "The picture has no pixels yet. Wait until it has loaded, or the video is playing.";
     throw new PictureError(message, { cause });
   });
   return withinLimit(bitmap);
@@ -42,18 +46,68 @@ function withinLimit(bitmap) {
 
 /** @param {PictureSource} source */
 async function decode(source) {
-  const why = source instanceof Blob && (await whyColoursAreUnknown(source));
+  if (source instanceof Blob) return decodeFile(source);
+  const isImage = typeof HTMLImageElement === "function" && source instanceof HTMLImageElement;
+  if (isImage && source.naturalWidth && (await routeFor("")) === byPackage) {
+    // An element does not tell its colour space, but its file does.
+    const response = await fetch(source.currentSrc).catch((/** @type {unknown} */ cause) => {
+      const message = "This browser cannot tell the image's colours. Use the photo's file.";
+      throw new PictureError(message, { cause });
+    });
+    return decodeFile(await response.blob());
+  }
+  return createImageBitmap(source);
+}
+
+/** @param {Blob} given */
+async function decodeFile(given) {
+  const file = await withoutGainMap(given);
+  const why = await whyColoursAreUnknown(file);
   if (why) throw new PictureError(why);
-  // By default, it applies EXIF's turn and the colour profile.
-  return createImageBitmap(source).catch(async (/** @type {unknown} */ error) => {
-    const [plain, filled] = source instanceof Blob ? await endings(source) : [];
-    if (!plain) throw error;
-    const read = async (/** @type {Blob} */ file) =>
-      pixelsOf(withinLimit(await createImageBitmap(file))).data;
-    const [one, other] = [await read(plain), await read(filled)];
-    if (one.some((value, i) => value !== other[i])) throw error;
-    return createImageBitmap(plain);
-  });
+  if (await isCutOff(file)) throw new Error("It is cut off.");
+  const inSrgb = await routeFor(await headerOf(file));
+  const [plain, filled] = await endings(file);
+  if (!plain) return inSrgb(file);
+  const [one, other] = [pixelsOf(await byBrowser(plain)), pixelsOf(await byBrowser(filled))];
+  if (one.data.some((value, i) => value !== other.data[i])) throw new Error("It is cut off.");
+  return inSrgb(plain);
+}
+
+/** @typedef {(file: Blob) => Promise<ImageBitmap>} Route Each applies EXIF's turn. */
+
+/** @type {Route} */
+const byBrowser = async (file) => withinLimit(await createImageBitmap(file));
+
+/** @type {Route} */
+const byPackage = async (file) => {
+  const space = await spaceOf(file);
+  if (!space) {
+    throw new PictureError("This browser cannot tell the photo's colours. Export it as sRGB.");
+  }
+  const stored = withinLimit(await createImageBitmap(file, { colorSpaceConversion: "none" }));
+  if (space === "srgb") return stored;
+  const { width, height, data } = pixelsOf(stored);
+  convertToSrgb(data, space);
+  return createImageBitmap(new ImageData(data, width, height));
+};
+
+/** @type {Record<string, Promise<Route>>} */
+const routes = {};
+
+/**
+ * Firefox converts a photo to the monitor's profile instead of sRGB, and some browsers ignore some
+ * kinds of tag. Safari cannot be told to convert nothing. So neither route is right everywhere, and
+ * a sample of the file's own kind chooses. Any kind without one goes as a JPEG does.
+ * @param {string} header
+ */
+function routeFor(header) {
+  const sample = SAMPLES.find(({ mark }) => mark && header.includes(mark)) ?? SAMPLES[0];
+  const error = (/** @type {Route} */ route) =>
+    sampleError(sample, async (file) => pixelsOf(await route(file)));
+  routes[sample.name] ??= error(byBrowser).then(async (off) =>
+    off > 1 && (await error(byPackage)) < off / 2 ? byPackage : byBrowser,
+  );
+  return routes[sample.name];
 }
 
 /** @type {OffscreenCanvasRenderingContext2D | null} */
@@ -62,7 +116,7 @@ let context = null;
 /**
  * Reads a bitmap through an sRGB canvas, and closes it.
  * @param {ImageBitmap} bitmap
- * @returns {Picture}
+ * @returns {Picture & { data: Uint8ClampedArray<ArrayBuffer> }}
  */
 export function pixelsOf(bitmap) {
   const { width, height } = bitmap;

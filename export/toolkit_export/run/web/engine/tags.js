@@ -1,14 +1,43 @@
-// Colour spaces that browsers would show without a word, and in the wrong colours.
+// What a file says of itself, and what browsers would show wrong without a word.
 
 const HEADER_BYTES = 1 << 18;
 const HDR_CURVES = [16, 18]; // PQ and HLG, as H.273 numbers them
 // EXIF's interoperability index for Adobe RGB, in either byte order.
 const ADOBE_MARKS = ["\x01\0\x02\0\x04\0\0\0R03\0", "\0\x01\0\x02\0\0\0\x04R03\0"];
 
+/** @param {Uint8Array} bytes Each becomes one character. */
+export function textOf(bytes) {
+  return new TextDecoder("latin1").decode(bytes);
+}
+
+/**
+ * All before the pixels of a PNG, a WebP, a HEIC or an AVIF.
+ * @param {Blob} file
+ */
+export async function headerOf(file) {
+  const text = textOf(new Uint8Array(await file.slice(0, HEADER_BYTES).arrayBuffer()));
+  return /^(.PNG|RIFF|.{4}ftyp)/s.test(text) ? text.split(/IDAT|mdat|VP8[ L]/, 1)[0] : "";
+}
+
+/**
+ * Of a PNG or a WebP, whose missing rows some browsers leave blank.
+ * @param {Blob} file
+ */
+export async function isCutOff(file) {
+  const header = await headerOf(file);
+  if (!/^(.PNG|RIFF)/s.test(header)) return false;
+  const view = new DataView(await file.arrayBuffer());
+  if (header.startsWith("RIFF")) return 8 + view.getUint32(4, true) > file.size;
+  for (let at = 8; at + 8 <= file.size; at += 12 + view.getUint32(at)) {
+    if (textOf(new Uint8Array(view.buffer, at + 4, 4)) === "IEND") return false;
+  }
+  return true;
+}
+
 /** @param {Blob} file */
 export async function whyColoursAreUnknown(file) {
   const bytes = new Uint8Array(await file.slice(0, HEADER_BYTES).arrayBuffer());
-  const text = new TextDecoder("latin1").decode(bytes); // a character a byte
+  const text = textOf(bytes);
   const profile = text.indexOf("acsp") - 36; // an ICC profile starts with its length
   const profileEnd = profile < 0 ? 0 : profile + new DataView(bytes.buffer).getUint32(profile);
 
