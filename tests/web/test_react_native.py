@@ -17,7 +17,7 @@ from ai_edge_litert.interpreter import Interpreter
 import toolkit_export as export
 from tests.apps import marks
 from tests.apps.frames import assert_pythons_answers, frames
-from tests.apps.photos import whole_photos
+from tests.apps.photos import answer, clip, whole_photos
 from tests.export.conftest import Toys
 from tests.web.conftest import text
 from tests.web.test_answers import marked
@@ -31,6 +31,7 @@ pytestmark = pytest.mark.web
 HERE = Path(__file__).parent / "react_native"
 # VisionCamera's name for each layout of a pixel, where X is a byte that means nothing.
 FORMATS = {"BGRX": "bgra", "RGBX": "rgba", "RGB": "rgb"}
+FOLLOW = "([frame, known]) => skinTone.follow(source(frame), known ?? undefined).then(told)"
 
 
 class Phone:
@@ -177,13 +178,16 @@ def test_the_package_shares_all_but_the_engine_and_the_pixels_with_the_web(bundl
 
 
 def test_whole_photos_and_camera_frames_get_pythons_answers(phone, model):
-    cases = [one for one in frames(["601-full"]) if (one.encoding, one.orientation) == ("rgb", 1)]
+    cases = [one for one in frames(["rgb"]) if one.orientation == 1 or one.name in clip()]
     answers = []
     for index, one in enumerate(cases):
         layout = [*FORMATS, None][index % 4]
         given = one.upright, layout, 12 * (index % 3), index % 5 == 0
         source = as_frame(*given) if layout else as_bytes(one.upright)
-        answers.append(estimate(phone, source, one.eyes, one.reference))
+        if one.name in clip():
+            answers.append(phone.evaluate(FOLLOW, [source, marked(one.reference)]))
+        else:
+            answers.append(estimate(phone, source, one.eyes, one.reference))
     assert_pythons_answers(answers, cases, model)
 
 
@@ -211,7 +215,7 @@ def test_pixels_that_cannot_be_read_are_refused_with_the_cure(phone, change, err
     assert re.match(error, estimate(phone, as_frame(np.zeros((4, 6, 3), np.uint8)) | change))
 
 
-def test_pixels_from_0_to_1_never_pass_for_a_picture(phone):
+def test_pixels_from_0_to_1_never_pass_for_a_picture(phone, model):
     head = whole_photos()["head"]
     floats, viewed, url, run = phone.evaluate(
         """async (given) => {
@@ -231,9 +235,10 @@ def test_pixels_from_0_to_1_never_pass_for_a_picture(phone):
     )
     assert "from 0 to 1" in floats and "from 0 to 1" in run
     assert "Give 3 or 4 for each pixel" in viewed and "Give a frame" in url
-    rounded = as_bytes(np.uint8(np.rint(head / 255)))
-    assert estimate(phone, rounded)["advice"] == ["too_dark"]
-    assert estimate(phone, as_bytes(np.uint8(head / 255))) == {"reason": "no_face"}
+    for cast in np.uint8(head / 255), np.uint8(np.rint(head / 255)):
+        told, pythons = estimate(phone, as_bytes(cast)), answer(model, cast)
+        assert told.get("reason") == pythons.get("reason")
+        assert "reason" in told or told["advice"] == ["too_dark"]
 
 
 def test_any_models_outputs_are_pythons_and_outlive_the_next_run_and_the_model(toys, phone):
@@ -256,7 +261,7 @@ def test_any_models_outputs_are_pythons_and_outlive_the_next_run_and_the_model(t
         {name: values.reshape(2, -1).tolist() for name, values in cases.items()},
     )
     for name, values in open_runner(pair.model_path("tflite"))(cases).items():
-        actual = np.reshape([answer[name] for answer in answers], values.shape)
+        actual = np.reshape([one[name] for one in answers], values.shape)
         np.testing.assert_allclose(actual, values, rtol=0, atol=1e-5)
     assert "has been closed" in closed
     assert phone.evaluate("async () => 0") == 0 and len(phone.models) == loaded

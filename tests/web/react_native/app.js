@@ -19,6 +19,7 @@ function told(result) {
   return {
     eyes: [result.eyes.left, result.eyes.right].map(({ x, y }) => [x, y]),
     faces_found: result.facesFound,
+    ...(result.person && { person: result.person }),
     lab: [result.lab.l, result.lab.a, result.lab.b],
     advice: result.advice.map(({ reason }) => reason),
     ranking: skin.rank(result, skin.Bundled.shades).matches.map(({ index }) => index),
