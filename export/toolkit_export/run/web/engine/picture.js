@@ -126,11 +126,12 @@ export function pixelsOf(bitmap) {
     if (!context) throw new Error("This browser has no canvas to read pictures with.");
     Object.assign(context.canvas, { width, height: rows });
     context.globalCompositeOperation = "copy";
-    const data = new Uint8ClampedArray(4 * width * height);
+    let data = new Uint8ClampedArray(rows < height ? 4 * width * height : 0);
     for (let top = 0; top < height; top += rows) {
       context.drawImage(bitmap, 0, -top);
-      const strip = context.getImageData(0, 0, width, Math.min(rows, height - top));
-      data.set(strip.data, 4 * width * top);
+      const strip = context.getImageData(0, 0, width, Math.min(rows, height - top)).data;
+      if (rows < height) data.set(strip, 4 * width * top);
+      else data = /** @type {Uint8ClampedArray<ArrayBuffer>} */ (strip); // a frame needs no copy
     }
     return { width, height, data };
   } finally {

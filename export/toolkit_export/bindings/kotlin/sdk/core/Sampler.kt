@@ -79,7 +79,7 @@ internal class Sampler(private val picture: Picture, view: View, part: Part) {
 
     /**
      * Close samples share pixels, so each is fetched and converted only once. It gives the first
-     * one's index among rows as long as the copy's, or null if the block crosses the picture's edge.
+     * one's index among rows as long as the copy's, or null at the picture's edge.
      */
     private fun copyBlock(start: Fixed, lines: Int): Int? {
         val ends = listOf(start, start.moved(lines - 1, across.step))
@@ -164,7 +164,7 @@ internal class Sampler(private val picture: Picture, view: View, part: Part) {
     private fun row(y: Long) = max(min(whole(y), picture.rows - 1), 0)
 }
 
-/** A view's rows or columns: which, how far apart their samples lie, and their bytes in the result. */
+/** A view's rows or columns: which, and how far apart their samples and their bytes lie. */
 private class Axis(val pixels: IntRange, val step: Fixed, val bytes: Int)
 
 private data class Fixed(val x: Long, val y: Long) {

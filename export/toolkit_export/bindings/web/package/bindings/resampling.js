@@ -5,7 +5,7 @@
  * @typedef {object} View Its point p shows the photo's origin + step * p.
  * @property {Point} origin
  * @property {Point} step
- * @property {boolean} [rough] Samples that lie over a pixel apart are the pixels in which they fall.
+ * @property {boolean} [rough] Samples over a pixel apart are the pixels in which they fall.
  */
 
 /**
@@ -20,7 +20,7 @@
 export function resample(picture, { origin, step, rough }, size, most, rows = size) {
   const wanted = Math.max(Math.ceil(Math.hypot(step.x, step.y) - 1e-6), 1);
   const [n, isRough] = [Math.min(wanted, most), rough && wanted > most];
-  const start = 0.5 / n + (isRough ? 1e-5 : 0); // off the pixels' edges, where rounding would decide
+  const start = 0.5 / n + (isRough ? 1e-5 : 0); // off the edges, where rounding would decide
   const add = isRough ? addNearest : addBilinear;
   const [rgb, sums] = [new Uint8Array(3 * size * rows), new Float64Array(3 * size)];
   for (let row = 0; row < rows; row++) {
@@ -33,13 +33,17 @@ export function resample(picture, { origin, step, rough }, size, most, rows = si
       };
       add(picture, first, step, sums);
     }
+    // Storing cuts off the fraction, so this rounds half up.
     for (let i = 0; i < sums.length; i++) rgb[row * sums.length + i] = sums[i] / (n * n) + 0.5;
     sums.fill(0);
   }
   return rgb;
 }
 
-/** @typedef {(picture: Picture, first: Point, step: Point, sums: Float64Array) => void} Add One sample to each pixel of a row. */
+/**
+ * Adds one sample to each pixel of a row.
+ * @typedef {(picture: Picture, first: Point, step: Point, sums: Float64Array) => void} Add
+ */
 
 /** @type {Add} */
 function addNearest({ width, height, data }, { x, y }, step, sums) {
