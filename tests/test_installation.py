@@ -197,6 +197,7 @@ def test_the_light_install_predicts_as_the_whole_one(
     light, starter_bundle, stored, repository, shades, cli, tmp_path
 ):
     photo, picture = repository / "tests/fixtures/p3-profile-turned.heic", tmp_path / "face.png"
+    assert light("predict", photo, "--json").stdout == cli("predict", photo, "--json").out
     for bundle in starter_bundle("int8"), stored / "skin":
         for options in ("--shades", shades), ("--one-person",):
             command = "predict", photo, photo, "--model", bundle, *options

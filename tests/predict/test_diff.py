@@ -228,6 +228,14 @@ def test_a_skin_model_is_compared_by_colour_flag_and_shade(
         assert Pair(model, model).change(answer, other).causes == causes
 
 
+def test_a_face_is_found_once_only_where_the_finders_are_the_same(starter_bundle, model, clean):
+    bundled, photo = toolkit.load(starter_bundle("int8")), np.asarray(clean)
+    old, new = Pair(model, toolkit.load()).outcomes(photo)
+    assert new.crop is old.crop
+    _, new = Pair(model, bundled).outcomes(photo)
+    assert new.crop.face == bundled.predict(photo).crop.face != old.crop.face
+
+
 def test_memory_follows_one_photo(every_task, scenes, tmp_path):
     Image.open(scenes / "00.png").resize((1000, 1000)).save(tmp_path / "0.bmp")
     for index in range(1, 20):

@@ -1,7 +1,8 @@
 """Load time, latency, memory and size of a bundle's files, each in a process of its own."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from toolkit_export.check.profile import profile
 from toolkit_export.formats import Driver, Target
 from toolkit_export.formats.steps import Step
 from toolkit_export.run.lanes.host import HostLane
-from toolkit_export.run.lanes.lane import Lane, is_timed
+from toolkit_export.run.lanes.lane import Lane, Loaded, is_timed
 from toolkit_export.run.lanes.page import BrowserLane
 from toolkit_export.run.results import Timings
 from toolkit_export.run.runners.host import RuntimeRefusal, resolve
@@ -60,7 +61,10 @@ def measure_bundle(bundle: Bundle, settings: BenchSettings) -> list[Measurement]
             f"No lane that was given runs {' or '.join(sorted(left_out))}. "
             "Add --on host, or choose another --target."
         )
-    for lane, target in [job for job in jobs if isinstance(job[0], _FreshHost)]:
+    on_the_host = [job for job in jobs if isinstance(job[0], _FreshHost)]
+    if settings.profile and not on_the_host:
+        say("Only the host's runtimes have a profiler. For times by module, add --on host.")
+    for lane, target in on_the_host:
         try:
             resolve(lane.drivers(target)[0], bundle.model_path(target))
         except UnavailableError as error:  # the other files can still be measured
@@ -88,6 +92,13 @@ class _FreshHost(Lane):
         if "threads" in cpu.options:
             cpu = replace(cpu, options={**cpu.options, "threads": self.threads})
         return [cpu, *accelerators]
+
+    @contextmanager
+    def load(self, path: Path, driver: Driver) -> Iterator[Loaded]:
+        """What is never timed needs no worker, which would import PyTorch again."""
+        load = super().load if driver.execution == "native" else HostLane().load
+        with load(path, driver) as loaded:
+            yield loaded
 
 
 def _measure(

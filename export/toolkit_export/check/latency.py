@@ -1,7 +1,7 @@
 """Latency gates: a budget in milliseconds, and a comparison with an earlier bundle."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -45,7 +45,8 @@ def against_budget(
     causes = []
     if median > limit_ms and (setting.lane, setting.device) == (HostLane.name, this_machine()):
         drivers = {driver.accelerator: driver for driver in HostLane().drivers(verdict.target)}
-        causes = slowest(model, verdict.target, drivers[setting.accelerator])
+        driver = drivers.get(setting.accelerator)
+        causes = _causes(slowest, model, verdict.target, driver) if driver else []
     return LatencyVerdict(
         **place,
         causes=causes,
@@ -53,6 +54,14 @@ def against_budget(
         findings=[Finding(output="latency", measure="median in ms", value=median, limit=limit_ms)],
         median_ms=median,
     )
+
+
+def _causes(finding: Callable[..., list[str]], *arguments: object) -> list[str]:
+    """The gate's verdict stands even if the file cannot be profiled."""
+    try:
+        return finding(*arguments)
+    except RuntimeRefusal as error:
+        return [str(error)]
 
 
 def require_comparable(bundle: Bundle, baseline: Bundle, targets: Sequence[Target]) -> None:
@@ -99,7 +108,7 @@ def against_baseline(
                 setting=setting,
                 cases=len(pairs),
                 findings=[ratio],
-                causes=[] if ratio.passed else slower(model, baseline, target, driver),
+                causes=[] if ratio.passed else _causes(slower, model, baseline, target, driver),
                 median_ms=now,
                 baseline_ms=before,
             )

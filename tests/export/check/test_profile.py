@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from coremltools.models import compute_plan
@@ -20,6 +21,7 @@ from toolkit_export.formats import FORMATS, TARGETS, core_ml_driver
 from toolkit_export.formats.coreml import profile as core_ml_profile
 from toolkit_export.formats.coreml.program import computing_operations, load_program
 from toolkit_export.formats.coreml.run import CoreMLRunner
+from toolkit_export.formats.onnx import profile as onnx_profile
 from toolkit_export.graph.lines import line_in
 from toolkit_export.graph.modules import place_of_node
 from toolkit_export.graph.source import Source
@@ -122,6 +124,28 @@ def test_failed_latency_gates_name_the_layer(bundle, heavier, target):
     place = f"blocks.1.conv ({line_of('self.conv(x)', Block)})"
     assert budget.failures[1].startswith(f"{place} takes")
     assert baseline.failures[1].startswith(f"{place} got slower")
+
+
+def test_a_gate_keeps_its_verdict_if_the_profiler_fails(bundle, monkeypatch):
+    monkeypatch.setattr("toolkit_export.formats.onnx.profile.steps", lambda *_: 1 / 0)
+    (verdict,) = export.check_bundle(bundle, GATES, targets=["onnx"], max_latency_ms=1e-6).latency
+    assert verdict.status == "failed" and "cannot profile Toy.onnx" in verdict.causes[0]
+
+
+def test_a_branch_is_one_step(tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["" : 18]>
+        branching (float[1, 1] x) => (float[1, 1] y) {
+            sine = Sin(x)
+            chosen = Greater(sine, x)
+            y = If(chosen) <
+                then_branch = a () => (float[1, 1] one) { one = Exp(sine) },
+                else_branch = b () => (float[1, 1] other) { other = Cos(sine) }
+            >
+        }""")
+    onnx.save(model, path := tmp_path / "m.onnx")
+    steps = onnx_profile.steps(path, FORMATS["onnx"].cpu, {"x": np.ones(1)}, 0)
+    assert [step.kind for step in steps] == ["Sin", "Greater", "If"]
 
 
 def test_a_baseline_without_modules_is_compared_by_kind_of_operator(bundle, heavier, tmp_path):

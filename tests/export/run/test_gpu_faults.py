@@ -9,6 +9,7 @@ from torch import nn
 
 import toolkit_export as export
 from tests.export.toys import Applying, contract_of
+from toolkit_export.base.errors import GateError
 
 pytestmark = pytest.mark.mobile
 
@@ -43,10 +44,11 @@ def failures_on_the_gpu(function, out, precision="float32"):
 
 
 def test_a_refused_operator_is_named_with_its_module(tmp_path):
+    named = r"Refused: RELU_0_TO_1 \(operator \d+\) in steps\.1 \(test_gpu_faults.py:\d+\)$"
     for failures in failures_on_the_gpu(lambda x: x.clamp(0, 1), tmp_path / "b"):
-        assert re.search(
-            r"Refused: RELU_0_TO_1 \(operator \d+\) in steps\.1 \(toys.py:\d+\)$", failures
-        )
+        assert re.search(named, failures)
+    with pytest.raises(GateError, match=named):
+        export.bench_bundle(tmp_path / "b", ["gpu"], profile=True)
 
 
 def test_among_many_of_its_kind_the_refused_operator_is_found(tmp_path):
@@ -70,4 +72,6 @@ def test_the_operator_that_overflows_in_half_precision_is_named(precision, tmp_p
 
     full, half = failures_on_the_gpu(overflowing, tmp_path / "b", precision)
     assert not full
-    assert re.search(r"CPU's values at EXP \(operator \d+\) in steps\.1 \(toys.py:\d+\): ", half)
+    assert re.search(
+        r"CPU's values at EXP \(operator \d+\) in steps\.1 \(test_gpu_faults.py:\d+\): ", half
+    )

@@ -21,6 +21,7 @@ from toolkit_export.formats.steps import Computing, Step, inferences, typical_ms
 
 _ADDED = re.compile(r"^(fused |InsertedPrecisionFreeCast_)+|(_token_\d+|_nchwc|_bn|_mul|/.*)+$")
 _PRODUCT = re.compile("Conv|Gemm|MatMul")
+_WITH_GRAPHS = "If", "Loop", "Scan"
 _TYPES: dict[str, Computing] = {"uint8": "int8", "int8": "int8", "float16": "float16"}
 
 
@@ -33,7 +34,7 @@ def steps(path: Path, driver: Driver, case: Named, seconds: float) -> list[Step]
         count = sum(len(runner.timed(case)[1]) for _ in inferences(seconds))
         events = json.loads(Path(runner.session.end_profiling()).read_bytes())
         ran = onnx.load(folder / "optimized.onnx").graph.node
-    events = [event for event in events if event["cat"] == "Node"]
+    events = _outermost([event for event in events if event["cat"] == "Node"])
     if [event["args"]["op_name"] for event in events] != [node.op_type for node in ran] * count:
         raise RuntimeError("its profiler's events are not those of its optimized graph")
     runs = [events[start : start + len(ran)] for start in range(0, len(events), len(ran))]
@@ -43,6 +44,15 @@ def steps(path: Path, driver: Driver, case: Named, seconds: float) -> list[Step]
         Step(operator=n, kind=nodes[n].op_type, computing=_computing(event["args"]), ms=ms)
         for event, ms, n in zip(runs[0], times, _origins(ran, nodes), strict=True)
     ]
+
+
+def _outermost(events: Sequence[Any]) -> list[Any]:
+    """A loop's or a branch's event follows those of the nodes inside it, and covers their time."""
+    kept = [events[-1]]
+    for event in reversed(events[:-1]):
+        if kept[-1]["args"]["op_name"] not in _WITH_GRAPHS or event["ts"] < kept[-1]["ts"]:
+            kept.append(event)
+    return kept[::-1]
 
 
 def _origins(ran: Sequence[Any], nodes: Sequence[Any]) -> list[int]:

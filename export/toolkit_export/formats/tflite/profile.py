@@ -41,6 +41,7 @@ _KERNELS = {
     "Cosine": ("COS",),
     "Sine": ("SIN",),
     "Negate": ("NEG",),
+    "Square": ("SQUARE", "MUL"),
     "Square Root": ("SQRT",),
     "Reciprocal Square Root": ("RSQRT",),
     "HardSwish": ("HARD_SWISH",),
@@ -86,7 +87,7 @@ def _running_order(graph: Any, left_out: Collection[int | None]) -> list[int]:
 
 
 def _aligned(seen: Sequence[Event], order: Sequence[int], kinds: Sequence[str]) -> list[int]:
-    """Each event's operator. A kernel that XNNPACK added prepares for the next one's."""
+    """Each event's operator. A kernel that XNNPACK added serves the next, or clamps the last."""
     numbers, names = np.array(order), np.array([kinds[number] for number in order])
     worth = np.where(np.isin(names, PRODUCTS), 100, 10)  # a product is never fused away
     best = np.zeros((len(seen) + 1, len(order) + 1), np.int32)  # of the first events and operators
@@ -106,7 +107,11 @@ def _aligned(seen: Sequence[Event], order: Sequence[int], kinds: Sequence[str]) 
             following = order[column]
         own = seen[row - 1].operator
         found.append(following if own is None else own)
-    return found[::-1]
+    found.reverse()
+    for row, event in enumerate(seen[1:], 1):
+        if event.name.startswith("Clamp") and kinds[found[row]] not in _KERNELS["Clamp"]:
+            found[row] = found[row - 1]
+    return found
 
 
 def _computing(kind: str, op: Any, tensors: Any) -> Computing:
