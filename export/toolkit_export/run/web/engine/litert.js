@@ -21,7 +21,9 @@ export function startRuntime(progress) {
   started ??= start().catch((/** @type {unknown} */ cause) => {
     throw new Error(`LiteRT's runtime did not start: ${cause}`, { cause });
   });
-  return started;
+  // Without a timer, a page's second worker never finishes starting in Firefox 115 and 128.
+  const timer = setInterval(() => {}, 50);
+  return started.finally(() => clearInterval(timer));
 }
 
 /**
