@@ -35,6 +35,7 @@ TILE_STRIDE = 0.75  # the most between neighbouring tiles, as a share of their s
 MIN_SCORE = 0.2
 MOST_TRIES = 8  # proposals followed up in one sweep
 MOST_CLOSE_UPS = 5  # of one proposal
+ROUGH_CLOSE_UPS = 1  # the first, which only corrects the guess
 MIN_HOPE = 0.1  # the `face` below which a proposal is dropped
 SETTLED = 0.06  # eye distances; a close-up that moves an eye further is followed by another
 MIN_FACE = 0.9
@@ -66,7 +67,7 @@ def examine(pixels: Pixels, graph: Network, eyes: Eyes) -> Found | None:
     for earlier in range(MOST_CLOSE_UPS):
         step = (eyes[1] - eyes[0]) / (VIEW_EYES[1] - VIEW_EYES[0])
         origin = eyes[0] - step * VIEW_EYES[0]
-        outputs = _look(pixels, graph, origin, step, rough=not earlier)
+        outputs = _look(pixels, graph, origin, step, rough=earlier < ROUGH_CLOSE_UPS)
         if not outputs["face"][0] >= MIN_HOPE:
             return None
         guess, eyes = eyes, _in_photo(outputs["eyes"], origin, step)
