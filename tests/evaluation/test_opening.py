@@ -132,6 +132,13 @@ def test_doubt_decides_between_equal_errors(
     assert noticed in found.answers[NOTICE]
 
 
+def test_a_model_is_not_preferred_because_its_interval_is_too_wide_to_show_its_fault():
+    shares = {"flagged": {"value": 0.25}, "coverage_90": {"value": 1, "low": 1, "high": 1}}
+    errors = np.where(np.arange(20) < 5, 9, 1)
+    found = opening(errors, changes=np.zeros(20), colour_shift=0, old_shares=shares)
+    assert found.headline.startswith("Choose by coverage")
+
+
 def test_a_model_without_doubt_never_showed_the_slider():
     found = opening(np.ones(20), changes=np.zeros(20), old_shares={})
     assert found.headline.endswith("25% of photos get it instead of 0%.")

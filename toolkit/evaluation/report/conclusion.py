@@ -80,11 +80,13 @@ def _by_doubt(result: Evaluation, alike: str) -> Conclusion | None:
     """Between models whose colours are as good, by their doubt. None if that is alike too."""
     if coverage := _moved(result, "coverage_90"):
         old, new = map(_misjudgement, coverage)
-        if old and not new:
+        # A wide interval hides a fault, so the model that is preferred must also lie nearer.
+        gain = abs(coverage[0].value - 0.9) - abs(coverage[1].value - 0.9)
+        if old and not new and gain > 0:
             return Conclusion(f"Prefer the new model: {alike}, and the old one is {old}.", "go")
-        if new and not old:
+        if new and not old and gain < 0:
             return Conclusion(f"Keep the old model: {alike}, and the new one is {new}.", "stop")
-        if old != new:
+        if old and new and old != new:
             return Conclusion(
                 f"Neither model knows its error: {alike}, but the new one is {new} and the old "
                 f"one {old}."
