@@ -24,20 +24,17 @@ from toolkit_export.bundle.destination import (
 )
 from toolkit_export.bundle.folder import Bundle, BundledModel
 from toolkit_export.bundle.record import MODELS, VERIFY, BundleRecord, ModelFile, ModelRecord
-from toolkit_export.bundle.repair import Repair, describe_ranking
 from toolkit_export.bundle.verdict import REFERENCE_CASES, FileLabel, Verdict
 from toolkit_export.check.gates import Cases, Gates, Judge
 from toolkit_export.contract import PRECISIONS, Contract, Image, Inputs, Precision
 from toolkit_export.formats import FORMATS, TARGETS, Target
-from toolkit_export.formats.saved import Saved
-from toolkit_export.graph.failures import ConverterError, explained
+from toolkit_export.graph.failures import ConverterError, explained, fit_to_store
 from toolkit_export.graph.float32 import in_float32
-from toolkit_export.graph.plan import PLAIN
 from toolkit_export.graph.source import Source
 from toolkit_export.quantize.conversion import Conversion, converter, tool_versions
-from toolkit_export.quantize.repair import Diagnosis, Repairer
+from toolkit_export.quantize.int8 import Int8Search
+from toolkit_export.quantize.repair import Diagnosis, Passed, Wanted
 from toolkit_export.run.lanes.host import HostLane
-from toolkit_export.run.runners.host import RuntimeRefusal
 from toolkit_export.settings import IOS_VERSIONS, FileSettings, ModelSettings, require_targets
 
 
@@ -201,7 +198,8 @@ class _Job:
             options.ios,
             model.root,
         )
-        self._diagnosis = Diagnosis(self._source, model.gates, model.own, options.verbose)
+        diagnosis = Diagnosis(self._source, model.gates, model.own, options.verbose)
+        self._int8 = Int8Search(diagnosis, repairs=options.precision == "auto" or model.falls_back)
 
     def record(self, files: dict[Target, ModelFile]) -> ModelRecord:
         contract, sha256 = self._model.contract, self._model.source_sha256
@@ -250,7 +248,7 @@ class _Job:
             path.parent.mkdir(exist_ok=True)
             label = FileLabel(model=self._title, target=target, precision=precision)
             try:
-                saved, verdicts, repair = self._passing_file(conversion, path, label, judges)
+                passed = self._passing_file(conversion, path, label, judges)
             except (GateError, ConverterError) as error:
                 if not conversion.has_begun:  # no other precision would get further
                     raise
@@ -267,15 +265,16 @@ class _Job:
                 precision=precision,
                 sha256=checksum(path),
                 size=size_of(path),
-                requires=saved.requires,
-                layers=saved.layers,
+                requires=passed.saved.requires,
+                layers=passed.saved.layers,
                 tools=tool_versions(target),
-                parity=verdicts,
-                rejected={tried: _fit_to_store(error) for tried, error in rejected.items()},
-                multiply_adds=saved.multiply_adds,
-                repair=repair,
-                modules=numbers_by("module", saved.places),
-                lines=numbers_by("line", saved.places),
+                parity=passed.verdicts,
+                rejected={tried: fit_to_store(error) for tried, error in rejected.items()},
+                multiply_adds=passed.saved.multiply_adds,
+                tuned=passed.tuned,
+                repair=passed.repair,
+                modules=numbers_by("module", passed.saved.places),
+                lines=numbers_by("line", passed.saved.places),
             )
             return file, path
         if isinstance(rejected[precision], ConverterError):
@@ -285,27 +284,12 @@ class _Job:
 
     def _passing_file(
         self, conversion: Conversion, path: Path, label: FileLabel, judges: Sequence[Judge]
-    ) -> tuple[Saved, list[Verdict], Repair | None]:
+    ) -> Passed:
         verdicts = partial(_passing_verdicts, file=label, judges=judges)
-        subject = f"{label.model} {label.target}".lstrip()
-        with step(f"Converting and checking {subject}, {label.precision}"):
-            plan = self._diagnosis.kept if label.precision == "int8" else PLAIN
-            saved = conversion.write(label.precision, path, plan)
-            try:
-                return saved, verdicts(path), None
-            except GateError as error:
-                if label.precision != "int8" or isinstance(error, RuntimeRefusal):
-                    raise
-                why = str(error)
-        try:
-            if self._options.precision == "auto" or self._model.falls_back:
-                say(f"{label.file} failed, so looking for layers to keep in float. {why}")
-                return Repairer(self._diagnosis, conversion, path, label, verdicts).repaired(why)
-            ranking = describe_ranking(self._diagnosis.ranking(conversion))
-            outcome = f"{ranking}\nWith --precision auto, the worst of them are kept in float."
-        except (GateError, ConverterError) as error:
-            outcome = _fit_to_store(error)
-        raise GateError(f"{why}\n{outcome}")
+        if label.precision == "int8":
+            return self._int8.passing(Wanted(conversion, path, label, verdicts))
+        with step(f"Converting and checking {label.file}"):
+            return Passed(conversion.write(label.precision, path), verdicts(path))
 
     def _precisions(self) -> list[Precision]:
         if (asked := self._model.precision or self._options.precision) != "auto":
@@ -339,10 +323,6 @@ def _require_tighter(limits: dict[str, float], judges: Sequence[Judge], level: P
                 f"--limits gives `{name}` {limit:g}, and its limit for {level} is {usual[name]:g}. "
                 "A limit can only be tightened."
             )
-
-
-def _fit_to_store(error: ToolkitError) -> str:
-    return error.without_paths if isinstance(error, ConverterError) else str(error)
 
 
 def _passing_verdicts(path: Path, file: FileLabel, judges: Sequence[Judge]) -> list[Verdict]:

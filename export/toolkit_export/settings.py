@@ -66,6 +66,9 @@ class ModelSettings(Settings):
     keep_float: Annotated[
         tuple[str, ...], Option("Keep this submodule out of int8. May be repeated.", "MODULE")
     ] = ()
+    tune: Annotated[
+        bool, Option("Tune a copy of the network, if int8 needs it.", flag="--tune/--no-tune")
+    ] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -46,6 +46,7 @@ class ModelFile(Record):
     parity: list[Verdict] = Field(default_factory=list)  # as measured at export
     rejected: dict[Precision, str] = Field(default_factory=dict)  # why "auto" passed over these
     multiply_adds: MultiplyAdds | None = None
+    tuned: bool = False  # its graph was tuned for int8
     repair: Repair | None = None
     modules: dict[str, str] = Field(default_factory=dict)  # operators' numbers, by module
     lines: dict[str, str] = Field(default_factory=dict)  # and by line of source code
@@ -64,6 +65,7 @@ class ModelFile(Record):
         """How much of an int8 file computes in int8, and how it was repaired. No full stops."""
         counted = self.precision == "int8" and self.multiply_adds and self.multiply_adds.total
         share = [str(self.multiply_adds)] if counted else []
+        share += ["Its weights and ranges were tuned on the calibration inputs"] * self.tuned
         return share + (self.repair.sentences(self.size) if self.repair else [])
 
     @property

@@ -23,7 +23,7 @@ class Harm(Record):
 
 
 class Repair(Record):
-    why: str  # how the plain int8 file failed
+    why: str  # how the file failed when it was wholly in int8
     ranking: list[Harm]  # the most harmful layers of that file
     in_float: list[str]
     float_activations: list[str]  # these keep their 8-bit weights
@@ -41,13 +41,13 @@ class Repair(Record):
             )
             if names
         ]
-        cost = f"The repair makes it {size / self.plain_size:.2f} times as large as plain int8"
+        cost = f"The repair makes it {size / self.plain_size:.2f} times as large"
         if self.time_to_plain and self.time_to_float32:
             cost += (
                 f"; on the exporting machine's CPU it takes {self.time_to_plain:.2f} times as long "
                 f"as plain int8, and {self.time_to_float32:.2f} times as long as float32"
             )
-        sentences = [f"Plain int8 failed its gate, so it has {' and '.join(kept)}", cost]
+        sentences = [f"Wholly in int8 it failed its gate, so it has {' and '.join(kept)}", cost]
         if self.judged > 1:
             sentences.append(
                 f"It is repair number {self.judged} to meet the cases that judged it, so they had "

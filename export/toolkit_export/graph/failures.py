@@ -39,6 +39,10 @@ class ConverterError(UnavailableError):
         return re.sub(r"(?<![\w)\]])(?:[A-Za-z]:)?(?:[/\\][^/\\\n,:'\"]+)+[/\\]", "", str(self))
 
 
+def fit_to_store(error: ToolkitError) -> str:
+    return error.without_paths if isinstance(error, ConverterError) else str(error)
+
+
 @contextmanager
 def explained(opening: str, source: Source, verbose: bool) -> Iterator[None]:
     """Silences the block, and raises ConverterError for what goes wrong in it."""

@@ -4,11 +4,12 @@ A layer is a convolution or linear module with the normalisation and activation 
 since converters fuse those. Any other operation belongs to the module whose code calls it.
 """
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 import torch
-from torch.fx import Node
+from torch.fx import GraphModule, Node
 
 from toolkit_export.graph.modules import Chain, chain_of, paths_of, user_name
 from toolkit_export.graph.source import Source
@@ -16,6 +17,7 @@ from toolkit_export.graph.source import Source
 CONVOLUTIONS = {"conv1d", "conv2d", "conv3d"}
 TRANSPOSED = {"conv_transpose1d", "conv_transpose2d", "conv_transpose3d"}
 _PRODUCTS = {"linear", "matmul", "mm", "bmm"}
+_MANY_CHANNELS = 32  # with fewer, finding the range as it runs is slower than float
 _ATTENTION = "scaled_dot_product_attention"
 
 
@@ -24,7 +26,8 @@ class Layer:
     name: str = ""
     multiply_adds: int = 0
     has_weights: bool = False
-    dense: bool = False  # a linear layer, or a convolution that reads every channel
+    values: int = 0  # in its largest result
+    dense: bool = False  # a linear layer, or a convolution that reads every one of many channels
     paths: list[str] = field(default_factory=list)
 
 
@@ -34,8 +37,9 @@ def kind(node: Node) -> str:
 
 
 class LayerGraph:
-    def __init__(self, source: Source) -> None:
-        self.module = source.program.module(check_guards=False)
+    def __init__(self, source: Source, module: GraphModule | None = None) -> None:
+        """`module` is a changed copy of the source's graph."""
+        self.module = module or source.program.module(check_guards=False)
         self.live: set[Node] = set()  # what depends on the inputs
         self.layer_of: dict[Node, Layer] = {}  # the trunk's operations only
         self.owners: dict[Chain, set[Layer]] = defaultdict(set)
@@ -54,6 +58,7 @@ class LayerGraph:
             self.layer_of[node] = layer
             self.owners[chain_of(paths)].add(layer)
         self.layers = list(by_chain.values())
+        self.multiply_adds = sum(layer.multiply_adds for layer in self.layers)
         for layer in self.layers:
             layer.name = user_name(layer.paths, source)
 
@@ -82,6 +87,7 @@ class LayerGraph:
     def _count(self, node: Node, layer: Layer) -> None:
         name, result = kind(node), _shape(node)
         shapes = [_shape(argument) for argument in node.args if isinstance(argument, Node)]
+        layer.values = max(layer.values, math.prod(n for n in result if isinstance(n, int)))
         if name in CONVOLUTIONS:
             layer.multiply_adds += result.numel() * shapes[1][1:].numel()
         elif name in TRANSPOSED:
@@ -92,7 +98,7 @@ class LayerGraph:
             layer.multiply_adds += (shapes[0].numel() + result.numel()) * shapes[1][-2]
         if self.weights(node):
             layer.has_weights = True
-            whole = name in CONVOLUTIONS and shapes[0][1] == shapes[1][1]
+            whole = name in CONVOLUTIONS and shapes[0][1] == shapes[1][1] >= _MANY_CHANNELS
             layer.dense = whole or name in _PRODUCTS
 
 
@@ -101,4 +107,7 @@ def _gives_tensors(node: Node) -> bool:
 
 
 def _shape(node: Node) -> torch.Size:
-    return getattr(node.meta.get("val"), "shape", torch.Size())
+    value = node.meta.get("val")
+    if isinstance(value, tuple | list) and "batch_norm" in kind(node):  # it has its statistics too
+        value = value[0]
+    return getattr(value, "shape", torch.Size())

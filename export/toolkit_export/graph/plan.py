@@ -7,6 +7,7 @@ from typing import Literal
 
 from toolkit_export.graph.layer_graph import Layer
 from toolkit_export.graph.modules import Chain
+from toolkit_export.graph.tuned import LARGEST_WEIGHT
 
 # "result" is a tensor between two int8 operations, and "operand" what enters one in Core ML. Both
 # have calibrated ranges. "dynamic" is what enters an operation that finds its range as it runs.
@@ -55,6 +56,7 @@ class Scheme:
     activations: Rounded | None
     dynamic: bool = False  # dense layers can find their input's range as they run
     weights_alone: bool = False  # any layer can compute in float from 8-bit weights
+    largest_weight: int = LARGEST_WEIGHT  # of a tuned graph; if it is less, only those are fast
 
     def without_calibration(self, layer: Layer) -> Level:
         able = layer.has_weights and (self.weights_alone or (self.dynamic and layer.dense))

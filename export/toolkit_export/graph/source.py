@@ -12,6 +12,7 @@ from toolkit_export.base.batches import Array, Named, as_input, joined, unstacke
 from toolkit_export.base.errors import InputError
 from toolkit_export.contract import Contract, Inputs
 from toolkit_export.graph.capture import capture
+from toolkit_export.graph.tuned import LARGEST_WEIGHT, Range, Tuned
 
 Metadata = dict[str, str]
 
@@ -34,6 +35,7 @@ class Source:
     metadata: Metadata = field(default_factory=dict)  # embedded in the file
     ios: int = 16  # the oldest iOS that a Core ML file must load on
     root: str = ""  # the path of the user's own module, if `module` only wraps it
+    tuned: Tuned | None = None  # for int8, in place of the module's graph
 
     def __post_init__(self) -> None:
         if self.trunk not in dict(self.module.named_modules()):
@@ -70,9 +72,20 @@ class Source:
         batch = self.typed(self.named(self.calibration))
         return unstacked({name: v[:, None] for name, v in batch.items()})
 
+    def range_of(self, least: float, most: float) -> Range:
+        """What int8 is to cover of a tensor with those extremes in calibration. It holds zero."""
+        seen = min(least, 0), max(most, 0)
+        return self.tuned.range_of(seen) if self.tuned else seen
+
+    @property
+    def largest_weight(self) -> int:
+        return self.tuned.largest_weight if self.tuned else LARGEST_WEIGHT
+
     @cached_property
     def program(self) -> torch.export.ExportedProgram:
         """The only trace of the module. Its `module()` is a copy of the graph, free to change."""
+        if self.tuned:
+            return self.tuned.program
         self._outputs(self.examples())
         return capture(self.module, self.contract, self.examples())
 

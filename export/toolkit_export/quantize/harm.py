@@ -7,6 +7,7 @@ pass measures all roundings at once, each as if it were the only one.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from torch import Tensor
 from torch.fx import Interpreter, Node
 
 from toolkit_export.base.batches import Named
-from toolkit_export.graph.layer_graph import CONVOLUTIONS, TRANSPOSED, LayerGraph, kind
+from toolkit_export.graph.layer_graph import CONVOLUTIONS, TRANSPOSED, Layer, LayerGraph, kind
 from toolkit_export.graph.plan import Rounded, Rounding
+from toolkit_export.graph.source import Source
+from toolkit_export.graph.tuned import LARGEST_WEIGHT, Range
 
 Place = tuple[Rounded, Node]
 
-_MOST_RANGED, _MOST_MEASURED = 64, 24  # cases
+_MOST_MEASURED = 24  # cases
 _FUSED = {"batch_norm", "native_batch_norm_legit_no_training", "relu", "relu6", "hardtanh"}
 _MOVES = {"clone", "dropout", "getitem", "max_pool2d", "pad", "repeat", "roll", "unsafe_view"}
 _CORE_ML_ROUNDS = {*CONVOLUTIONS, "linear", "add", "avg_pool2d", "max_pool2d"}
@@ -31,24 +34,39 @@ def spaced(cases: Sequence[Named], most: int) -> list[Named]:
     return [cases[i] for i in np.linspace(0, len(cases) - 1, min(most, len(cases))).astype(int)]
 
 
-def measure(graph: LayerGraph, feeds: Sequence[Named]) -> list[Rounding]:
-    probe = _Probe(graph)
-    with torch.no_grad():
-        for feed in spaced(feeds, _MOST_RANGED):
-            probe.run(*map(torch.tensor, feed.values()))
+def measure(graph: LayerGraph, source: Source) -> list[Rounding]:
+    probe, feeds = _Probe(graph, source.largest_weight), source.calibration_feeds()
+    probe.calibrate(feeds, source.range_of)
     measured = spaced(feeds, _MOST_MEASURED)
     harms: dict[Place, float] = defaultdict(float)
-    with torch.enable_grad():
-        for feed in measured:
-            for place, change in probe.changes(feed).items():
-                harms[place] += change**2 / len(measured)
-    roundings = []
-    for (what, node), harm in harms.items():
-        nodes = [node, *_final_readers(graph, node)] if what == "result" else [node]
-        layers = [graph.layer_of[each] for each in nodes if each in graph.layer_of]
-        if layers and harm > 0:
-            roundings.append(Rounding(what, layers[0], frozenset(layers), harm))
-    return roundings
+    for feed in measured:
+        for place, change in probe.changes(feed).items():
+            harms[place] += change**2 / len(measured)
+    return [
+        Rounding(place[0], layers[0], frozenset(layers), harm)
+        for place, harm in harms.items()
+        if harm > 0 and (layers := _layers_at(graph, place))
+    ]
+
+
+def sensitivities(graph: LayerGraph, feeds: Sequence[Named]) -> dict[Node, Tensor]:
+    """For each tensor that int8 rounds: the harm of noise with variance 1, by index on axis 1."""
+    probe, measured = _ChannelProbe(graph), spaced(feeds, _MOST_MEASURED)
+    for feed in measured:
+        probe.changes(feed)
+    in_order = filter(probe.sums.__contains__, graph.layer_of)
+    return {node: probe.sums[node] / len(measured) for node in in_order}
+
+
+def by_channel(values: Tensor) -> Tensor:
+    """With three axes, of which the second is still the second."""
+    return values.reshape(*(*values.shape, 1, 1)[:2], -1)
+
+
+def _layers_at(graph: LayerGraph, place: Place) -> list[Layer]:
+    what, node = place
+    nodes = [node, *_final_readers(graph, node)] if what == "result" else [node]
+    return [graph.layer_of[each] for each in nodes if each in graph.layer_of]
 
 
 def _only_moves(node: Node) -> bool:
@@ -65,15 +83,22 @@ def _final_readers(graph: LayerGraph, node: Node) -> list[Node]:
 class _Probe(Interpreter):
     """Without gradients it gathers ranges. With them it listens for each rounding's effect."""
 
-    def __init__(self, graph: LayerGraph) -> None:
+    def __init__(self, graph: LayerGraph, largest_weight: int = LARGEST_WEIGHT) -> None:
         super().__init__(graph.module)
-        self._graph = graph
-        self._ranges: dict[Node, tuple[float, float]] = {}
+        self._graph, self._largest_weight = graph, largest_weight
+        self._ranges: dict[Node, Range] = {}
         self._changes: dict[Place, float] = defaultdict(float)
         self._leaves: list[Tensor] = []
         self._smooth: dict[Node, Tensor] = {}
         self._random = torch.Generator().manual_seed(0)
 
+    @torch.no_grad()
+    def calibrate(self, feeds: Sequence[Named], range_of: Callable[[float, float], Range]) -> None:
+        for feed in feeds:
+            self.run(*map(torch.tensor, feed.values()))
+        self._ranges = {node: range_of(*seen) for node, seen in self._ranges.items()}
+
+    @torch.enable_grad()
     def changes(self, feed: Named) -> dict[Place, float]:
         self._changes.clear()
         inputs = [torch.tensor(v, requires_grad=v.dtype.kind == "f") for v in feed.values()]
@@ -124,7 +149,8 @@ class _Probe(Interpreter):
             given[1] = given[1].detach().requires_grad_()
             self._leaves.append(given[1])
             axis = 1 if name in TRANSPOSED else 0 if name in {*CONVOLUTIONS, "linear"} else -1
-            self._listen(("weights", node), given[1], lambda w: _by_channel(w, axis))
+            rounded = partial(_on_channels_grids, axis=axis, largest=self._largest_weight)
+            self._listen(("weights", node), given[1], rounded)
         assert callable(node.target)
         return node.target(*given, **options)
 
@@ -158,6 +184,24 @@ class _Probe(Interpreter):
         return found
 
 
+class _ChannelProbe(_Probe):
+    def __init__(self, graph: LayerGraph) -> None:
+        super().__init__(graph)
+        self.sums: dict[Node, Tensor] = defaultdict(lambda: torch.zeros(()))
+
+    def _call(self, node: Node) -> Any:
+        return Interpreter.run_node(self, node)
+
+    def _listen(self, place: Place, values: Tensor, rounded: Callable[[Tensor], Tensor]) -> None:
+        def record(gradient: Tensor | None) -> None:
+            if gradient is not None:  # zero is on every grid
+                squares = (gradient * (values.detach() != 0)).square().nan_to_num(0, 0, 0)
+                self.sums[place[1]] = self.sums[place[1]] + by_channel(squares).sum((0, 2))
+
+        if place[1] in self._graph.layer_of:
+            values.register_hook(record)
+
+
 def _is_float(value: Any) -> bool:
     return isinstance(value, Tensor) and value.is_floating_point() and value.numel() > 0
 
@@ -175,7 +219,7 @@ def _on_own_grid(values: Tensor, rows: Sequence[int]) -> Tensor:
     return (values / step).round() * step
 
 
-def _by_channel(weights: Tensor, axis: int) -> Tensor:
+def _on_channels_grids(weights: Tensor, axis: int, largest: int) -> Tensor:
     axes = [other for other in range(weights.ndim) if other != axis % weights.ndim]
-    step = weights.abs().amax(axes, True).clamp(min=1e-30) / 127
+    step = weights.abs().amax(axes, True).clamp(min=1e-30) / largest
     return (weights / step).round() * step

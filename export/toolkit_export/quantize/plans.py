@@ -9,7 +9,8 @@ from toolkit_export.graph.modules import paths_of
 from toolkit_export.graph.plan import PLAIN, Level, Plan, Rounding, Scheme
 
 LEAST_INT8_SHARE = 0.25  # of the trunk's multiply-adds; with less, float16 is the better file
-_STEP = 0.7  # each plan leaves at most this share of the harm that the one before it leaves
+_ANY_LAYER, _RESULTS = 0.05, 0.4  # what all layers together cost, where all products cost 1
+_STEP = 0.8  # each plan leaves at most this share of the harm that the one before it leaves
 
 
 def keeping(graph: LayerGraph, modules: Sequence[str]) -> Plan:
@@ -38,11 +39,13 @@ def ladder(
     graph: LayerGraph, roundings: Sequence[Rounding], scheme: Scheme, kept: Plan = PLAIN
 ) -> list[Plan]:
     """Plans that each take more out of int8 than the last, while enough stays in it."""
-    total = sum(layer.multiply_adds for layer in graph.layers) or 1
+    total = graph.multiply_adds or 1
+    values = sum(layer.values for layer in graph.layers) or 1
 
     def cost(layer: Layer, level: Level) -> float:
+        """Time, roughly: float results are four times as large, and float products slower."""
         lost = layer.multiply_adds / total if level == Level.FLOAT else 0
-        return 1 / len(graph.layers) + lost
+        return _ANY_LAYER / len(graph.layers) + _RESULTS * layer.values / values + lost
 
     def worth(rounding: Rounding) -> float:
         steps = scheme.remedy(rounding).items()

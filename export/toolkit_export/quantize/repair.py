@@ -1,14 +1,14 @@
 """Finds the fewest layers to take out of int8 for a file to pass its gate.
 
-Plans are tried on calibration inputs, in real files on the real runtime. The held-out cases see
-only the plan that was chosen, and at most two more cautious ones after it.
+Plans are tried on calibration inputs, in real files on the real runtime. Of each graph, tuned or
+not, the held-out cases see only the plan that was chosen, and at most two more cautious ones.
 """
 
-import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from toolkit_export.base.batches import stacked, unstacked
@@ -35,15 +35,35 @@ MARGIN = 0.75  # a trial must keep to this share of each limit, since new cases 
 _MOST_TRIED_ON = 128  # cases
 _MOST_RANKED = 20
 _NOTICEABLE = 0.1  # a difference in time
-_FEWEST_MULTIPLY_ADDS = 20_000_000  # below this, time and size are mostly overhead
+FEWEST_MULTIPLY_ADDS = 20_000_000  # below this, time and size are mostly overhead
 _FLOAT16_SIZE = 0.5  # of float32's
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """A file that is to be written and judged."""
+
+    conversion: Conversion  # of the user's own graph
+    path: Path
+    label: FileLabel
+    verdicts: Callable[[Path], list[Verdict]]  # raises GateError for a file that fails
+    repair_numbers: Iterator[int] = field(default_factory=lambda: count(1))  # tuned or not
+
+
+@dataclass(frozen=True)
+class Passed:
+    saved: Saved
+    verdicts: list[Verdict]
+    tuned: bool = False
+    repair: Repair | None = None
+
+
 class Diagnosis:
-    """What is learned about one model, once for all targets."""
+    """What is learned about one graph, once for all targets."""
 
     def __init__(self, source: Source, gates: Gates, own: ModelSettings, verbose: bool) -> None:
-        self._source, self._gates, self._own, self._verbose = source, gates, own, verbose
+        self.source, self._gates, self.own, self.verbose = source, gates, own, verbose
+        self.kept_paths = [f"{source.root_path}.{name}" for name in own.keep_float]
         names = [name for name, _ in source.module.get_submodule(source.root).named_modules()]
         for name in own.keep_float:
             if not name or name not in names:
@@ -53,63 +73,59 @@ class Diagnosis:
                     + (f"Did you mean {close}?" if close else "Name one as `named_modules()` does.")
                 )
 
+    def of(self, tuned: Source) -> "Diagnosis":
+        return Diagnosis(tuned, self._gates, self.own, self.verbose)
+
     @cached_property
-    def _graph(self) -> LayerGraph:
-        with explained("The layers cannot be ranked", self._source, self._verbose):
-            return LayerGraph(self._source)
+    def graph(self) -> LayerGraph:
+        with explained("The layers cannot be ranked", self.source, self.verbose):
+            return LayerGraph(self.source)
 
     @cached_property
     def kept(self) -> Plan:
         """What the user keeps in float. Every int8 file starts from it."""
-        modules = [f"{self._source.root_path}.{name}" for name in self._own.keep_float]
-        return keeping(self._graph, modules) if modules else PLAIN
+        return keeping(self.graph, self.kept_paths) if self.kept_paths else PLAIN
 
     @cached_property
     def measured(self) -> tuple[LayerGraph, list[Rounding]]:
-        graph, feeds = self._graph, self._source.calibration_feeds()
+        graph = self.graph
         with (
             step("Ranking the layers by the harm that int8 does in each"),
-            explained("The layers cannot be ranked", self._source, self._verbose),
+            explained("The layers cannot be ranked", self.source, self.verbose),
         ):
-            return graph, measure(graph, feeds)
+            return graph, measure(graph, self.source)
 
     @cached_property
     def judge(self) -> Judge:
-        assert self._source.calibration is not None
-        cases = unstacked(self._source.named(self._source.calibration))
+        assert self.source.calibration is not None
+        cases = unstacked(self.source.named(self.source.calibration))
         inputs = stacked(spaced(cases, _MOST_TRIED_ON))
-        expected = self._source.reference(inputs)
+        expected = self.source.reference(inputs)
         trials = Cases(inputs, expected, "calibration inputs")
-        return Judge(self._source.contract, trials, self._gates, self._own.tighter())
+        return Judge(self.source.contract, trials, self._gates, self.own.tighter())
 
     def ranking(self, conversion: Conversion) -> list[Harm]:
         return ranking(self.measured[1], conversion.scheme, self.kept)[:_MOST_RANKED]
 
 
-@dataclass(frozen=True)
 class Repairer:
-    """Replaces the plain int8 file at `path`. `verdicts` raises GateError for a file that fails."""
+    def __init__(self, diagnosis: Diagnosis, conversion: Conversion, wanted: Wanted) -> None:
+        self.diagnosis, self.conversion, self.wanted = diagnosis, conversion, wanted
+        self.path, self.label = wanted.path, wanted.label
 
-    diagnosis: Diagnosis
-    conversion: Conversion
-    path: Path
-    label: FileLabel
-    verdicts: Callable[[Path], list[Verdict]]
-
-    def repaired(self, why: str) -> tuple[Saved, list[Verdict], Repair]:
+    def repaired(self, why: str, whole_size: int) -> Passed:
         harms = self.diagnosis.ranking(self.conversion)
         plans = ladder(*self.diagnosis.measured, self.conversion.scheme, self.diagnosis.kept)
         if not plans:
             raise GateError(_hopeless("No layer can be kept in float"))
         say(describe_ranking(harms))
-        plain = shutil.move(self.path, self._beside("plain"))
         first, last = self._first_to_pass(plans), len(plans) - 1
-        for judged, index in enumerate(dict.fromkeys([first, (first + last + 1) // 2, last]), 1):
-            plan = plans[index]
+        for index in dict.fromkeys([first, (first + last + 1) // 2, last]):
+            plan, judged = plans[index], next(self.wanted.repair_numbers)
             with step(f"Checking {self.label.file} with {_count(plan)}"):
                 saved = self.conversion.write("int8", self.path, plan)
                 try:
-                    verdicts = self.verdicts(self.path)
+                    verdicts = self.wanted.verdicts(self.path)
                 except GateError as error:
                     failure = error
                     continue
@@ -120,9 +136,9 @@ class Repairer:
                 in_float=plan.names(Level.FLOAT),
                 float_activations=plan.names(Level.WEIGHTS),
                 judged=judged,
-                plain_size=size_of(Path(plain)),
+                plain_size=whole_size,
             )
-            return saved, verdicts, repair
+            return Passed(saved, verdicts, self.diagnosis.source.tuned is not None, repair)
         raise GateError(f"With {_count(plan)} it still fails. {failure}")
 
     def _first_to_pass(self, plans: Sequence[Plan]) -> int:
@@ -152,10 +168,10 @@ class Repairer:
     def _require_gain(self, saved: Saved) -> None:
         """Time is only told. If it chose the file, one input could give two bundles."""
         native = FORMATS[self.label.target].cpu.execution == "native"
-        if not native or saved.multiply_adds.total < _FEWEST_MULTIPLY_ADDS:
+        if not native or saved.multiply_adds.total < FEWEST_MULTIPLY_ADDS:
             return
         with step(f"Comparing {self.label.file} with float32"):
-            self.conversion.write("float32", plain := self._beside("float32"))
+            self.wanted.conversion.write("float32", plain := self._beside("float32"))
             if (size := size_of(self.path) / size_of(plain)) > _FLOAT16_SIZE:
                 raise GateError(
                     f"The repair that passes is {size:.2f} times as large as float32, so float16 "
@@ -179,8 +195,8 @@ def _has_margin(verdict: Verdict) -> bool:
 
 
 def _count(plan: Plan) -> str:
-    count = len(plan.levels)
-    return f"float activations or weights in {count} {'layer' if count == 1 else 'layers'}"
+    layers = len(plan.levels)
+    return f"float activations or weights in {layers} {'layer' if layers == 1 else 'layers'}"
 
 
 def _hopeless(opening: str) -> str:

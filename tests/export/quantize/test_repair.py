@@ -61,6 +61,7 @@ class Planted(nn.Module):
 
 def exported(module, out, contract=CONTRACT, **options):
     options = {"cases": CASES, "gates": GATES, "calibration": CALIBRATION} | options
+    options.setdefault("own", ModelSettings(tune=False))
     return export.export_bundle(module, contract, out, **options)
 
 
@@ -73,8 +74,8 @@ def bad_activations(tmp_path_factory):
     ("target", "blamed", "in_float", "float_activations"),
     [
         ("coreml", "blocks.3.conv", [], ["blocks.3.conv"]),  # it rounds only what enters a layer
-        ("tflite", "blocks.2.conv", ["blocks.3.conv"], ["blocks.2.conv"]),
-        ("onnx", "blocks.2.conv", ["blocks.2.conv", "blocks.3.conv"], []),
+        ("tflite", "blocks.2.conv", ["blocks.2.conv", "blocks.3.conv"], []),  # too narrow for less
+        ("onnx", "blocks.2.conv", [], ["blocks.2.conv", "blocks.3.conv"]),
     ],
 )
 def test_only_the_layers_at_a_tensor_with_an_outlier_leave_int8(
@@ -86,7 +87,7 @@ def test_only_the_layers_at_a_tensor_with_an_outlier_leave_int8(
     assert worst.activations > 10 * worst.weights
     assert (repair.in_float, repair.float_activations) == (in_float, float_activations)
     work, one = file.multiply_adds, 6 * 6 * 4 * 4 * 9
-    weights_only = one if target == "coreml" else 0
+    weights_only = one * len(float_activations)
     assert (work.total, work.int8_weights_only) == (MULTIPLY_ADDS, weights_only)
     assert work.int8 == MULTIPLY_ADDS - weights_only - one * len(in_float)
 
@@ -95,7 +96,8 @@ def test_a_check_passes_the_repaired_files_and_says_what_was_kept_and_its_cost(b
     report = export.check_bundle(export.open_bundle(bad_activations.folder), GATES)
     assert report.status == "passed"
     text = "\n".join(circumstances(report))
-    assert "onnx file: 60.9% of its 26,496 multiply-adds are in int8." in text
+    assert "tflite file: 60.9% of its 26,496 multiply-adds are in int8." in text
+    assert "60.9% of its 26,496 multiply-adds are in int8; 39.1% are in float, from 8-bit" in text
     assert "2 layers in float (blocks.2.conv, blocks.3.conv)" in text
     assert re.search(r"tflite file: the repair makes it [\d.]+ times as large", text)
 
@@ -120,7 +122,7 @@ def test_the_estimated_harm_is_what_rounding_that_layer_alone_does():
     module, inputs = Planted("none").eval(), torch.tensor(CALIBRATION)
     module.blocks[3].conv.weight.data[:, 0] = 3
     source = Source(module, CONTRACT, calibration=CALIBRATION)
-    harms = ranking(measure(LayerGraph(source), source.calibration_feeds()), Scheme(None))
+    harms = ranking(measure(LayerGraph(source), source), Scheme(None))
     assert len(harms) == 6
     exact = module(inputs)["y"].detach()
     for harm in harms:
@@ -139,7 +141,7 @@ def test_int8_that_was_asked_for_is_not_repaired_and_shows_the_ranking(tmp_path)
 
 
 def test_a_repair_starts_from_what_the_user_keeps_in_float(tmp_path):
-    own = ModelSettings(keep_float=("blocks.0.norm",))
+    own = ModelSettings(keep_float=("blocks.0.norm",), tune=False)
     bundle = exported(Planted("weights"), tmp_path / "b", targets=["onnx"], own=own)
     assert bundle.record.files["onnx"].repair.in_float == ["blocks.0.conv", "blocks.3.conv"]
 
@@ -155,14 +157,14 @@ def test_a_lost_cause_is_given_up_after_one_trial(tmp_path, capfd):
 
 def test_held_out_cases_overrule_the_calibration_inputs(tmp_path):
     beyond = PrivateCases("brighter cases", 4 * CASES, export.within({"float16": 0.1, "int8": 0.1}))
-    bundle = exported(Planted("weights"), tmp_path / "b", targets=["onnx"], private=beyond)
-    file = bundle.record.files["onnx"]
+    bundle = exported(Planted("weights"), tmp_path / "b", targets=["tflite"], private=beyond)
+    file = bundle.record.files["tflite"]
     assert file.precision == "float16"
     assert "still fails. On the brighter cases" in file.rejected["int8"]
 
 
 def test_a_repairs_size_may_drop_it_and_its_time_is_only_told(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr("toolkit_export.quantize.repair._FEWEST_MULTIPLY_ADDS", 0)
+    monkeypatch.setattr("toolkit_export.quantize.repair.FEWEST_MULTIPLY_ADDS", 0)
     monkeypatch.setattr("toolkit_export.quantize.repair.median_times", lambda *_: [15.0, 10.0])
     file = exported(Planted("weights"), tmp_path / "a", targets=["onnx"]).record.files["onnx"]
     assert file.precision == "float16"

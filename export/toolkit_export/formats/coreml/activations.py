@@ -5,7 +5,7 @@ them in the interpreter, and hands them to the three graph passes behind that fu
 """
 
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,9 @@ from coremltools.optimize.coreml._quantization_passes import (
     insert_prefix_quantize_dequantize_pair as _BeforeOperations,
 )
 
-from toolkit_export.base.batches import Named
 from toolkit_export.base.errors import GateError, UnavailableError
 from toolkit_export.formats.coreml.interpreter import InterpretedRunner
+from toolkit_export.graph.source import Source
 
 Ranges = dict[str, dict[str, float]]  # by tensor, in coremltools' terms: rmin and rmax
 
@@ -30,7 +30,7 @@ Ranges = dict[str, dict[str, float]]  # by tensor, in coremltools' terms: rmin a
 class Activations:
     """The ranges around each convolution, linear layer, pool and sum in half precision."""
 
-    def __init__(self, model: Any, calibration: Iterable[Named]) -> None:
+    def __init__(self, model: Any, source: Source) -> None:
         runner, kinds = _interpreter(Path(model.package_path)), _BeforeOperations.SUPPORTED_OP_TYPES
         self._model = model
         steps = [op for op in runner.steps if op.op_type in kinds]
@@ -47,7 +47,7 @@ class Activations:
             for result in self._results.values()
             if [reader.op_type for reader in result.child_ops] == ["clip"]
         }
-        self._ranges = _ranges(runner, tensors | {*clipped.values()}, calibration)
+        self._ranges = _ranges(runner, tensors | {*clipped.values()}, source)
         self._ranges |= {before: self._ranges[after] for before, after in clipped.items()}
 
     def rounded(self, spared: Container[str]) -> Any:
@@ -92,14 +92,16 @@ def _interpreter(package: Path) -> InterpretedRunner:
         ) from None
 
 
-def _ranges(runner: InterpretedRunner, names: set[str], feeds: Iterable[Named]) -> Ranges:
-    """The true minimum and maximum of each tensor, stretched to include zero."""
+def _ranges(runner: InterpretedRunner, names: set[str], source: Source) -> Ranges:
+    """The true minimum and maximum of each tensor, with zero, unless tuning chose others."""
     ranges = {name: {"rmin": 0.0, "rmax": 0.0} for name in names}
-    for feed in feeds:
+    for feed in source.calibration_feeds():
         tensors = runner.tensors({name: batch[0] for name, batch in feed.items()})
         for name, seen in ranges.items():
             seen["rmin"] = min(seen["rmin"], float(tensors[name].min()))
             seen["rmax"] = max(seen["rmax"], float(tensors[name].max()))
+    for seen in ranges.values():
+        seen["rmin"], seen["rmax"] = source.range_of(seen["rmin"], seen["rmax"])
     return ranges
 
 

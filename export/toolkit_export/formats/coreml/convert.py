@@ -94,7 +94,7 @@ class Converter:
 
     @cached_property
     def _activations(self) -> Activations:
-        return Activations(self._half, self._source.calibration_feeds())
+        return Activations(self._half, self._source)
 
     def _quantized(self, plan: Plan) -> Any:
         """The trunk is all that is in half precision. Only the first program knows its modules."""

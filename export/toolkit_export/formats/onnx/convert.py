@@ -17,8 +17,9 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 from toolkit_export.contract import Precision
 from toolkit_export.formats.layers import MultiplyAdds, Operation, Product, layers_among
 from toolkit_export.formats.onnx.origins import node_places
-from toolkit_export.formats.onnx.quantizer import Quantizer
+from toolkit_export.formats.onnx.quantizer import SAFE_WEIGHT, Quantizer
 from toolkit_export.formats.onnx.rewrites import RULES
+from toolkit_export.formats.onnx.weights import LEVELS, store_in_8_bits
 from toolkit_export.formats.saved import Port, Saved
 from toolkit_export.graph.exported import rewritten
 from toolkit_export.graph.modules import Chain, chain_of
@@ -28,9 +29,11 @@ from toolkit_export.graph.source import Metadata, Source
 OPSET = 18
 IR_VERSION = 8  # the one that came with this op set; runtimes refuse any newer than their own
 
+_ROUNDED = Level.INT8, Level.WEIGHTS
+
 
 class Converter:
-    scheme = Scheme("result")
+    scheme = Scheme("result", weights_alone=True, largest_weight=SAFE_WEIGHT)
 
     def __init__(self, source: Source) -> None:
         program = torch.onnx.export(
@@ -46,15 +49,17 @@ class Converter:
         NameFixPass()(program.model)
         self._source, self._float = source, program.model_proto
         self._trunk = _trunk_nodes(self._float, source)
-        self._quantizer = Quantizer(source)
+        self._quantizer = Quantizer(source, self._float)
 
     def write(self, precision: Precision, plan: Plan, path: Path, metadata: Metadata) -> Saved:
         model = copy.deepcopy(self._float)
         if precision == "float16":
             model = _in_half_precision(model, self._trunk)
         elif precision == "int8":
-            chosen = [name for name, its in self._trunk.items() if plan.level([its]) == Level.INT8]
+            levels = {name: plan.level([its]) for name, its in self._trunk.items()}
+            chosen, stored = ({n for n in levels if levels[n] == its} for its in _ROUNDED)
             model = self._quantizer.quantized(model, chosen)
+            store_in_8_bits(model.graph, stored, self._source.largest_weight)
         _strip_provenance(model)
         model.ir_version = IR_VERSION
         model.doc_string = self._source.contract.description
@@ -88,11 +93,12 @@ def inspect(path: Path) -> Saved:
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
         problems.append(f"ONNX's checker refuses it ({error})")
     types = {_dtype(weights.data_type) for weights in model.graph.initializer}
+    rounded = types & {"int8", "uint8"}
     return Saved(
         inputs=_ports(model.graph.input),
         outputs=_ports(model.graph.output),
         metadata={entry.key: entry.value for entry in model.metadata_props},
-        precision="int8" if "uint8" in types else "float16" if "float16" in types else "float32",
+        precision="int8" if rounded else "float16" if "float16" in types else "float32",
         layers=layers_among(_operations(model.graph)),
         multiply_adds=MultiplyAdds.among(_products(model)),
         requires=f"ONNX op set {OPSET}",
@@ -103,7 +109,9 @@ def inspect(path: Path) -> Saved:
 def _operations(graph: onnx.GraphProto) -> Iterator[Operation]:
     constants = {t.name: (math.prod(t.dims), _dtype(t.data_type)) for t in graph.initializer}
     for node in graph.node:
-        if node.op_type not in ("Cast", "QuantizeLinear", "DequantizeLinear"):
+        if node.output[0] + LEVELS in constants:
+            constants[node.output[0]] = constants[node.output[0] + LEVELS]
+        elif node.op_type not in ("Cast", "QuantizeLinear", "DequantizeLinear"):
             yield node.op_type, [constants[name] for name in node.input if name in constants]
         elif node.input[0] in constants:
             constants[node.output[0]] = constants[node.input[0]]
@@ -117,6 +125,7 @@ def _products(model: onnx.ModelProto) -> Iterator[Product]:
     int8 = {node.output[0] for node in graph.node if node.op_type == "DequantizeLinear"}
     stored = {tensor.name for tensor in graph.initializer}
     int8_weights = {node.output[0] for node in graph.node if stored & {*node.input[:1]}} & int8
+    int8_weights |= {name.removesuffix(LEVELS) for name in stored if name.endswith(LEVELS)}
     for node in graph.node:
         if node.op_type in ("Conv", "ConvTranspose", "Gemm", "MatMul"):
             x, weights, result = (shapes.get(n, (0,)) for n in (*node.input[:2], node.output[0]))

@@ -2,15 +2,22 @@
 
 import copy
 from collections.abc import Collection
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import onnx
 from onnxruntime import quantization
+from onnxruntime.quantization import calibrate
 from onnxruntime.quantization.quant_utils import add_quant_input_suffix
 
 from toolkit_export.base.batches import Array
 from toolkit_export.base.files import scratch_folder
 from toolkit_export.graph.source import Source
+
+# x86 processors that lack VNNI add two products of signed weights in 16 bits, which larger ones
+# would overflow. Unsigned weights never do, but take over twice the time.
+SAFE_WEIGHT = 64
 
 _BIAS = 2  # its place among a node's inputs
 _WITH_BIAS = {"Conv", "ConvTranspose", "Gemm"}
@@ -20,30 +27,44 @@ _WITH_BIAS |= {f"{kind}Normalization" for kind in ("Batch", "Instance", "Layer")
 class Quantizer:
     """For copies of one model, which it calibrates once."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._ranges = source, b""
+    def __init__(self, source: Source, model: onnx.ModelProto) -> None:
+        self._source, self._model = source, model
 
     def quantized(self, model: onnx.ModelProto, chosen: Collection[str]) -> onnx.ModelProto:
         _separate_constants(model.graph, chosen)
+        signed = self._source.largest_weight == SAFE_WEIGHT
         with scratch_folder() as folder:
             path, ranges = folder / "int8.onnx", folder / "ranges.json"
-            if self._ranges:
-                ranges.write_bytes(self._ranges)
+            calibrate.save_tensors_data(self._ranges, ranges)
             quantization.quantize_static(
                 model,
                 path,
-                _Calibration(self._source),
+                None,
                 nodes_to_exclude=[n.name for n in model.graph.node if n.name not in chosen],
                 per_channel=True,
+                reduce_range=signed,
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
                 calibration_cache_path=ranges,
             )
-            self._ranges, result = ranges.read_bytes(), onnx.load(path)
+            result = onnx.load(path)
         _bypass_rounding(result.graph, model.graph, chosen)
         _shield_float_layers(result.graph, chosen)
-        _make_weights_unsigned(result)
+        if not signed:
+            _make_weights_unsigned(result)
         return result
+
+    @cached_property
+    def _ranges(self) -> Any:
+        with scratch_folder() as folder:
+            onnx.save(self._model, path := folder / "float.onnx")
+            observer = calibrate.create_calibrator(path, None, str(folder / "observed.onnx"))
+            observer.collect_data(_Calibration(self._source))
+            ranges = observer.compute_data()
+        for seen in ranges.values():
+            ends = self._source.range_of(seen.lowest.item(), seen.highest.item())
+            seen.lowest, seen.highest = (np.full_like(seen.lowest, end) for end in ends)
+        return ranges
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -115,11 +136,7 @@ def _shield_float_layers(graph: onnx.GraphProto, chosen: Collection[str]) -> Non
 
 
 def _make_weights_unsigned(model: onnx.ModelProto) -> None:
-    """Signed weights saturate on x86 processors that lack VNNI.
-
-    The quantizer's own unsigned grid is not the one that tuning prepared the weights for, so the
-    signed weights and their zero points are moved up by 128 instead.
-    """
+    """By moving them up by 128, since the quantizer's unsigned grid is not the one of training."""
     for tensor in model.graph.initializer:
         if tensor.data_type == onnx.TensorProto.INT8:
             moved = onnx.numpy_helper.to_array(tensor).astype(np.int16) + 128

@@ -93,7 +93,12 @@ class Converter:
             self._float, num_threads=1, qsv_update_func=qsv_utils.min_max_update
         )
         observer.calibrate({_SIGNATURE: self._source.calibration_feeds()}, recipe)
-        return observer.get_model_qsvs()
+        ranges = observer.get_model_qsvs()
+        for seen in ranges.values():
+            if seen.get("min") is not None and seen["min"].size == 1:
+                ends = self._source.range_of(seen["min"].item(), seen["max"].item())
+                seen["min"], seen["max"] = (np.full_like(seen["min"], end) for end in ends)
+        return ranges
 
 
 def inspect(path: Path, places: Places | None = None) -> Saved:
