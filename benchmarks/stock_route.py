@@ -1,4 +1,7 @@
-"""The stock route: each maker's converter and default int8 recipe, with nothing added."""
+"""The stock routes: each maker's converter and int8 recipes, with nothing added.
+
+Each gives its files by name. The one called `float32` is what speed is measured against.
+"""
 
 from pathlib import Path
 
@@ -10,37 +13,53 @@ from toolkit_export.base.batches import Array
 from toolkit_export.run.runners.host import open_runner
 
 
-def tflite(module: nn.Module, calibration: Array, folder: Path) -> Path:
-    """Leaves `float32.tflite` beside the int8 file."""
+def tflite(module: nn.Module, calibration: Array, folder: Path) -> dict[str, Path]:
     import litert_torch
     from ai_edge_quantizer import quantizer, recipe
 
-    path = folder / "int8.tflite"
-    converted = litert_torch.convert(module, (torch.tensor(calibration[:1]),))
-    converted.export(str(folder / "float32.tflite"))
-    tool = quantizer.Quantizer(str(folder / "float32.tflite"), recipe.static_wi8_ai8())
+    exact, path = folder / "float32.tflite", folder / "int8.tflite"
+    litert_torch.convert(module, (torch.tensor(calibration[:1]),)).export(str(exact))
+    tool = quantizer.Quantizer(str(exact), recipe.static_wi8_ai8())
     ranges = tool.calibrate({"serving_default": [{"args_0": x[None]} for x in calibration]})
     path.write_bytes(tool.quantize(ranges).quantized_model)
-    return path
+    return {"float32": exact, "stock": path}
 
 
-def onnx(module: nn.Module, calibration: Array, folder: Path) -> Path:
+def onnx(module: nn.Module, calibration: Array, folder: Path) -> dict[str, Path]:
+    """ONNX Runtime's recipe by channel, with each of its calibrations, and NNCF's."""
+    import nncf
+    from onnx import load, save
     from onnxruntime import quantization
 
+    feeds = [{"x": x[None]} for x in calibration]
+
     class Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
-        feeds = iter([{"x": x[None]} for x in calibration])
+        def __init__(self) -> None:
+            self.feeds = iter(feeds)
 
         def get_next(self) -> dict[str, Array] | None:
             return next(self.feeds, None)
 
-    path, example = folder / "int8.onnx", torch.tensor(calibration[:1])
-    program = torch.onnx.export(module, (example,), input_names=["x"])
+    methods = "MinMax", "Entropy", "Percentile"
+    files = {name: folder / f"{name}.onnx" for name in ("float32", *methods, "NNCF")}
+    program = torch.onnx.export(module, (torch.tensor(calibration[:1]),), input_names=["x"])
     assert program
-    quantization.quantize_static(program.model_proto, path, Reader())
-    return path
+    program.save(files["float32"], external_data=False)
+    for method in methods:
+        quantization.quantize_static(
+            files["float32"],
+            files[method],
+            Reader(),
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            calibrate_method=quantization.CalibrationMethod[method],
+        )
+    mixed = nncf.QuantizationPreset.MIXED
+    save(nncf.quantize(load(files["float32"]), nncf.Dataset(feeds), preset=mixed), files["NNCF"])
+    return files
 
 
-def coreml(module: nn.Module, calibration: Array, folder: Path) -> Path:
+def coreml(module: nn.Module, calibration: Array, folder: Path) -> dict[str, Path]:
     """8-bit weights. Its recipe for activations needs macOS."""
     import coremltools as ct
     from coremltools.optimize import coreml as optimize
@@ -53,14 +72,14 @@ def coreml(module: nn.Module, calibration: Array, folder: Path) -> Path:
     )
     config = optimize.OptimizationConfig(global_config=optimize.OpLinearQuantizerConfig())
     optimize.linear_quantize_weights(model, config).save(str(path))
-    return path
+    return {"stock": path}
 
 
 def scores(path: Path, pictures: Array) -> Array:
     """A stock file's one output. The TFLite recipe makes its input and output int8 too."""
     from ai_edge_litert.interpreter import Interpreter
 
-    if path.suffix != ".tflite":
+    if path.name != "int8.tflite":
         (output,) = open_runner(path)(pictures).values()
         return output
     interpreter = Interpreter(str(path), num_threads=1)
