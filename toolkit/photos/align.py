@@ -1,16 +1,21 @@
 """The contract's resampler: a photo and two eye positions in, the model's input out."""
 
 import math
+from collections.abc import Iterator
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 from numpy.typing import NDArray
 
+from toolkit.domain.colour import Floats
 from toolkit.domain.contract import LEFT_EYE, RIGHT_EYE, SIZE
 
 Pixels = NDArray[np.uint8]
 Point = tuple[float, float]  # x, y; pixel (i, j) has its centre at (i + 0.5, j + 0.5)
 
 MAX_SAMPLES = 16  # along each side of an output pixel
+_SAMPLES_AT_ONCE = 1 << 13  # few enough for their arrays to stay in the processor's cache
 
 
 def align(pixels: Pixels, left_eye: Point, right_eye: Point, most: int = MAX_SAMPLES) -> Pixels:
@@ -48,29 +53,36 @@ def resample(
         origin, sample = origin + step * (1e-5 + 1e-5j), _nearest
     height, width = (size, size) if isinstance(size, int) else size
     downs, across = ((np.arange(side * n) + 0.5) / n for side in (height, width))
-    total = np.zeros((3, height, width * n))
-    for down in downs.reshape(height, n).T:  # one row of samples for every row of pixels
-        total += sample(pixels, (origin + 1j * step * down)[:, None] + step * across)
-    means = sum(total[..., column::n] for column in range(n)) / n**2
-    return np.ascontiguousarray(np.moveaxis(np.floor(means + 0.5), 0, -1), np.uint8)
+    starts, across = (origin + 1j * step * downs)[:, None], step * across
+    view = np.empty((height, width, 3), np.uint8)
+    rows = math.ceil(_SAMPLES_AT_ONCE / (width * n * n))
+    for top in range(0, height, rows):
+        band = starts[top * n : (top + rows) * n]
+        channels = sample(pixels, band.real + across.real, band.imag + across.imag)
+        for channel, values in enumerate(channels):
+            columns = values.reshape(-1, n, width * n).sum(axis=1)
+            totals = sum(columns[:, column::n] for column in range(n))
+            view[top : top + rows, :, channel] = totals / n**2 + 0.5  # storing cuts the fraction
+    return view
 
 
-def _nearest(pixels: Pixels, points: NDArray[np.complex128]) -> NDArray[np.float64]:
+def _nearest(pixels: Pixels, x: Floats, y: Floats) -> Iterator[Floats]:
     height, width = pixels.shape[:2]
-    columns, rows = points.real.clip(0, width - 1), points.imag.clip(0, height - 1)
-    taken = pixels.reshape(-1, 3).take(rows.astype(np.intp) * width + columns.astype(np.intp), 0)
-    return np.ascontiguousarray(np.moveaxis(taken, -1, 0), np.float64)
+    columns, rows = x.clip(0, width - 1).astype(np.intp), y.clip(0, height - 1).astype(np.intp)
+    places = 3 * (rows * width + columns)
+    return (pixels.ravel()[channel:].take(places).astype(float) for channel in range(3))
 
 
-def _bilinear(pixels: Pixels, points: NDArray[np.complex128]) -> NDArray[np.float64]:
-    """The colours (3, ...) at these points. Beyond the photo, the edge pixels repeat."""
+def _bilinear(pixels: Pixels, x: Floats, y: Floats) -> Iterator[Floats]:
+    """Red, green and blue at these points. Beyond the photo, the edge pixels repeat."""
     height, width = pixels.shape[:2]
-    x, y = (points.real - 0.5).clip(0, width - 1), (points.imag - 0.5).clip(0, height - 1)
-    left, top = x.astype(np.intp), y.astype(np.intp)
-    right, bottom = np.minimum(left + 1, width - 1), np.minimum(top + 1, height - 1)
-    corners = [row * width + column for row in (top, bottom) for column in (left, right)]
-    taken = pixels.reshape(-1, 3).take(corners, axis=0)
-    a, b, c, d = np.ascontiguousarray(np.moveaxis(taken, -1, 1), np.float64)
-    across = x - left
-    upper, lower = a + across * (b - a), c + across * (d - c)
-    return np.asarray(upper + (y - top) * (lower - upper))
+    x, y = (x - 0.5).clip(0, width - 1), (y - 0.5).clip(0, height - 1)
+    left, top = np.floor(x), np.floor(y)
+    places = (3 * (top * width + left)).astype(np.intp)
+    x, y = x - left, y - top
+    # The bytes to each corner, which has no weight where it lies beyond the photo.
+    right, below, both = 3 * (width > 1), 3 * width * (height > 1), x * y
+    corners = (0, 1 - x - y + both), (right, x - both), (below, y - both), (right + below, both)
+    for channel in range(3):
+        levels = pixels.ravel()[channel:]
+        yield reduce(iadd, (share * levels[to:].take(places, mode="clip") for to, share in corners))
