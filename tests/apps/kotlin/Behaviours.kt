@@ -100,6 +100,19 @@ val behaviours = mapOf<String, () -> Unit>(
             assertEquals(List(7) { whole.argb(4 + it, 2 + row) }, List(7) { shown.argb(it, row) })
         }
     },
+    "a copy of any part of a frame holds the pixels that are read one by one" to {
+        for (lumaStride in 1..2) {
+            val planes = listOf(lumaStride, 1, 2).map {
+                Plane(ByteBuffer.wrap(Random(it).nextBytes(8 * 25)).position(3), 25, it)
+            }
+            val frame = YuvFrame(12, 8, planes)
+            for ((xs, ys) in listOf(0..11 to 0..7, 3..9 to 1..6, 11..11 to 7..7)) {
+                val copied = IntArray(8 * 16).also { frame.copy(xs, ys, it, 16) }
+                val rows = copied.asList().chunked(16).take(ys.count()).map { it.take(xs.count()) }
+                assertEquals(ys.map { y -> xs.map { x -> frame.argb(x, y) } }, rows)
+            }
+        }
+    },
     "all shades are listed on request, from light to deep" to {
         val all = colour(sure).copy(allShadesRequested = true).listed.map { it.shade.lab.l }
         assertEquals(Bundled.shades.map { it.lab.l }.sortedDescending(), all)
