@@ -4,7 +4,7 @@ import * as models from "./bindings/models.js";
 import { resample } from "./bindings/resampling.js";
 import { download } from "./engine/download.js";
 import { openEngine } from "./engine/litert.js";
-import { pixelsOf } from "./engine/picture.js";
+import { partsOf } from "./engine/picture.js";
 import { viewOf } from "./skin/alignment.js";
 import { Bundled } from "./skin/bundled.js";
 import { rank } from "./skin/ranking.js";
@@ -21,7 +21,7 @@ async function stockRoute() {
     .split("\n")
     .map(Number);
   return async (bitmap, samples) => {
-    const frame = pixelsOf(bitmap);
+    const frame = partsOf(bitmap);
     const origin = { x: (frame.width - frame.height) / 2, y: 0 };
     const step = { x: frame.height / 128, y: 0 };
     const input = new Float32Array(resample(frame, { origin, step }, 128, 1));

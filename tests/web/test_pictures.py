@@ -3,6 +3,7 @@
 import base64
 import re
 import struct
+from pathlib import Path
 
 import colour
 import numpy as np
@@ -15,7 +16,9 @@ from tests.photos.conftest import icc_profile
 from tests.photos.test_formats import avif_coded_as, cheek, encoded
 from tests.web.conftest import text
 from tests.web.tabs import BROWSERS, FirefoxOnAWideMonitor, tab
+from toolkit.photos.align import resample
 from toolkit.photos.decode import decode_photo
+from toolkit_export.bindings import web
 from toolkit_export.run.web.runtime import ENGINE, files_below
 
 pytestmark = pytest.mark.web
@@ -38,6 +41,7 @@ def browser(request):
 @pytest.fixture(scope="module")
 def page(browser, clean):
     files = files_below(ENGINE, "") | {"wide.jpg": encoded(clean, icc_profile=P3)}
+    files["resampling.js"] = Path(web.__file__).parent / "package/bindings/resampling.js"
     with tab(MONITORS[browser], files) as page:
         page.evaluate(START)
         yield page
@@ -179,6 +183,48 @@ def test_a_turned_photo_larger_than_the_canvas_is_read_whole(page, clean):
     exif[0x0112] = 6
     file = encoded(clean.resize((2500, 1800)), exif=exif)
     assert np.array_equal(read(page, file), decode_photo(file))
+
+
+def test_views_read_only_their_parts_of_a_frame_and_show_pythons_pixels(page):
+    noise = np.random.default_rng(0).integers(0, 256, (700, 801, 3), dtype=np.uint8)
+    face = [(300.2 + 200.7j, 2.4 + 0.3j, True), (302 + 203j, 2.4 + 0.2j, False)]
+    tile = (-50.5j, 12.5, True)  # it reaches beyond the frame
+    edges = [(-20 - 9j, 1.5j + 1, False), (820 + 710j, -3, False), (2000, 3, True)]
+    search = [(7 * index, 9.3, True) for index in range(9)]
+    views = [*face, tile, face[1], *edges, *search, (801, 12.5j, True), face[1]]
+    script = """async ([file, views]) => {
+      const { resample } = await import("./resampling.js");
+      const { prototype } = OffscreenCanvasRenderingContext2D;
+      const [plain, bitmap] = [prototype.getImageData, await bitmapOf(blob(file))];
+      const frame = partsOf(bitmap);
+      let read = 0;
+      prototype.getImageData = function (x, y, width, height) {
+        read += width * height;
+        return plain.call(this, x, y, width, height);
+      };
+      const shown = views.map(([x, y, dx, dy, rough]) => {
+        const view = { origin: { x, y }, step: { x: dx, y: dy }, rough };
+        return [resample(frame, view, 64, 2).toBase64(), read];
+      });
+      prototype.getImageData = plain;
+      return shown;
+    }"""
+    given = [(at.real, at.imag, step.real, step.imag, rough) for at, step, rough in views]
+    file = text(encoded(Image.fromarray(noise), "PNG"))
+    shown, counts = zip(*page.evaluate(script, [file, given]), strict=True)
+    for packed, (origin, step, rough) in zip(shown, views, strict=True):
+        expected = resample(noise, origin, step, 64, 2, rough=rough)
+        difference = pixels([64, 64, packed]).astype(int) - expected
+        assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
+    assert counts[0] == counts[1] < 0.1 * 700 * 801
+    assert counts[2] == counts[3] <= counts[1] + 128 * 801
+    assert counts[-3] == counts[-1]  # the search has ended by reading all of it
+
+
+def test_nothing_of_the_last_picture_shows_through_the_next(page):
+    for alpha, level in (255, 200), (0, 0):
+        file = encoded(Image.new("RGBA", (40, 30), (200, 200, 200, alpha)), "PNG")
+        assert (read(page, file) == level).all()
 
 
 def with_hlg_profile(picture):

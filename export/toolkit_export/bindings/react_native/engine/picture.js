@@ -26,7 +26,7 @@ export async function readPicture(source) {
 export const bitmapOf = readPicture;
 
 /** @param {Picture} picture */
-export const pixelsOf = (picture) => picture;
+export const partsOf = (picture) => picture;
 
 /** @param {Pixels} pixels */
 function fromBytes({ width, height, data }) {

@@ -10,9 +10,14 @@ import { headerOf, isCutOff, whyColoursAreUnknown } from "./tags.js";
 export * from "./pixels.js";
 
 /** @import { Picture, PictureSource } from "./api.js" */
+/** @import { Box, Part, PictureInParts } from "./pixels.js" */
 
 const MAX_PIXELS = 250e6; // the largest phone sensors have 200 million
-const STRIP_PIXELS = 1 << 22; // read at a time: iOS refuses a canvas of over 1 << 24
+const CANVAS_PIXELS = 1 << 24; // iOS refuses a larger one
+const STRIP_PIXELS = 1 << 22; // read at a time
+// Each read of a canvas has a fixed cost, so a small picture or a long search is quicker whole.
+const SMALL_PIXELS = 1 << 19;
+const MOST_PARTS = 1024;
 
 /** @param {PictureSource} source */
 export async function readPicture(source) {
@@ -111,7 +116,21 @@ function routeFor(header) {
 }
 
 /** @type {OffscreenCanvasRenderingContext2D | null} */
-let context = null;
+let kept = null;
+
+/**
+ * The one sRGB canvas. It is resized only if it must be, since that gives it new memory.
+ * @param {number} width
+ * @param {number} height
+ */
+function canvasOf(width, height) {
+  kept ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  if (!kept) throw new Error("This browser has no canvas to read pictures with.");
+  const { canvas } = kept;
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  kept.globalCompositeOperation = "copy";
+  return kept;
+}
 
 /**
  * Reads a bitmap through an sRGB canvas, and closes it.
@@ -122,10 +141,7 @@ export function pixelsOf(bitmap) {
   const { width, height } = bitmap;
   const rows = Math.min(height, Math.ceil(STRIP_PIXELS / width));
   try {
-    context ??= new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-    if (!context) throw new Error("This browser has no canvas to read pictures with.");
-    Object.assign(context.canvas, { width, height: rows });
-    context.globalCompositeOperation = "copy";
+    const context = canvasOf(width, rows);
     let data = new Uint8ClampedArray(rows < height ? 4 * width * height : 0);
     for (let top = 0; top < height; top += rows) {
       context.drawImage(bitmap, 0, -top);
@@ -137,4 +153,49 @@ export function pixelsOf(bitmap) {
   } finally {
     bitmap.close();
   }
+}
+
+/**
+ * As `pixelsOf`, but only the parts that are asked for leave the canvas. The picture holds until
+ * the next one is read.
+ * @param {ImageBitmap} bitmap
+ * @returns {PictureInParts}
+ */
+export function partsOf(bitmap) {
+  const { width, height } = bitmap;
+  if (width * height < SMALL_PIXELS || width * height > CANVAS_PIXELS) return pixelsOf(bitmap);
+  const context = canvasOf(width, height);
+  context.drawImage(bitmap, 0, 0); // only once: each draw may fetch all of it from the GPU
+  bitmap.close();
+  const whole = { x: 0, y: 0, width, height };
+  let last = { x: 0, y: 0, width: 0, height: 0, data: new Uint8ClampedArray() };
+  let parts = 0;
+  /** @type {Part} */
+  const part = (box) => {
+    const holdsAcross = box.x >= last.x && box.x + box.width <= last.x + last.width;
+    if (holdsAcross && box.y >= last.y && box.y + box.height <= last.y + last.height) return last;
+    const read = ++parts > MOST_PARTS ? whole : widened(box, whole);
+    const { data } = context.getImageData(read.x, read.y, read.width, read.height);
+    if (read.height > 1) last = { ...read, data }; // a single row must not displace the face
+    return { ...read, data };
+  };
+  return {
+    width,
+    height,
+    part,
+    get data() {
+      return part(whole).data;
+    },
+  };
+}
+
+/**
+ * By a sixteenth on each side, since the next view of a face lies near the last.
+ * @type {(box: Box, whole: Box) => Box}
+ */
+function widened(box, whole) {
+  const [across, down] = [box.width >> 4, box.height >> 4];
+  const [x, y] = [Math.max(box.x - across, 0), Math.max(box.y - down, 0)];
+  const width = Math.min(box.x + box.width + across, whole.width) - x;
+  return { x, y, width, height: Math.min(box.y + box.height + down, whole.height) - y };
 }

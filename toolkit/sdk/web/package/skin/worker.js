@@ -4,7 +4,7 @@ import { finite, typed } from "../bindings/typed.js";
 import { answer } from "../engine/calls.js";
 import { download } from "../engine/download.js";
 import { openEngine, startRuntime } from "../engine/litert.js";
-import { pixelsOf } from "../engine/picture.js";
+import { partsOf } from "../engine/picture.js";
 import { Estimator } from "./estimator.js";
 
 /** @import { Bitmap, Eyes, Reference } from "../api.js" */
@@ -35,11 +35,10 @@ export function handlers() {
      * @param {Eyes | undefined} photo.eyes
      * @param {Required<Reference> | undefined} photo.reference
      */
-    estimate: ({ bitmap, eyes, reference }) =>
-      estimator.estimate(pixelsOf(bitmap), eyes, reference),
+    estimate: ({ bitmap, eyes, reference }) => estimator.estimate(partsOf(bitmap), eyes, reference),
 
     /** @param {{ bitmap: Bitmap, reference: Required<Reference> | undefined }} frame */
-    follow: ({ bitmap, reference }) => estimator.follow(pixelsOf(bitmap), reference),
+    follow: ({ bitmap, reference }) => estimator.follow(partsOf(bitmap), reference),
 
     close() {
       for (const engine of engines) engine.close();

@@ -1,5 +1,6 @@
 // The one resampler. It needs no DOM.
 
+/** @import { PictureInParts } from "../engine/pixels.js" */
 /** @import { Picture, Point } from "./api.js" */
 /**
  * @typedef {object} View Its point p shows the photo's origin + step * p.
@@ -11,7 +12,7 @@
 /**
  * A view of `size` columns as RGB bytes. Each pixel is the mean of up to `most` x `most` bilinear
  * samples, 64 x 64 at most, and beyond the photo the edge pixels repeat.
- * @param {Picture} picture
+ * @param {PictureInParts} picture
  * @param {View} view
  * @param {number} size
  * @param {number} most
@@ -23,21 +24,45 @@ export function resample(picture, { origin, step, rough }, size, most, rows = si
   const start = 0.5 / n + (isRough ? 1e-5 : 0); // off the edges, where rounding would decide
   const add = isRough ? addNearest : addBilinear;
   const [rgb, sums] = [new Uint8Array(3 * size * rows), new Float64Array(3 * size)];
+  /** @type {(u: number, v: number) => Point} */
+  const at = (u, v) => ({
+    x: origin.x + step.x * u - step.y * v,
+    y: origin.y + step.y * u + step.x * v,
+  });
+  // A level, rough view skips most of the photo's rows, so it asks for them one by one.
+  const corners = [at(0, 0), at(size, 0), at(0, rows), at(size, rows)];
+  const all = isRough && !step.y ? undefined : partAround(picture, corners, 0.5);
   for (let row = 0; row < rows; row++) {
-    for (let sample = 0; sample < n * n; sample++) {
-      const u = start + (sample % n) / n;
-      const v = start + row + Math.floor(sample / n) / n;
-      const first = {
-        x: origin.x + step.x * u - step.y * v,
-        y: origin.y + step.y * u + step.x * v,
-      };
-      add(picture, first, step, sums);
+    for (let line = 0; line < n; line++) {
+      const v = start + row + line / n;
+      const part = all ?? partAround(picture, [at(0, v), at(size, v)], 0);
+      for (let sample = 0; sample < n; sample++) {
+        const { x, y } = at(start + sample / n, v);
+        add(part, { x: x - part.x, y: y - part.y }, step, sums);
+      }
     }
     // Storing cuts off the fraction, so this rounds half up.
     for (let i = 0; i < sums.length; i++) rgb[row * sums.length + i] = sums[i] / (n * n) + 0.5;
     sums.fill(0);
   }
   return rgb;
+}
+
+/**
+ * Pixels that hold all that lies within `reach` of the box around some points.
+ * @param {PictureInParts} picture
+ * @param {Point[]} points
+ * @param {number} reach
+ */
+function partAround(picture, points, reach) {
+  const { width, height, part } = picture;
+  if (!part) return { x: 0, y: 0, width, height, data: picture.data };
+  /** @type {(values: number[], count: number) => number[]} The first pixel and the last. */
+  const ends = (values, count) =>
+    [Math.min(...values) - reach, Math.max(...values) + reach].map((v) => held(v, count - 1) | 0);
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const [[x, right], [y, bottom]] = [ends(xs, width), ends(ys, height)];
+  return part({ x, y, width: right + 1 - x, height: bottom + 1 - y });
 }
 
 /**

@@ -2,7 +2,7 @@
 import { answer } from "../engine/calls.js";
 import { download } from "../engine/download.js";
 import { openEngine, startRuntime } from "../engine/litert.js";
-import { pixelsOf } from "../engine/picture.js";
+import { partsOf } from "../engine/picture.js";
 import { predict } from "./predicting.js";
 
 export function handlers() {
@@ -21,7 +21,7 @@ export function handlers() {
     /** @param {import("../engine/litert.js").Tensors} inputs */
     run: (inputs) => engine.run(inputs),
     /** @param {import("./api.js").Bitmap} bitmap */
-    predict: (bitmap) => predict(file, engine.run, pixelsOf(bitmap)),
+    predict: (bitmap) => predict(file, engine.run, partsOf(bitmap)),
     close: () => engine?.close(),
   };
 }
