@@ -1,5 +1,6 @@
 """How far each channel goes below and above zero: on the cases, and on others like them."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -37,23 +38,27 @@ def watch(graph: LayerGraph, cases: Cases, note: Callable[[Node, Any], None]) ->
 class Reach:
     def __init__(self, graph: LayerGraph, nodes: Collection[Node], cases: Cases) -> None:
         self._depths = {node: (index + 1) / len(nodes) for index, node in enumerate(nodes)}
-        self._extremes: dict[Node, list[Tensor]] = {node: [] for node in nodes}
+        self._most: dict[Node, Tensor] = {}
+        self._sums: dict[Node, Tensor] = {}
+        self._counts: Counter[Node] = Counter()
         watch(graph, cases, self._note)
 
     def _note(self, node: Node, result: Tensor) -> None:
-        if node in self._extremes:
+        if node in self._depths:
             values = by_channel(result)
             both = torch.stack([-values.amin((0, 2)), values.amax((0, 2))])
-            self._extremes[node].append(both.clamp(min=0))
+            # In place, since small tensors that are kept would split the heap between large ones.
+            self._most.setdefault(node, torch.zeros_like(both)).clamp_(min=both)
+            self._sums.setdefault(node, torch.zeros_like(both)).add_(both.clamp(min=0))
+            self._counts[node] += 1
 
     def seen(self, node: Node) -> Range:
-        below, above = torch.stack(self._extremes[node]).amax((0, 2)).tolist()
+        below, above = self._most[node].amax(1).tolist()
         return -below, above
 
     def expected(self, node: Node) -> Tensor:
         """(2, channels): below zero, and above."""
-        cases = torch.stack(self._extremes[node])
-        most = cases.amax(0)
-        busy = cases.mean(0).sum(1, True) / most.sum(1, True).clamp(min=1e-30)
+        most, mean = self._most[node], self._sums[node] / self._counts[node]
+        busy = mean.sum(1, True) / most.sum(1, True).clamp(min=1e-30)
         doubt = (1 - busy / _BUSY).clamp(min=0) * self._depths[node] ** _DEEP
         return most.lerp(most.amax(1, True), _ALIKE * doubt) * (1 + _FURTHER * doubt)
