@@ -42,4 +42,4 @@ def test_options_and_keywords_make_the_same_settings(cli, monkeypatch):
 def test_every_setting_of_export_is_named_as_its_option(cli):
     options = {word for word in cli("export", "--help").out.split() if word.startswith("--")}
     names = {"--" + field.name.replace("_", "-") for field in fields(ExportSettings)}
-    assert options - {"--help", "--json", "--junit", "--markdown"} == names
+    assert options - {"--help", "--no-tune", "--json", "--junit", "--markdown"} == names

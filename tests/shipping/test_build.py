@@ -219,7 +219,8 @@ def test_the_cache_holds_no_photo_and_is_bounded_listed_and_cleared(cli, monkeyp
     write(TOP, NET, OTHER)
     bundle = toolkit.build()
     kept = {p.name for p in cache.models_folder().rglob("*") if p.is_file()} - {"probe.npz"}
-    assert kept == {"bundle.json", "Net.onnx", "Other.onnx", "inputs.npy", "expected.npz"}
+    records = {"bundle.json", "lines.json"}
+    assert kept == records | {"Net.onnx", "Other.onnx", "inputs.npy", "expected.npz"}
     photos = {Image.open(path).tobytes() for path in Path("faces").iterdir()}
     generated = bundle.inputs()["image"]
     assert not photos & {case.tobytes() for case in generated}

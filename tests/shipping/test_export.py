@@ -84,10 +84,10 @@ def test_core_ml_alone_is_quiet_small_and_checked(tmp_path):
         "Capturing the graph of FaceFinder...",
         "Capturing the graph of SkinReference...",
         "Capturing the graph of PhotoQuality...",
-        "Converting and checking SkinTone coreml, int8...",
-        "Converting and checking FaceFinder coreml, int8...",
-        "Converting and checking SkinReference coreml, float32...",
-        "Converting and checking PhotoQuality coreml, float32...",
+        "Converting and checking SkinTone coreml int8...",
+        "Converting and checking FaceFinder coreml int8...",
+        "Converting and checking SkinReference coreml float32...",
+        "Converting and checking PhotoQuality coreml float32...",
     ]
     assert len(done.stdout.splitlines()) <= 9 and "passed" in done.stdout
     (file,) = open_bundle(tmp_path / "bundle").record.files.values()

@@ -32,10 +32,10 @@ COMPANY_SIDE = 4.0  # eye distances; such a tile shows faces down to a third of 
 ONE_ROW = 1.5  # tiles may grow by this factor, if one row of them then covers the photo
 WORTH_A_SWEEP = 0.8  # of the stage's side; larger tiles would show little that is new
 TILE_STRIDE = 0.75  # the most between neighbouring tiles, as a share of their side
+ROUGH_TILES = True  # they take whole pixels; a close-up that did would make colours less steady
 MIN_SCORE = 0.2
 MOST_TRIES = 8  # proposals followed up in one sweep
 MOST_CLOSE_UPS = 5  # of one proposal
-ROUGH_CLOSE_UPS = 1  # the first, which only corrects the guess
 MIN_HOPE = 0.1  # the `face` below which a proposal is dropped
 SETTLED = 0.06  # eye distances; a close-up that moves an eye further is followed by another
 MIN_FACE = 0.9
@@ -67,7 +67,7 @@ def examine(pixels: Pixels, graph: Network, eyes: Eyes) -> Found | None:
     for earlier in range(MOST_CLOSE_UPS):
         step = (eyes[1] - eyes[0]) / (VIEW_EYES[1] - VIEW_EYES[0])
         origin = eyes[0] - step * VIEW_EYES[0]
-        outputs = _look(pixels, graph, origin, step, rough=earlier < ROUGH_CLOSE_UPS)
+        outputs = _look(pixels, graph, origin, step, rough=False)
         if not outputs["face"][0] >= MIN_HOPE:
             return None
         guess, eyes = eyes, _in_photo(outputs["eyes"], origin, step)
@@ -92,7 +92,7 @@ def _proposals(
 
     def scored(middle: complex) -> Iterator[tuple[float, Eyes]]:
         origin = middle - step * complex(VIEW / 2, VIEW / 2)
-        outputs = _look(pixels, graph, origin, step, rough=True)
+        outputs = _look(pixels, graph, origin, step, rough=ROUGH_TILES)
         for score, eyes in zip(outputs["scores"], outputs["proposals"].reshape(-1, 4), strict=True):
             if score >= MIN_SCORE:
                 yield score, _in_photo(eyes, origin, step)
@@ -147,7 +147,6 @@ def _is_known(eyes: Eyes, found: Sequence[Found]) -> bool:
 def _look(
     pixels: Pixels, graph: Network, origin: complex, step: complex, *, rough: bool
 ) -> dict[str, Array]:
-    """A `rough` view is quicker and serves for a guess. Eyes read from one would be less steady."""
     outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES, rough=rough)[None])
     return {name: np.ravel(values).astype(np.float64) for name, values in outputs.items()}
 

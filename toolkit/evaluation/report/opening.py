@@ -67,7 +67,7 @@ def open_evaluation(result: Evaluation) -> Opening:
             notes.append("There is no AUC: it needs photos on both sides of ΔE 1.")
     findings = [headline]
     if against:
-        findings = [*_verdict(against, result)]
+        findings = [*_verdict(against, result), *_caveat(against)]
         answers = {NOTICE: " ".join(describe_changes(result, against))} | answers
     conclusion = conclude(result) or Conclusion(findings.pop(0))
     steps = [*next_steps(result)]
@@ -129,6 +129,9 @@ def _verdict(against: Against, result: Evaluation) -> Iterator[str]:
             "Agreement in L*, which a model cannot gain by ignoring colour, is "
             f"{new.value:z.2f} for the new model and {old.value:z.2f} for the old one."
         )
+
+
+def _caveat(against: Against) -> Iterator[str]:
     if against.old_may_have_seen_them:
         yield (
             "Whom the old model trained on is not known. If it has seen these people, it looks "

@@ -136,7 +136,7 @@ async function rightWayUp(look, found) {
 async function examine(look, guess) {
   for (let earlier = 0; earlier < rules.MOST_CLOSE_UPS; earlier++) {
     const view = viewOf(guess, rules.VIEW_EYES);
-    const outputs = await look({ ...view, rough: earlier < rules.ROUGH_CLOSE_UPS });
+    const outputs = await look({ ...view, rough: false });
     if (!(outputs.face >= rules.MIN_HOPE)) return undefined;
     const eyes = inPhoto(outputs.eyes, view);
     if (earlier && movedFrom(guess, eyes) < rules.SETTLED) {

@@ -99,7 +99,7 @@ final class Finder {
     var guess = first
     for earlier in 0..<Rules.mostCloseUps {
       let view = View(guess, at: Rules.viewEyes, size: Rules.view)
-      let outputs = try look(picture, view, rough: earlier < Rules.roughCloseUps)
+      let outputs = try look(picture, view, rough: false)
       guard Double(outputs.face) >= Rules.minHope else { return nil }
       let next = eyes(0, of: outputs.eyes, in: view)
       if earlier > 0, next.moved(from: guess) < Rules.settled {

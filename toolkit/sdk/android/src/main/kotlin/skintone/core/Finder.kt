@@ -81,7 +81,7 @@ internal class Finder(engine: Engine) {
         var guess = first
         repeat(Rules.MOST_CLOSE_UPS) { earlier ->
             val view = viewOf(guess, VIEW_EYES, VIEW)
-            val outputs = look(picture, view, rough = earlier < Rules.ROUGH_CLOSE_UPS)
+            val outputs = look(picture, view, rough = false)
             if (outputs.face < Rules.MIN_HOPE) return null
             val eyes = outputs.eyes.eyes(0, view)
             if (earlier > 0 && eyes.movedFrom(guess) < Rules.SETTLED) {
