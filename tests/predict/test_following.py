@@ -21,8 +21,12 @@ def test_a_second_face_and_a_new_person_are_noticed(starter):
         said = answer(model, pixels, reference=known, follows=True)
         assert (said.get("reason") or (said["person"], said["faces_found"])) == right, name
         if "lab" in said and said["faces_found"] == 1:
-            searched = answer(model, pixels, reference=known)
-            assert np.linalg.norm(np.subtract(said["lab"], searched["lab"])) < 1, name
+            # A search's own colours for this face vary by ΔE 2, with where its eyes settle.
+            face = toolkit.Face(*map(tuple, said["eyes"]))
+            searched = toolkit.Face(*map(tuple, answer(model, pixels)["eyes"]))
+            assert face.moved_from(searched) < 0.05, name
+            there = answer(model, pixels, face, known)
+            assert np.linalg.norm(np.subtract(said["lab"], there["lab"])) < 0.25, name
 
 
 def test_three_frames_in_four_take_only_the_two_close_ups(starter):
