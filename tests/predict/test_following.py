@@ -6,7 +6,6 @@ import pytest
 import toolkit
 from tests.apps.photos import answer, clip
 from toolkit.assets import STARTER
-from toolkit.photos.align import resample
 from toolkit.photos.finder import BUILT_IN
 
 
@@ -48,12 +47,3 @@ def test_a_session_forgets_the_person_who_left(starter):
     then = session.add(seen)
     assert (first.frames, then.frames, then.left_out, then.settled) == (4, 1, (), False)
     np.testing.assert_allclose(then.lab, seen.lab)
-
-
-def test_a_rough_view_takes_whole_pixels_only_where_its_samples_lie_apart():
-    pixels = np.random.default_rng(0).integers(0, 256, (64, 64, 3), dtype=np.uint8)
-    taken = pixels[2::4, 2::4].reshape(8, 2, 8, 2, 3)
-    rough = resample(pixels, 0, 8, 8, 2, rough=True)
-    np.testing.assert_array_equal(rough, np.floor(taken.mean((1, 3)) + 0.5))
-    close = resample(pixels, 0.3, 1.5, 8, 2, rough=True)
-    np.testing.assert_array_equal(close, resample(pixels, 0.3, 1.5, 8, 2))

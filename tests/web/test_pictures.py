@@ -187,11 +187,11 @@ def test_a_turned_photo_larger_than_the_canvas_is_read_whole(page, clean):
 
 def test_views_read_only_their_parts_of_a_frame_and_show_pythons_pixels(page):
     noise = np.random.default_rng(0).integers(0, 256, (700, 801, 3), dtype=np.uint8)
-    face = [(300.2 + 200.7j, 2.4 + 0.3j, True), (302 + 203j, 2.4 + 0.2j, False)]
-    tile = (-50.5j, 12.5, True)  # it reaches beyond the frame
-    edges = [(-20 - 9j, 1.5j + 1, False), (820 + 710j, -3, False), (2000, 3, True)]
-    search = [(7 * index, 9.3, True) for index in range(9)]
-    views = [*face, tile, face[1], *edges, *search, (801, 12.5j, True), face[1]]
+    face = [(300.2 + 200.7j, 2.4 + 0.3j), (302 + 203j, 2.4 + 0.2j)]
+    tile = (-50.5j, 12.5)  # it reaches beyond the frame
+    edges = [(-20 - 9j, 1.5j + 1), (820 + 710j, -3), (2000, 3)]
+    search = [(7 * index, 9.3) for index in range(9)]
+    views = [*face, tile, face[1], *edges, *search, (801, 12.5j), face[1]]
     script = """async ([file, views]) => {
       const { resample } = await import("./resampling.js");
       const { prototype } = OffscreenCanvasRenderingContext2D;
@@ -202,22 +202,22 @@ def test_views_read_only_their_parts_of_a_frame_and_show_pythons_pixels(page):
         read += width * height;
         return plain.call(this, x, y, width, height);
       };
-      const shown = views.map(([x, y, dx, dy, rough]) => {
-        const view = { origin: { x, y }, step: { x: dx, y: dy }, rough };
+      const shown = views.map(([x, y, dx, dy]) => {
+        const view = { origin: { x, y }, step: { x: dx, y: dy } };
         return [resample(frame, view, 64, 2).toBase64(), read];
       });
       prototype.getImageData = plain;
       return shown;
     }"""
-    given = [(at.real, at.imag, step.real, step.imag, rough) for at, step, rough in views]
+    given = [(at.real, at.imag, step.real, step.imag) for at, step in views]
     file = text(encoded(Image.fromarray(noise), "PNG"))
     shown, counts = zip(*page.evaluate(script, [file, given]), strict=True)
-    for packed, (origin, step, rough) in zip(shown, views, strict=True):
-        expected = resample(noise, origin, step, 64, 2, rough=rough)
+    for packed, (origin, step) in zip(shown, views, strict=True):
+        expected = resample(noise, origin, step, 64, 2)
         difference = pixels([64, 64, packed]).astype(int) - expected
         assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
     assert counts[0] == counts[1] < 0.1 * 700 * 801
-    assert counts[2] == counts[3] <= counts[1] + 128 * 801
+    assert counts[2] == counts[3] <= counts[1] + 2 * 128 * 801  # two rows for each of samples
     assert counts[-3] == counts[-1]  # the search has ended by reading all of it
 
 

@@ -33,24 +33,14 @@ def align(pixels: Pixels, left_eye: Point, right_eye: Point, most: int = MAX_SAM
 
 
 def resample(
-    pixels: Pixels,
-    origin: complex,
-    step: complex,
-    size: int | tuple[int, int],
-    most: int,
-    *,
-    rough: bool = False,
+    pixels: Pixels, origin: complex, step: complex, size: int | tuple[int, int], most: int
 ) -> Pixels:
     """The square, or (height, width), whose point p shows the photo's point origin + step * p.
 
     Each pixel is the mean of up to `most` x `most` bilinear samples, as in docs/reference.md.
-    If `rough`, samples that lie over a pixel apart are the pixels in which they fall.
     """
     pixels = np.ascontiguousarray(pixels)
-    wanted = max(math.ceil(abs(step) - 1e-6), 1)
-    n, sample = min(wanted, most), _bilinear
-    if rough and wanted > most:  # nudged off the pixels' edges, where rounding would decide
-        origin, sample = origin + step * (1e-5 + 1e-5j), _nearest
+    n = min(max(math.ceil(abs(step) - 1e-6), 1), most)
     height, width = (size, size) if isinstance(size, int) else size
     downs, across = ((np.arange(side * n) + 0.5) / n for side in (height, width))
     starts, across = (origin + 1j * step * downs)[:, None], step * across
@@ -58,19 +48,12 @@ def resample(
     rows = math.ceil(_SAMPLES_AT_ONCE / (width * n * n))
     for top in range(0, height, rows):
         band = starts[top * n : (top + rows) * n]
-        channels = sample(pixels, band.real + across.real, band.imag + across.imag)
+        channels = _bilinear(pixels, band.real + across.real, band.imag + across.imag)
         for channel, values in enumerate(channels):
             columns = values.reshape(-1, n, width * n).sum(axis=1)
             totals = sum(columns[:, column::n] for column in range(n))
             view[top : top + rows, :, channel] = totals / n**2 + 0.5  # storing cuts the fraction
     return view
-
-
-def _nearest(pixels: Pixels, x: Floats, y: Floats) -> Iterator[Floats]:
-    height, width = pixels.shape[:2]
-    columns, rows = x.clip(0, width - 1).astype(np.intp), y.clip(0, height - 1).astype(np.intp)
-    places = 3 * (rows * width + columns)
-    return (pixels.ravel()[channel:].take(places).astype(float) for channel in range(3))
 
 
 def _bilinear(pixels: Pixels, x: Floats, y: Floats) -> Iterator[Floats]:

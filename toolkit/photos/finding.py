@@ -32,7 +32,6 @@ COMPANY_SIDE = 4.0  # eye distances; such a tile shows faces down to a third of 
 ONE_ROW = 1.5  # tiles may grow by this factor, if one row of them then covers the photo
 WORTH_A_SWEEP = 0.8  # of the stage's side; larger tiles would show little that is new
 TILE_STRIDE = 0.75  # the most between neighbouring tiles, as a share of their side
-ROUGH_TILES = True  # they take whole pixels; a close-up that did would make colours less steady
 MIN_SCORE = 0.2
 MOST_TRIES = 8  # proposals followed up in one sweep
 MOST_CLOSE_UPS = 5  # of one proposal
@@ -67,7 +66,7 @@ def examine(pixels: Pixels, graph: Network, eyes: Eyes) -> Found | None:
     for earlier in range(MOST_CLOSE_UPS):
         step = (eyes[1] - eyes[0]) / (VIEW_EYES[1] - VIEW_EYES[0])
         origin = eyes[0] - step * VIEW_EYES[0]
-        outputs = _look(pixels, graph, origin, step, rough=False)
+        outputs = _look(pixels, graph, origin, step)
         if not outputs["face"][0] >= MIN_HOPE:
             return None
         guess, eyes = eyes, _in_photo(outputs["eyes"], origin, step)
@@ -92,7 +91,7 @@ def _proposals(
 
     def scored(middle: complex) -> Iterator[tuple[float, Eyes]]:
         origin = middle - step * complex(VIEW / 2, VIEW / 2)
-        outputs = _look(pixels, graph, origin, step, rough=ROUGH_TILES)
+        outputs = _look(pixels, graph, origin, step)
         for score, eyes in zip(outputs["scores"], outputs["proposals"].reshape(-1, 4), strict=True):
             if score >= MIN_SCORE:
                 yield score, _in_photo(eyes, origin, step)
@@ -144,10 +143,8 @@ def _is_known(eyes: Eyes, found: Sequence[Found]) -> bool:
     return any(abs(sum(eyes) - sum(one.face.eyes)) / 2 < one.face.eye_distance for one in found)
 
 
-def _look(
-    pixels: Pixels, graph: Network, origin: complex, step: complex, *, rough: bool
-) -> dict[str, Array]:
-    outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES, rough=rough)[None])
+def _look(pixels: Pixels, graph: Network, origin: complex, step: complex) -> dict[str, Array]:
+    outputs = graph(resample(pixels, origin, step, VIEW, VIEW_SAMPLES)[None])
     return {name: np.ravel(values).astype(np.float64) for name, values in outputs.items()}
 
 

@@ -86,7 +86,7 @@ async function proposals(look, tiles, step) {
   const guesses = [];
   for (const middle of tiles) {
     const view = { origin: minus(middle, times(step, { x: VIEW / 2, y: VIEW / 2 })), step };
-    const outputs = await look({ ...view, rough: true });
+    const outputs = await look(view);
     for (const [cell, score] of outputs.scores.entries()) {
       if (score >= rules.MIN_SCORE) {
         guesses.push({ score, eyes: inPhoto(outputs.proposals.subarray(4 * cell), view) });
@@ -136,7 +136,7 @@ async function rightWayUp(look, found) {
 async function examine(look, guess) {
   for (let earlier = 0; earlier < rules.MOST_CLOSE_UPS; earlier++) {
     const view = viewOf(guess, rules.VIEW_EYES);
-    const outputs = await look({ ...view, rough: false });
+    const outputs = await look(view);
     if (!(outputs.face >= rules.MIN_HOPE)) return undefined;
     const eyes = inPhoto(outputs.eyes, view);
     if (earlier && movedFrom(guess, eyes) < rules.SETTLED) {

@@ -20,7 +20,6 @@ private val copies = object : ThreadLocal<IntArray>() {
 internal class Sampler(private val picture: Picture, view: View, part: Part) {
     private val wanted = ceil(view.step.length - 1e-6).toInt()
     private val n = wanted.coerceIn(1, part.most)
-    private val rough = part.rough && wanted > n
     private val weight = WEIGHT / (n * n)
     private val first: Fixed
     private val along: Axis
@@ -28,9 +27,7 @@ internal class Sampler(private val picture: Picture, view: View, part: Part) {
 
     init {
         val (spacing, half) = view.step / n.toDouble() to Point(0.5, 0.5)
-        val nudge = if (rough) 1e-5 else 0.0 // off the pixels' edges, where rounding would decide
-        val origin = view.origin + view.step * Point(nudge, nudge)
-        first = Fixed(picture.stored(origin + spacing * half - half))
+        first = Fixed(picture.stored(view.origin + spacing * half - half))
         val columns = Axis(part.columns, Fixed(picture.storedStep(spacing)), 3)
         val down = Fixed(picture.storedStep(spacing * Point(0.0, 1.0)))
         val rows = Axis(part.rows, down, 3 * view.size)
@@ -61,15 +58,11 @@ internal class Sampler(private val picture: Picture, view: View, part: Part) {
         x = start.x
         y = start.y
         count = pixels.size * n
-        val isDense = !rough && wanted <= COPY_WITHIN * n
+        val isDense = wanted <= COPY_WITHIN * n
         val corner = if (isDense) copyBlock(start, lines.size * n) else null
         for (line in lines) {
             repeat(n) {
-                when {
-                    rough -> addNearest()
-                    corner != null -> addFromCopy(corner)
-                    else -> addInPlace()
-                }
+                if (corner != null) addFromCopy(corner) else addInPlace()
                 x += across.step.x
                 y += across.step.y
             }
@@ -90,14 +83,6 @@ internal class Sampler(private val picture: Picture, view: View, part: Part) {
         if (xs.last >= picture.columns || ys.last >= picture.rows) return null
         picture.copy(xs, ys, copy, COPY_SIDE)
         return ys.first * COPY_SIDE + xs.first
-    }
-
-    private fun addNearest() {
-        forEachPlace { place, x, y ->
-            copy[place] = picture.argb(column(x + PIXEL / 2), row(y + PIXEL / 2))
-        }
-        for (place in 0 until count) redAndBlue[place] += weight * redAndBlueOf(copy[place])
-        for (place in 0 until count) green[place] += weight * greenOf(copy[place])
     }
 
     private fun addInPlace() = forEachPlace { place, x, y ->

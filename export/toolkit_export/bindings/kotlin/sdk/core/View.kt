@@ -3,16 +3,8 @@ package sdk.core
 /** Rows of [size] pixels, whose point p shows the upright picture's point origin + step * p. */
 internal class View(val origin: Point, val step: Point, val size: Int)
 
-/**
- * Pixels of a view. Each is the mean of up to [most] x [most] bilinear samples, 64 x 64 at most.
- * If [rough], samples that lie over a pixel apart are the pixels in which they fall.
- */
-internal class Part(
-    val rows: IntRange,
-    val columns: IntRange,
-    val most: Int,
-    val rough: Boolean = false
-)
+/** Pixels of a view, each the mean of up to [most] x [most] bilinear samples, 64 x 64 at most. */
+internal class Part(val rows: IntRange, val columns: IntRange, val most: Int)
 
 /** Beyond the picture, its edges repeat. */
 internal fun Picture.resample(view: View, part: Part, rgb: ByteArray) =

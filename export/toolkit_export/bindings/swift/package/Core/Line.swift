@@ -49,29 +49,6 @@ final class Line {
     blend(picture.pixels, from: start)
   }
 
-  /// Adds to each place the pixel that is nearest to its sample.
-  func addNearest(_ picture: Picture<some Pixels>, from start: Fixed) {
-    let (pixels, lastColumn, lastRow) = (picture.pixels, picture.columns - 1, picture.rows - 1)
-    let (count, step, corners) = (count, step, corners)
-    @inline(__always) func fetch(limit: (Int, Int) -> Int) {
-      var (x, y, next) = (start.x &+ 1 << 31, start.y &+ 1 << 31, corners)
-      while next != corners + count {
-        next[0] = pixels.bits(column: limit(x &>> 32, lastColumn), row: limit(y &>> 32, lastRow))
-        (x, y, next) = (x &+ step.x, y &+ step.y, next + 1)
-      }
-    }
-    if isInside(picture, from: start) { fetch { index, _ in index } } else { fetch(limit: clamp) }
-    let (red, green, blue) = (sums, sums + count, sums + 2 * count)
-    var index = 0
-    while index < count {
-      let colour = pixels.colour(of: corners[index])
-      red[index] += colour.red
-      green[index] += colour.green
-      blue[index] += colour.blue
-      index &+= 1
-    }
-  }
-
   /// After `n` additions, writes every `n` places as one pixel, and starts again from zero.
   func moveMeans(of n: Int, to rgb: UnsafeMutablePointer<UInt8>, stride: Int) {
     let (pixels, sums, levels) = (count / n, sums, corners)

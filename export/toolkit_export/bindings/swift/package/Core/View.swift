@@ -10,8 +10,6 @@ struct Part {
   let rows: Range<Int>
   let columns: Range<Int>
   let most: Int
-  /// Samples that lie over a pixel apart are the pixels in which they fall.
-  var rough = false
 }
 
 extension Picture {
@@ -23,13 +21,9 @@ extension Picture {
   func resample(_ view: View, _ part: Part, into rgb: inout [UInt8]) {
     precondition(part.columns.upperBound <= view.size)
     precondition(part.rows.upperBound * view.size * 3 <= rgb.count)
-    let wanted = max((view.step.length - 1e-6).rounded(.up), 1)
-    let n = Int(min(wanted, Double(part.most)))
-    let rough = part.rough && wanted > Double(n)
-    let nudge = rough ? 1e-5 : 0  // off the pixels' edges, where rounding would decide
-    let origin = view.origin.plus(view.step.times(Point(x: nudge, y: nudge)))
+    let n = Int(min(max((view.step.length - 1e-6).rounded(.up), 1), Double(part.most)))
     let (spacing, half) = (view.step.over(Double(n)), Point(x: 0.5, y: 0.5))
-    let first = Fixed(stored(origin.plus(spacing.times(half)).minus(half)))
+    let first = Fixed(stored(view.origin.plus(spacing.times(half)).minus(half)))
     let downwards = spacing.times(Point(x: 0, y: 1))
     var along = (pixels: part.columns, step: Fixed(storedStep(spacing)), bytes: 3)
     var across = (pixels: part.rows, step: Fixed(storedStep(downwards)), bytes: 3 * view.size)
@@ -39,10 +33,7 @@ extension Picture {
     let start = first.moved(along.pixels.lowerBound * n, along.step)
     func write(from picture: Picture<some Pixels>, start: Fixed) {
       for place in across.pixels {
-        for index in 0..<n {
-          let from = start.moved(place * n + index, across.step)
-          if rough { line.addNearest(picture, from: from) } else { line.add(picture, from: from) }
-        }
+        for index in 0..<n { line.add(picture, from: start.moved(place * n + index, across.step)) }
         let offset = place * across.bytes + along.pixels.lowerBound * along.bytes
         rgb.withUnsafeMutableBufferPointer {
           line.moveMeans(of: n, to: $0.baseAddress! + offset, stride: along.bytes)
@@ -50,7 +41,7 @@ extension Picture {
       }
     }
     // Close samples share pixels, so it is quicker to convert each of those once.
-    guard pixels is YCbCrPixels, !rough, spacing.length < 1.5 else {
+    guard pixels is YCbCrPixels, spacing.length < 1.5 else {
       return write(from: self, start: start)
     }
     let ends = [across.pixels.lowerBound, across.pixels.upperBound].map {

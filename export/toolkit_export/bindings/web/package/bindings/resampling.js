@@ -6,7 +6,6 @@
  * @typedef {object} View Its point p shows the photo's origin + step * p.
  * @property {Point} origin
  * @property {Point} step
- * @property {boolean} [rough] Samples over a pixel apart are the pixels in which they fall.
  */
 
 /**
@@ -18,27 +17,26 @@
  * @param {number} most
  * @param {number} [rows]
  */
-export function resample(picture, { origin, step, rough }, size, most, rows = size) {
+export function resample(picture, { origin, step }, size, most, rows = size) {
   const wanted = Math.max(Math.ceil(Math.hypot(step.x, step.y) - 1e-6), 1);
-  const [n, isRough] = [Math.min(wanted, most), rough && wanted > most];
-  const start = 0.5 / n + (isRough ? 1e-5 : 0); // off the edges, where rounding would decide
-  const add = isRough ? addNearest : addBilinear;
+  const n = Math.min(wanted, most);
+  const start = 0.5 / n;
   const [rgb, sums] = [new Uint8Array(3 * size * rows), new Float64Array(3 * size)];
   /** @type {(u: number, v: number) => Point} */
   const at = (u, v) => ({
     x: origin.x + step.x * u - step.y * v,
     y: origin.y + step.y * u + step.x * v,
   });
-  // A level, rough view skips most of the photo's rows, so it asks for them one by one.
+  // A level view from afar skips most of the photo's rows, so it asks for them one by one.
   const corners = [at(0, 0), at(size, 0), at(0, rows), at(size, rows)];
-  const all = isRough && !step.y ? undefined : partAround(picture, corners, 0.5);
+  const all = wanted > 2 * n && !step.y ? undefined : partAround(picture, corners);
   for (let row = 0; row < rows; row++) {
     for (let line = 0; line < n; line++) {
       const v = start + row + line / n;
-      const part = all ?? partAround(picture, [at(0, v), at(size, v)], 0);
+      const part = all ?? partAround(picture, [at(0, v), at(size, v)]);
       for (let sample = 0; sample < n; sample++) {
         const { x, y } = at(start + sample / n, v);
-        add(part, { x: x - part.x, y: y - part.y }, step, sums);
+        addSamples(part, { x: x - part.x, y: y - part.y }, step, sums);
       }
     }
     // Storing cuts off the fraction, so this rounds half up.
@@ -49,17 +47,16 @@ export function resample(picture, { origin, step, rough }, size, most, rows = si
 }
 
 /**
- * Pixels that hold all that lies within `reach` of the box around some points.
+ * The pixels that samples read in the box around some points.
  * @param {PictureInParts} picture
  * @param {Point[]} points
- * @param {number} reach
  */
-function partAround(picture, points, reach) {
+function partAround(picture, points) {
   const { width, height, part } = picture;
   if (!part) return { x: 0, y: 0, width, height, data: picture.data };
   /** @type {(values: number[], count: number) => number[]} The first pixel and the last. */
   const ends = (values, count) =>
-    [Math.min(...values) - reach, Math.max(...values) + reach].map((v) => held(v, count - 1) | 0);
+    [Math.min(...values) - 0.5, Math.max(...values) + 0.5].map((v) => held(v, count - 1) | 0);
   const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
   const [[x, right], [y, bottom]] = [ends(xs, width), ends(ys, height)];
   return part({ x, y, width: right + 1 - x, height: bottom + 1 - y });
@@ -67,21 +64,12 @@ function partAround(picture, points, reach) {
 
 /**
  * Adds one sample to each pixel of a row.
- * @typedef {(picture: Picture, first: Point, step: Point, sums: Float64Array) => void} Add
+ * @param {Picture} picture
+ * @param {Point} first
+ * @param {Point} step
+ * @param {Float64Array} sums
  */
-
-/** @type {Add} */
-function addNearest({ width, height, data }, { x, y }, step, sums) {
-  for (let to = 0; to < sums.length; to += 3, x += step.x, y += step.y) {
-    const from = 4 * ((held(y, height - 1) | 0) * width + (held(x, width - 1) | 0));
-    sums[to] += data[from];
-    sums[to + 1] += data[from + 1];
-    sums[to + 2] += data[from + 2];
-  }
-}
-
-/** @type {Add} */
-function addBilinear({ width, height, data }, { x, y }, step, sums) {
+function addSamples({ width, height, data }, { x, y }, step, sums) {
   for (let to = 0; to < sums.length; to += 3, x += step.x, y += step.y) {
     const column = held(x - 0.5, width - 1);
     const row = held(y - 0.5, height - 1);

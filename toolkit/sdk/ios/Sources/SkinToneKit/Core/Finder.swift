@@ -79,7 +79,7 @@ final class Finder {
     for middle in tiles {
       let origin = middle.minus(step.times(Point(x: half, y: half)))
       let view = View(origin: origin, step: step, size: Rules.view)
-      let outputs = try look(picture, view, rough: true)
+      let outputs = try look(picture, view)
       for (cell, score) in outputs.scores.enumerated() where Double(score) >= Rules.minScore {
         guesses.append((score, guesses.count, eyes(cell, of: outputs.proposals, in: view)))
       }
@@ -99,7 +99,7 @@ final class Finder {
     var guess = first
     for earlier in 0..<Rules.mostCloseUps {
       let view = View(guess, at: Rules.viewEyes, size: Rules.view)
-      let outputs = try look(picture, view, rough: false)
+      let outputs = try look(picture, view)
       guard Double(outputs.face) >= Rules.minHope else { return nil }
       let next = eyes(0, of: outputs.eyes, in: view)
       if earlier > 0, next.moved(from: guess) < Rules.settled {
@@ -112,11 +112,9 @@ final class Finder {
     return nil
   }
 
-  private func look(_ picture: Picture<some Pixels>, _ view: View, rough: Bool) throws
-    -> FaceFinderOutputs
-  {
+  private func look(_ picture: Picture<some Pixels>, _ view: View) throws -> FaceFinderOutputs {
     let all = 0..<Rules.view
-    let part = Part(rows: all, columns: all, most: Rules.viewSamples, rough: rough)
+    let part = Part(rows: all, columns: all, most: Rules.viewSamples)
     picture.resample(view, part, into: &rgb)
     let outputs = try model.run(rgb)
     try outputs.byName.checkFinite()

@@ -64,7 +64,7 @@ internal class Finder(engine: Engine) {
     /** Guesses from all the tiles, the likeliest first. */
     private fun proposals(picture: Picture, tiles: List<Point>, step: Point) = tiles.flatMap {
         val view = View(it - step * Point(VIEW / 2.0, VIEW / 2.0), step, VIEW)
-        val outputs = look(picture, view, rough = true)
+        val outputs = look(picture, view)
         outputs.scores.withIndex().filter { (_, score) -> score >= Rules.MIN_SCORE }
             .map { (cell, score) -> score to outputs.proposals.eyes(cell, view) }
     }.sortedByDescending { it.first }.map { it.second }
@@ -81,7 +81,7 @@ internal class Finder(engine: Engine) {
         var guess = first
         repeat(Rules.MOST_CLOSE_UPS) { earlier ->
             val view = viewOf(guess, VIEW_EYES, VIEW)
-            val outputs = look(picture, view, rough = false)
+            val outputs = look(picture, view)
             if (outputs.face < Rules.MIN_HOPE) return null
             val eyes = outputs.eyes.eyes(0, view)
             if (earlier > 0 && eyes.movedFrom(guess) < Rules.SETTLED) {
@@ -93,8 +93,8 @@ internal class Finder(engine: Engine) {
         return null
     }
 
-    private fun look(picture: Picture, view: View, rough: Boolean): FaceFinderOutputs {
-        picture.resample(view, Part(0 until VIEW, 0 until VIEW, Rules.VIEW_SAMPLES, rough), rgb)
+    private fun look(picture: Picture, view: View): FaceFinderOutputs {
+        picture.resample(view, Part(0 until VIEW, 0 until VIEW, Rules.VIEW_SAMPLES), rgb)
         return model.run(rgb).also { it.byName.checkFinite() }
     }
 }
