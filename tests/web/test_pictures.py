@@ -217,7 +217,7 @@ def test_views_read_only_their_parts_of_a_frame_and_show_pythons_pixels(page):
         difference = pixels([64, 64, packed]).astype(int) - expected
         assert np.abs(difference).max() <= 1 and np.mean(difference != 0) < 0.01
     assert counts[0] == counts[1] < 0.1 * 700 * 801
-    assert counts[2] == counts[3] <= counts[1] + 2 * 128 * 801  # two rows for each of samples
+    assert counts[2] == counts[3] <= counts[1] + 2 * 128 * 801  # a line of samples has two rows
     assert counts[-3] == counts[-1]  # the search has ended by reading all of it
 
 

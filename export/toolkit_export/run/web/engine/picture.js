@@ -176,7 +176,7 @@ export function partsOf(bitmap) {
     if (holdsAcross && box.y >= last.y && box.y + box.height <= last.y + last.height) return last;
     const read = ++parts > MOST_PARTS ? whole : widened(box, whole);
     const { data } = context.getImageData(read.x, read.y, read.width, read.height);
-    if (read.height > 1) last = { ...read, data }; // a single row must not displace the face
+    if (read.height > 2) last = { ...read, data }; // one line of samples must not displace the face
     return { ...read, data };
   };
   return {
