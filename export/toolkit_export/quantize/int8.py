@@ -91,8 +91,7 @@ class _Route:
     ) -> None:
         self._diagnosis, self._conversion, self._wanted = diagnosis, conversion, wanted
         self._repairs, self._size = repairs, 0
-        self._is_tuned = diagnosis.source.tuned is not None
-        self.name = wanted.label.file + (", tuned," if self._is_tuned else "")
+        self.name = wanted.label.file + (", tuned," if diagnosis.is_tuned else "")
         self.why = ""  # how the whole file's answers failed
 
     def whole(self) -> Passed:
@@ -100,7 +99,7 @@ class _Route:
         with step(f"Converting and checking {self.name.rstrip(',')}"):
             saved = self._conversion.write("int8", path, self._diagnosis.kept)
             try:
-                return Passed(saved, self._wanted.verdicts(path), self._is_tuned)
+                return Passed(saved, self._wanted.verdicts(path), self._diagnosis.is_tuned)
             except GateError as error:
                 if not isinstance(error, RuntimeRefusal):
                     self.why, self._size = str(error), size_of(path)

@@ -63,6 +63,7 @@ class Diagnosis:
 
     def __init__(self, source: Source, gates: Gates, own: ModelSettings, verbose: bool) -> None:
         self.source, self._gates, self.own, self.verbose = source, gates, own, verbose
+        self._untuned: Diagnosis | None = None
         self.kept_paths = [f"{source.root_path}.{name}" for name in own.keep_float]
         names = [name for name, _ in source.module.get_submodule(source.root).named_modules()]
         for name in own.keep_float:
@@ -74,7 +75,13 @@ class Diagnosis:
                 )
 
     def of(self, tuned: Source) -> "Diagnosis":
-        return Diagnosis(tuned, self._gates, self.own, self.verbose)
+        diagnosis = Diagnosis(tuned, self._gates, self.own, self.verbose)
+        diagnosis._untuned = self
+        return diagnosis
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.source.tuned is not None
 
     @cached_property
     def graph(self) -> LayerGraph:
@@ -87,16 +94,18 @@ class Diagnosis:
         return keeping(self.graph, self.kept_paths) if self.kept_paths else PLAIN
 
     @cached_property
-    def measured(self) -> tuple[LayerGraph, list[Rounding]]:
+    def roundings(self) -> list[Rounding]:
         graph = self.graph
         with (
             step("Ranking the layers by the harm that int8 does in each"),
             explained("The layers cannot be ranked", self.source, self.verbose),
         ):
-            return graph, measure(graph, self.source)
+            return measure(graph, self.source)
 
     @cached_property
     def judge(self) -> Judge:
+        if self._untuned:  # the same inputs, and the same module's answers
+            return self._untuned.judge
         assert self.source.calibration is not None
         cases = unstacked(self.source.named(self.source.calibration))
         inputs = stacked(spaced(cases, _MOST_TRIED_ON))
@@ -105,7 +114,7 @@ class Diagnosis:
         return Judge(self.source.contract, trials, self._gates, self.own.tighter())
 
     def ranking(self, conversion: Conversion) -> list[Harm]:
-        return ranking(self.measured[1], conversion.scheme, self.kept)[:_MOST_RANKED]
+        return ranking(self.roundings, conversion.scheme, self.kept)[:_MOST_RANKED]
 
 
 class Repairer:
@@ -114,8 +123,9 @@ class Repairer:
         self.path, self.label = wanted.path, wanted.label
 
     def repaired(self, why: str, whole_size: int) -> Passed:
-        harms = self.diagnosis.ranking(self.conversion)
-        plans = ladder(*self.diagnosis.measured, self.conversion.scheme, self.diagnosis.kept)
+        diagnosis = self.diagnosis
+        harms = diagnosis.ranking(self.conversion)
+        plans = ladder(diagnosis.graph, diagnosis.roundings, self.conversion.scheme, diagnosis.kept)
         if not plans:
             raise GateError(_hopeless("No layer can be kept in float"))
         say(describe_ranking(harms))
@@ -138,7 +148,7 @@ class Repairer:
                 judged=judged,
                 plain_size=whole_size,
             )
-            return Passed(saved, verdicts, self.diagnosis.source.tuned is not None, repair)
+            return Passed(saved, verdicts, diagnosis.is_tuned, repair)
         raise GateError(f"With {_count(plan)} it still fails. {failure}")
 
     def _first_to_pass(self, plans: Sequence[Plan]) -> int:

@@ -135,7 +135,8 @@ def _too_new(model: Any, places: Places) -> Iterator[str]:
     for index, code in enumerate(model.operatorCodes):
         name = flatbuffer_utils.opcode_to_name(model, index)
         if code.version > NEWEST_VERSIONS.get(name, 0):
-            users = {str(its): n for n, its in places.items() if operators[n].opcodeIndex == index}
+            own = (its for n, its in places.items() if operators[n].opcodeIndex == index)
+            users = dict.fromkeys(map(str, own))
             needed = f", needed in {', '.join(users)}" if users else ""
             yield f"{OLDEST_RUNTIME} has no {name} of version {code.version}{needed}"
 

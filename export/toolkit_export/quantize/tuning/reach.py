@@ -1,6 +1,5 @@
 """How far each channel goes below and above zero: on the cases, and on others like them."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -22,17 +21,19 @@ _FURTHER = 3.0  # how many times further than seen such a tensor may go
 _ALIKE = 0.5  # the share of its strongest channel's reach that any of its channels may then have
 
 
-def watch(graph: LayerGraph, cases: Cases, note: Callable[[Node, Any], None]) -> None:
-    """Run the cases, and show every operation's result to `note`."""
+def watch(graph: LayerGraph, cases: Cases, note: Callable[[Node, Any], None]) -> int:
+    """Run the cases, show every operation's result to `note`, and give their number."""
 
     class Watched(Interpreter):
         def run_node(self, n: Node) -> Any:
             note(n, result := super().run_node(n))
             return result
 
-    watched = Watched(graph.module)
+    watched, count = Watched(graph.module), 0
     for case in cases:
         watched.run(*case)
+        count += 1
+    return count
 
 
 class Reach:
@@ -40,8 +41,7 @@ class Reach:
         self._depths = {node: (index + 1) / len(nodes) for index, node in enumerate(nodes)}
         self._most: dict[Node, Tensor] = {}
         self._sums: dict[Node, Tensor] = {}
-        self._counts: Counter[Node] = Counter()
-        watch(graph, cases, self._note)
+        self._count = watch(graph, cases, self._note)
 
     def _note(self, node: Node, result: Tensor) -> None:
         if node in self._depths:
@@ -50,7 +50,6 @@ class Reach:
             # In place, since small tensors that are kept would split the heap between large ones.
             self._most.setdefault(node, torch.zeros_like(both)).clamp_(min=both)
             self._sums.setdefault(node, torch.zeros_like(both)).add_(both.clamp(min=0))
-            self._counts[node] += 1
 
     def seen(self, node: Node) -> Range:
         below, above = self._most[node].amax(1).tolist()
@@ -58,7 +57,7 @@ class Reach:
 
     def expected(self, node: Node) -> Tensor:
         """(2, channels): below zero, and above."""
-        most, mean = self._most[node], self._sums[node] / self._counts[node]
+        most, mean = self._most[node], self._sums[node] / self._count
         busy = mean.sum(1, True) / most.sum(1, True).clamp(min=1e-30)
         doubt = (1 - busy / _BUSY).clamp(min=0) * self._depths[node] ** _DEEP
         return most.lerp(most.amax(1, True), _ALIKE * doubt) * (1 + _FURTHER * doubt)

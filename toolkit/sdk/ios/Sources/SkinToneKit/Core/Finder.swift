@@ -113,9 +113,7 @@ final class Finder {
   }
 
   private func look(_ picture: Picture<some Pixels>, _ view: View) throws -> FaceFinderOutputs {
-    let all = 0..<Rules.view
-    let part = Part(rows: all, columns: all, most: Rules.viewSamples)
-    picture.resample(view, part, into: &rgb)
+    picture.resample(view, most: Rules.viewSamples, into: &rgb)
     let outputs = try model.run(rgb)
     try outputs.byName.checkFinite()
     return outputs
